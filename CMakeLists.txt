@@ -1,0 +1,92 @@
+cmake_minimum_required(VERSION 3.22)
+project(seine VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Multi-GPU k-mer index for screening reads and comparing genomes")
+
+set(SEINE_CUDA AUTO CACHE STRING "Build the CUDA backend: AUTO, ON or OFF")
+set(SEINE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
+set(SEINE_WITHOUT "" CACHE STRING "Optional libraries to leave out: isal;zstd;xz;bzip2")
+option(SEINE_WERROR "Treat compiler warnings as errors" OFF)
+option(SEINE_TESTS "Build the tests" ON)
+option(SEINE_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Presets.cmake)
+
+# What every C file of the project is compiled with.
+add_library(seine_settings INTERFACE)
+target_include_directories(seine_settings INTERFACE . src/include ${PROJECT_BINARY_DIR}/generated)
+target_compile_definitions(seine_settings INTERFACE
+  _GNU_SOURCE _FILE_OFFSET_BITS=64 SEINE_VERSION="${PROJECT_VERSION}" ${SEINE_FEATURES})
+# Fused multiply-adds would size a filter differently from one CPU to the next.
+target_compile_options(seine_settings INTERFACE $<$<COMPILE_LANGUAGE:C>:
+  -Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off
+  -ffile-prefix-map=${PROJECT_SOURCE_DIR}=. $<$<BOOL:${SEINE_WERROR}>:-Werror>>)
+target_link_libraries(seine_settings INTERFACE ${SEINE_LIBRARIES})
+if(SEINE_SANITIZE)
+  target_compile_options(seine_settings INTERFACE $<$<COMPILE_LANGUAGE:C>:
+    -fsanitize=${SEINE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer
+    $<$<BOOL:${SEINE_FUZZ}>:-fsanitize=fuzzer-no-link>>)
+  target_link_options(seine_settings INTERFACE -fsanitize=${SEINE_SANITIZE})
+endif()
+
+file(GLOB library_sources CONFIGURE_DEPENDS
+  src/base/*.c src/io/*.c src/io/codecs/*.c src/topo/*.c src/core/*.c kernels/cpu/*.c)
+add_library(seine_objects OBJECT ${library_sources}
+  mpi/deal.c mpi/device_exchange.c mpi/nccl.c mpi/ranks.c)
+target_link_libraries(seine_objects PRIVATE seine_settings)
+set(objects $<TARGET_OBJECTS:seine_objects>)
+
+file(GLOB level_sources CONFIGURE_DEPENDS kernels/cpu/level/*.c)
+function(add_simd_level name)
+  add_library(seine_${name} OBJECT ${level_sources})
+  target_link_libraries(seine_${name} PRIVATE seine_settings)
+  target_compile_definitions(seine_${name} PRIVATE SEINE_LEVEL=${name})
+  target_compile_options(seine_${name} PRIVATE ${ARGN})
+  set(objects ${objects} $<TARGET_OBJECTS:seine_${name}> PARENT_SCOPE)
+endfunction()
+add_simd_level(portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(avx2 -mavx2 -mbmi -mbmi2 -mpopcnt -mtune=skylake)
+  add_simd_level(avx2 ${avx2})
+  add_simd_level(avx512 ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vpopcntdq
+                 -mprefer-vector-width=512)
+endif()
+
+if(SEINE_HAS_CUDA)
+  file(GLOB cuda_sources CONFIGURE_DEPENDS kernels/cuda/*.cu)
+  add_library(seine_cuda OBJECT ${cuda_sources})
+  target_link_libraries(seine_cuda PRIVATE seine_settings)
+  target_compile_definitions(seine_cuda PRIVATE SEINE_CUDA_DETAILS="${SEINE_CUDA_DETAILS}")
+  list(APPEND objects $<TARGET_OBJECTS:seine_cuda>)
+else()
+  target_sources(seine_objects PRIVATE kernels/cuda/absent.c)
+endif()
+
+# The program and the unit tests link the library's code statically, so the program is one file.
+add_library(seine_static STATIC ${objects})
+target_link_libraries(seine_static PUBLIC seine_settings)
+
+add_library(seine_shared SHARED ${objects})
+target_link_libraries(seine_shared PRIVATE $<BUILD_INTERFACE:seine_settings>)
+target_link_options(seine_shared PRIVATE
+  LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+set_target_properties(seine_shared PROPERTIES
+  OUTPUT_NAME seine EXPORT_NAME seine VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.c src/bench/*.c)
+add_executable(seine ${program_sources} mpi/launch.c)
+target_link_libraries(seine PRIVATE seine_static)
+
+#include(cmake/Install.cmake)
+if(SEINE_TESTS)
+  enable_testing()
+  #add_subdirectory(tests)
+endif()

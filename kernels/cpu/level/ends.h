@@ -1,0 +1,69 @@
+/* Hashing every position of a stretch, in flat loops that the compiler turns into vector code. */
+#ifndef SEINE_CPU_ENDS_H
+#define SEINE_CPU_ENDS_H
+
+#include "kernels/cpu/level/level.h"
+
+/* A stretch, the symbols that its last k-mer reaches, and room for whole vectors past that. */
+enum { HASHED = SEINE_STRETCH + 64, PADDED = HASHED + 64 };
+
+typedef struct {
+    _Alignas(64) uint32_t heads[PADDED];
+    uint32_t tails[PADDED];
+} stretch_ends;
+
+/* Whether the ends of every length in use can be read from those of the 16-mers. */
+SEINE_INLINE bool shares_ends(const seine_shape *shape, unsigned shortest) {
+    return shape->symbol_bits == SEINE_DNA_BITS && shape->canonical && shortest >= 16;
+}
+
+/* The 16-mers at n positions, a multiple of 32, from a multiple of 32. An L-mer at i then has
+ * heads[i] and tails[i + L - 16]. */
+SEINE_INLINE void hash_16mers(const seine_kmers *kmers, uint64_t first, unsigned n,
+                              stretch_ends *restrict ends) {
+    uint32_t forward[HASHED / 16 + 2], reverse[HASHED / 16 + 2];
+    for (unsigned i = 0; i <= n / 32; i++) {
+        uint64_t word = seine_word_at(kmers, first / 32 + i);
+        memcpy(forward + 2 * i, &word, sizeof word);
+    }
+    for (unsigned i = 0; i <= n / 16; i++)
+        reverse[i] = seine_reverse16(forward[i]);
+    static const uint32_t shifts[16] = {0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30};
+    for (unsigned group = 0; group < n / 16; group++) {
+        uint32_t low = forward[group], high = forward[group + 1] << 1;
+        uint32_t left = reverse[group], right = reverse[group + 1] >> 1;
+        uint32_t *heads = ends->heads + 16 * group, *tails = ends->tails + 16 * group;
+#pragma GCC unroll 1
+        for (unsigned i = 0; i < 16; i++) {
+            heads[i] = seine_mix32(low >> shifts[i] | high << (31 - shifts[i]));
+            tails[i] = seine_mix32(left << shifts[i] | right >> (31 - shifts[i]));
+        }
+    }
+}
+
+SEINE_INLINE void read_windows(const seine_kmers *kmers, unsigned bits, uint64_t first, unsigned n,
+                               uint64_t *restrict windows) {
+    for (unsigned i = 0; i < n; i++)
+        windows[i] = seine_window(kmers, first + i, bits);
+}
+
+SEINE_INLINE void hash_windows(const seine_shape *shape, unsigned length,
+                               const uint64_t *restrict windows, unsigned n,
+                               stretch_ends *restrict ends) {
+    unsigned n_bits = length * shape->symbol_bits;
+    bool canonical = shape->canonical;
+    for (unsigned i = 0; i < n; i++) {
+        seine_ends one = seine_ends_of(windows[i], n_bits, canonical);
+        ends->heads[i] = one.head;
+        ends->tails[i] = one.tail;
+    }
+}
+
+SEINE_INLINE bool any_bit(const uint64_t *words, unsigned n_words) {
+    uint64_t any = 0;
+    for (unsigned i = 0; i < n_words; i++)
+        any |= words[i];
+    return any != 0;
+}
+
+#endif

@@ -1,0 +1,22 @@
+#include "kernels/cpu/level/level.h"
+
+#define QUOTE(text) #text
+#define NAME_OF(level) QUOTE(level)
+
+const seine_simd LEVEL(table) = {
+    .name = NAME_OF(SEINE_LEVEL),
+    .span_letters = LEVEL(span_letters),
+    .span_visible = LEVEL(span_visible),
+    .frame_fastq = LEVEL(frame_fastq),
+    .pack = LEVEL(pack),
+    .count_bits = LEVEL(count_bits),
+    .insert = LEVEL(insert),
+    .lookup = LEVEL(lookup),
+    .insert_overflow = LEVEL(insert_overflow),
+    .lookup_overflow = LEVEL(lookup_overflow),
+    .count_fill = LEVEL(count_fill),
+    .count_hits = LEVEL(count_hits),
+    .minima = LEVEL(minima),
+    .slice_row = LEVEL(slice_row),
+    .compare = LEVEL(compare),
+};

@@ -1,0 +1,91 @@
+/* Scanning and packing sequence text. */
+#include "kernels/cpu/level/level.h"
+
+typedef enum { LETTERS, VISIBLE, IN_LINE } byte_class;
+
+SEINE_INLINE uint64_t outside_class(byte_vector v, byte_class class) {
+    if (class == VISIBLE) return byte_signs((byte_vector)(v <= ' '));
+    if (class == IN_LINE) return byte_signs((byte_vector)((v == '\n') | (v == '\r')));
+    byte_vector letter = (v | 0x20) - 'a', dash_or_dot = v - '-';
+    return byte_signs((byte_vector)((letter > 25) & (dash_or_dot > 1) & (v != '*')));
+}
+
+SEINE_INLINE size_t span(const char *text, size_t size, byte_class class) {
+    size_t done = 0;
+    for (; done + VECTOR_BYTES <= size; done += VECTOR_BYTES) {
+        uint64_t outside = outside_class(load_bytes(text + done), class);
+        if (outside) return done + lowest_bit(outside);
+    }
+    char last[VECTOR_BYTES];
+    memset(last, '\n', sizeof last);
+    memcpy(last, text + done, size - done);
+    return done + lowest_bit(outside_class(load_bytes(last), class));
+}
+
+size_t LEVEL(span_letters)(const char *text, size_t size) { return span(text, size, LETTERS); }
+size_t LEVEL(span_visible)(const char *text, size_t size) { return span(text, size, VISIBLE); }
+
+/* The offset past the LF or CRLF at `at`; 0 if there is none. */
+SEINE_INLINE size_t past_line_end(const char *text, size_t size, size_t at) {
+    if (at + 1 < size && text[at] == '\r') at++;
+    return at < size && text[at] == '\n' ? at + 1 : 0;
+}
+
+bool LEVEL(frame_fastq)(const char *text, size_t size, seine_fastq_frame *frame) {
+    /* The text was written by another core, and the hardware prefetcher stops at page ends. */
+    for (size_t ahead = 4096; ahead < 4096 + 6 * 64 && ahead < size; ahead += 64)
+        __builtin_prefetch(text + ahead);
+    frame->header_end = span(text, size, IN_LINE);
+    size_t letters = frame->letters_begin = past_line_end(text, size, frame->header_end);
+    if (!letters) return false;
+    size_t n_letters = span(text + letters, size - letters, LETTERS);
+    frame->letters_end = letters + n_letters;
+    size_t plus = past_line_end(text, size, frame->letters_end);
+    if (!plus || plus + 2 > size || text[plus] != '+') return false;
+    size_t qualities = plus + 2;
+    if (text[plus + 1] != '\n')
+        qualities = past_line_end(text, size, plus + span(text + plus, size - plus, IN_LINE));
+    if (!qualities) return false;
+    /* Taking the end from the known length keeps this last scan off the chain to the next record. */
+    frame->end = past_line_end(text, size, qualities + n_letters);
+    return frame->end && span(text + qualities, size - qualities, VISIBLE) == n_letters;
+}
+
+/* Packs 64 bases into 16 bytes and returns their gaps. */
+SEINE_INLINE uint64_t pack_bases(const char *letters, uint8_t *packed) {
+    typedef uint8_t quarter_vector __attribute__((vector_size(VECTOR_LANES), aligned(1), may_alias));
+    uint64_t gaps = 0;
+    for (unsigned at = 0; at < 64; at += VECTOR_BYTES) {
+        byte_vector upper = load_bytes(letters + at) & 0xDF;
+        byte_vector valid =
+            (byte_vector)(((upper | 2) == 'C') | (upper == 'G') | ((upper | 1) == 'U'));
+        lane_vector four = (lane_vector)upper;
+        four = (four >> 1 ^ four >> 2) & 0x03030303U & (lane_vector)valid;
+        /* The product moves the four 2-bit codes of a lane into its top byte. */
+        *(quarter_vector *)(packed + at / 4) =
+            __builtin_convertvector(four * 0x01041040U >> 24, quarter_vector);
+        gaps |= byte_signs(~valid) << at;
+    }
+    return gaps;
+}
+
+SEINE_INLINE void pack_from(uint64_t first, unsigned bits, const char *letters, uint64_t n_symbols,
+                            uint64_t *words, uint64_t *gaps) {
+    for (uint64_t i = first / (64 / bits); i < seine_packed_words(n_symbols, bits); i++)
+        words[i] = seine_pack_word(letters, n_symbols, i, bits);
+    for (uint64_t i = first / 64; i < seine_plane_words(n_symbols); i++)
+        gaps[i] = seine_gap_word(letters, n_symbols, i, bits);
+}
+
+void LEVEL(pack)(unsigned symbol_bits, const char *letters, uint64_t n_symbols, uint64_t *words,
+                 uint64_t *gaps) {
+    if (symbol_bits == SEINE_PROTEIN_BITS) {
+        pack_from(0, SEINE_PROTEIN_BITS, letters, n_symbols, words, gaps);
+    } else if (symbol_bits == SEINE_CODON_BITS) {
+        pack_from(0, SEINE_CODON_BITS, letters, n_symbols, words, gaps);
+    } else {
+        for (uint64_t i = 0; i < n_symbols / 64; i++)
+            gaps[i] = pack_bases(letters + 64 * i, (uint8_t *)(words + 2 * i));
+        pack_from(n_symbols / 64 * 64, SEINE_DNA_BITS, letters, n_symbols, words, gaps);
+    }
+}

@@ -1,0 +1,46 @@
+/* The host's hot loops. The files in level/ are compiled once per instruction set, and each
+ * compilation fills one of these tables. All levels give the same bytes. */
+#ifndef SEINE_CPU_SIMD_H
+#define SEINE_CPU_SIMD_H
+
+#include "src/base/backend.h"
+
+/* Offsets within a FASTQ record of four plain lines. */
+typedef struct {
+    size_t header_end, letters_begin, letters_end, end;
+} seine_fastq_frame;
+
+typedef struct seine_simd {
+    const char *name;
+
+    /* How many leading bytes are sequence letters (A-Z in either case, . - *), or above space. */
+    size_t (*span_letters)(const char *text, size_t size);
+    size_t (*span_visible)(const char *text, size_t size);
+    /* False when the text does not start with such a record, whole and valid. */
+    bool (*frame_fastq)(const char *text, size_t size, seine_fastq_frame *frame);
+    void (*pack)(unsigned symbol_bits, const char *letters, uint64_t n_symbols, uint64_t *words,
+                 uint64_t *gaps);
+    uint64_t (*count_bits)(const uint64_t *plane, uint64_t begin, uint64_t end);
+
+    void (*insert)(const seine_filter *, const seine_kmers *);
+    void (*lookup)(const seine_filter *, const seine_kmers *, uint64_t first_stretch,
+                   uint64_t end_stretch, uint64_t *hits, uint64_t *doubtful);
+    void (*insert_overflow)(const seine_filter *, const seine_kmers *);
+    void (*lookup_overflow)(const seine_filter *, const seine_kmers *, uint64_t first_stretch,
+                            uint64_t end_stretch, uint64_t *hits);
+    void (*count_fill)(const uint64_t *blocks, uint64_t n_blocks, uint64_t *histogram);
+    /* A unit's hits that count, up to its `needed`. A null shape counts every hit. */
+    uint32_t (*count_hits)(const seine_shape *, const seine_kmers *, const uint64_t *hits,
+                           seine_unit unit);
+
+    void (*minima)(const seine_shape *, const seine_kmers *, uint64_t begin, uint64_t end,
+                   uint32_t n_buckets, uint32_t *row);
+    void (*slice_row)(const uint16_t *codes, uint32_t n_buckets, uint32_t *planes);
+    /* Fills `kept` and `cells`, before any top-N. */
+    void (*compare)(const seine_strip *);
+} seine_simd;
+
+/* The best level that this CPU has, or the one that SEINE_SIMD names. */
+SEINE_MUST_CHECK seine_status seine_simd_choose(const seine_simd **simd, seine_error *err);
+
+#endif

@@ -1,0 +1,15 @@
+/* The CPU backend's functions that are more than a call into the SIMD table. */
+#ifndef SEINE_CPU_TASKS_H
+#define SEINE_CPU_TASKS_H
+
+#include "kernels/cpu/simd.h"
+
+void seine_cpu_screen(const seine_simd *simd, const seine_filter *filter, const seine_kmers *kmers,
+                      const seine_screen_job *job);
+
+/* Applies a compared strip's top-N and counts what each query keeps. */
+void seine_cpu_select(const seine_simd *simd, const seine_strip *strip);
+void seine_cpu_collect(seine_stream *stream, const seine_strip *strip, uint32_t first_row,
+                       uint32_t n_rows, seine_pair *pairs);
+
+#endif

@@ -1,0 +1,101 @@
+// From a strip's plane of kept pairs to a list of them. A block takes one query.
+#include <cub/block/block_reduce.cuh>
+#include <cub/block/block_scan.cuh>
+
+#include "kernels/cuda/launch.cuh"
+
+namespace seine {
+namespace {
+
+__device__ uint32_t block_sum(uint32_t value) {
+    using Reduce = cub::BlockReduce<uint32_t, THREADS>;
+    __shared__ Reduce::TempStorage storage;
+    __shared__ uint32_t total;
+    __syncthreads();
+    uint32_t sum = Reduce(storage).Sum(value);
+    if (threadIdx.x == 0) total = sum;
+    __syncthreads();
+    return total;
+}
+
+// Calls visit(reference) for the kept pairs in this thread's words of a row.
+template <class Visit>
+__device__ void for_each_kept(const uint64_t *kept, uint32_t n_words, Visit visit) {
+    for (uint32_t word = threadIdx.x; word < n_words; word += THREADS)
+        for (uint64_t bits = kept[word]; bits; bits &= bits - 1)
+            visit(word * 64 + __ffsll((long long)bits) - 1);
+}
+
+// The key of the row's top-th pair, found a byte at a time.
+__device__ uint64_t least_top_key(const seine_strip &strip, uint32_t row, const uint64_t *kept) {
+    __shared__ uint32_t histogram[256];
+    uint64_t prefix = 0;
+    uint32_t wanted = strip.top;
+    for (int shift = 56; shift >= 0; shift -= 8) {
+        __syncthreads();
+        histogram[threadIdx.x] = 0;
+        __syncthreads();
+        for_each_kept(kept, (uint32_t)(strip.stride / 64), [&](uint32_t reference) {
+            uint64_t rest = (seine_strip_rank_key(&strip, row, reference) ^ prefix) >> shift;
+            if (rest < 256) atomicAdd(histogram + rest, 1);
+        });
+        __syncthreads();
+        if (seine_top_digit(histogram, shift, &prefix, &wanted)) break;
+    }
+    return prefix;
+}
+
+__global__ void __launch_bounds__(THREADS) select_kernel(seine_strip strip) {
+    uint32_t row = blockIdx.x, n_words = (uint32_t)(strip.stride / 64), own = 0;
+    uint64_t *kept = strip.kept + (uint64_t)row * n_words;
+    for (uint32_t word = threadIdx.x; word < n_words; word += THREADS)
+        own += seine_popcount(kept[word]);
+    uint32_t count = block_sum(own);
+    if (strip.top && count > strip.top) {
+        uint64_t least = least_top_key(strip, row, kept);
+        for_each_kept(kept, n_words, [&](uint32_t reference) {
+            if (seine_strip_rank_key(&strip, row, reference) < least)
+                kept[reference / 64] &= ~(1ULL << reference % 64);
+        });
+        count = strip.top;
+    }
+    if (threadIdx.x == 0) strip.n_kept[row] = count;
+}
+
+__global__ void __launch_bounds__(THREADS)
+    collect_kernel(seine_strip strip, uint32_t first_row, seine_pair *pairs) {
+    using Scan = cub::BlockScan<uint32_t, THREADS>;
+    __shared__ Scan::TempStorage storage;
+    uint32_t row = first_row + blockIdx.x, n_words = (uint32_t)(strip.stride / 64), earlier = 0;
+    if (!strip.n_kept[row]) return;
+    for (uint32_t i = first_row + threadIdx.x; i < row; i += THREADS)
+        earlier += strip.n_kept[i];
+    pairs += block_sum(earlier);
+    for (uint32_t base = 0; base < n_words; base += THREADS) {
+        uint32_t word = base + threadIdx.x, at, total;
+        uint64_t bits = word < n_words ? strip.kept[(uint64_t)row * n_words + word] : 0;
+        __syncthreads();
+        Scan(storage).ExclusiveSum(seine_popcount(bits), at, total);
+        for (; bits; bits &= bits - 1) {
+            uint32_t reference = word * 64 + __ffsll((long long)bits) - 1;
+            seine_counts counts = seine_counts_unpack(strip.cells[row * strip.stride + reference]);
+            pairs[at++] = {strip.first_query + row, reference, counts.shared, counts.query_only,
+                           counts.reference_only};
+        }
+        pairs += total;
+    }
+}
+
+} // namespace
+
+void select_kept(Launch &launch, const seine_strip &strip) {
+    static_assert(THREADS == 256, "each thread clears one histogram bin");
+    launch.run(select_kernel, strip.n_queries, THREADS, 0, strip);
+}
+
+void collect(seine_stream *stream, const seine_strip *strip, uint32_t first_row, uint32_t n_rows,
+             seine_pair *pairs) {
+    Launch(stream).run(collect_kernel, n_rows, THREADS, 0, *strip, first_row, pairs);
+}
+
+} // namespace seine

@@ -1,0 +1,203 @@
+/* Collectives over NCCL, which is loaded at run time so that one binary starts everywhere. */
+#include "mpi/ranks.h"
+
+#ifdef SEINE_WITH_NCCL
+#include <cuda_runtime_api.h>
+#include <dlfcn.h>
+#include <nccl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/base/clock.h"
+#include "src/base/text.h"
+
+#define NCCL_FUNCTIONS(X)                                                                    \
+    X(ncclGetUniqueId) X(ncclCommInitRankConfig) X(ncclCommGetAsyncError) X(ncclCommDestroy) \
+    X(ncclGetErrorString) X(ncclGroupStart) X(ncclGroupEnd) X(ncclSend) X(ncclRecv) X(ncclAllGather)
+
+struct seine_nccl {
+    ncclComm_t comm;
+    double patience_seconds;
+    bool lost;
+#define DECLARE(name) __typeof__(name) *name;
+    NCCL_FUNCTIONS(DECLARE)
+};
+
+typedef struct {
+    bool loaded;
+    char gpu[160];
+} rank_report;
+
+static bool load(seine_nccl *nccl) {
+    void *library = dlopen("libnccl.so.2", RTLD_NOW | RTLD_LOCAL);
+    bool whole = library != NULL;
+#define LOOK_UP(name) whole = whole && (nccl->name = (__typeof__(name) *)dlsym(library, #name));
+    NCCL_FUNCTIONS(LOOK_UP)
+    return whole;
+}
+
+/* Polls until NCCL has queued its work and, given a stream, until that has drained. A dead peer
+ * may show only as a hang, hence the deadline. Ranks meet over MPI before each call, so it times
+ * one transfer and never a slow peer's computing. */
+static seine_status settle(seine_ranks *ranks, ncclResult_t result, seine_stream *drain,
+                           seine_error *err) {
+    seine_nccl *nccl = ranks->nccl;
+    for (double began = seine_seconds(); result == ncclSuccess || result == ncclInProgress;) {
+        if (nccl->ncclCommGetAsyncError(nccl->comm, &result) != ncclSuccess) result = ncclInternalError;
+        if (result == ncclSuccess && !drain) return SEINE_OK;
+        if (result == ncclSuccess && cudaStreamQuery(drain->native) != cudaErrorNotReady) {
+            nccl->lost = drain->device->backend->wait(drain, true, err) != SEINE_OK;
+            return nccl->lost ? SEINE_RANKS_LOST : SEINE_OK;
+        }
+        double waited = seine_seconds() - began;
+        if (waited > nccl->patience_seconds) {
+            nccl->lost = true;
+            seine_error_set(err, "rank %d: an NCCL transfer took over %.0f s; a peer is dead or "
+                                 "unreachable (SEINE_NCCL_TIMEOUT sets the limit)",
+                            ranks->base.rank, nccl->patience_seconds);
+            return SEINE_RANKS_LOST;
+        }
+        (void)ranks->base.table->alarm_raised(&ranks->base); /* keeps MPI moving for the peers */
+        if (waited > 1e-3) seine_sleep(1e-4);
+    }
+    nccl->lost = true;
+    seine_error_set(err, "rank %d: NCCL: %s (NCCL_DEBUG=WARN tells more)", ranks->base.rank,
+                    nccl->ncclGetErrorString(result));
+    return SEINE_RANKS_LOST;
+}
+
+static void meet(seine_ranks *ranks) { ranks->base.table->broadcast(&ranks->base, NULL, 0, 0); }
+
+/* NCCL refuses two ranks on one GPU of what it takes for one host. */
+static bool can_join(const rank_report *reports, int size) {
+    for (int i = 0; i < size; i++) {
+        if (!reports[i].loaded) return false;
+        for (int j = 0; j < i; j++)
+            if (strcmp(reports[i].gpu, reports[j].gpu) == 0) return false;
+    }
+    return true;
+}
+
+seine_status seine_nccl_open(seine_ranks *ranks, seine_stream *stream, seine_error *err) {
+    seine_comm *comm = &ranks->base;
+    seine_nccl *nccl = calloc(1, sizeof *nccl);
+    rank_report *reports = calloc((size_t)comm->size, sizeof *reports);
+    if (!nccl || !reports) {
+        free(nccl);
+        free(reports);
+        seine_error_set(err, "out of memory");
+        return SEINE_RANKS_LOST;
+    }
+    ncclUniqueId id;
+    const char *host_id = getenv("NCCL_HOSTID");
+    rank_report *own = reports + comm->rank;
+    own->loaded = load(nccl) && (comm->rank != 0 || nccl->ncclGetUniqueId(&id) == ncclSuccess);
+    (void)snprintf(own->gpu, sizeof own->gpu, "%d %s %.100s", comm->host, stream->device->bus_id,
+                   host_id ? host_id : "");
+    comm->table->gather(comm, reports, sizeof *reports);
+    bool usable = can_join(reports, comm->size);
+    free(reports);
+    if (!usable) {
+        free(nccl);
+        return SEINE_OK;
+    }
+    comm->table->broadcast(comm, &id, sizeof id, 0);
+    ranks->nccl = nccl;
+    nccl->patience_seconds = (double)seine_env_integer("SEINE_NCCL_TIMEOUT", 300);
+    ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+    config.blocking = 0;
+    cudaSetDevice(stream->device->ordinal);
+    return settle(ranks, nccl->ncclCommInitRankConfig(&nccl->comm, comm->size, id, comm->rank, &config),
+                  NULL, err);
+}
+
+void seine_nccl_close(seine_nccl *nccl) {
+    /* Ending a communicator whose peer is gone can block; the job is being aborted anyway. */
+    if (nccl && !nccl->lost) nccl->ncclCommDestroy(nccl->comm);
+    free(nccl);
+}
+
+static seine_status all_gather(seine_ranks *ranks, seine_stream *stream, const uint64_t *own,
+                               uint64_t *all, uint64_t slot_words, seine_stream *drain,
+                               seine_error *err) {
+    seine_nccl *nccl = ranks->nccl;
+    ranks->base.bytes_sent += slot_words * sizeof *all * (uint64_t)(ranks->base.size - 1);
+    return settle(ranks,
+                  nccl->ncclAllGather(own, all, slot_words, ncclUint64, nccl->comm, stream->native),
+                  drain, err);
+}
+
+seine_status seine_nccl_gather(seine_ranks *ranks, seine_stream *stream, uint64_t *all,
+                               uint64_t slot_words, seine_error *err) {
+    meet(ranks);
+    cudaSetDevice(stream->device->ordinal);
+    return all_gather(ranks, stream, all + (uint64_t)ranks->base.rank * slot_words, all, slot_words,
+                      stream, err);
+}
+
+/* Sends each peer its slice of the window, and takes theirs of this rank's into scratch. */
+static ncclResult_t swap_slices(seine_ranks *ranks, const seine_exchange *exchange,
+                                const uint64_t *window, uint64_t slice_words) {
+    seine_nccl *nccl = ranks->nccl;
+    int rank = ranks->base.rank, size = ranks->base.size;
+    ncclResult_t result = nccl->ncclGroupStart();
+    for (int step = 1; step < size && result == ncclSuccess; step++) {
+        int to = (rank + step) % size, from = (rank + size - step) % size;
+        result = nccl->ncclSend(window + (uint64_t)to * slice_words, slice_words, ncclUint64, to,
+                                nccl->comm, exchange->stream->native);
+        if (result == ncclSuccess)
+            result = nccl->ncclRecv(exchange->scratch + (uint64_t)(step - 1) * slice_words,
+                                    slice_words, ncclUint64, from, nccl->comm,
+                                    exchange->stream->native);
+    }
+    ranks->base.bytes_sent += slice_words * sizeof *window * (uint64_t)(size - 1);
+    return result == ncclSuccess ? nccl->ncclGroupEnd() : result;
+}
+
+/* NCCL has no OR, and its sum and max corrupt bits. So, a window at a time, each rank collects and
+ * ORs one slice, and the slices are gathered in place. */
+seine_status seine_nccl_or(seine_ranks *ranks, const seine_exchange *exchange, uint64_t *words,
+                           uint64_t n_words, seine_error *err) {
+    seine_stream *stream = exchange->stream;
+    const seine_backend *backend = stream->device->backend;
+    unsigned size = (unsigned)ranks->base.size;
+    if (backend->wait(stream, true, err)) return SEINE_RANKS_LOST;
+    meet(ranks);
+    while (n_words >= size) {
+        uint64_t slice_words = seine_min(n_words / size, exchange->scratch_words / (size - 1));
+        uint64_t *own = words + (uint64_t)ranks->base.rank * slice_words;
+        SEINE_TRY(settle(ranks, swap_slices(ranks, exchange, words, slice_words), NULL, err));
+        backend->or_words(stream, own, exchange->scratch, size - 1, slice_words);
+        SEINE_TRY(all_gather(ranks, stream, own, words, slice_words, stream, err));
+        words += slice_words * size;
+        n_words -= slice_words * size;
+    }
+    if (!n_words) return SEINE_OK;
+    SEINE_TRY(all_gather(ranks, stream, words, exchange->scratch, n_words, NULL, err));
+    backend->or_words(stream, words, exchange->scratch, size, n_words);
+    return settle(ranks, ncclSuccess, stream, err);
+}
+
+#else
+
+seine_status seine_nccl_open(seine_ranks *ranks, seine_stream *stream, seine_error *err) {
+    (void)ranks, (void)stream, (void)err;
+    return SEINE_OK;
+}
+
+void seine_nccl_close(seine_nccl *nccl) { (void)nccl; }
+
+seine_status seine_nccl_or(seine_ranks *ranks, const seine_exchange *exchange, uint64_t *words,
+                           uint64_t n_words, seine_error *err) {
+    (void)ranks, (void)exchange, (void)words, (void)n_words;
+    return seine_fail(err, "this build has no NCCL");
+}
+
+seine_status seine_nccl_gather(seine_ranks *ranks, seine_stream *stream, uint64_t *all,
+                               uint64_t slot_words, seine_error *err) {
+    (void)ranks, (void)stream, (void)all, (void)slot_words;
+    return seine_fail(err, "this build has no NCCL");
+}
+
+#endif

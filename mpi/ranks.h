@@ -1,0 +1,34 @@
+/* The state behind a communicator of several ranks. */
+#ifndef SEINE_MPI_RANKS_H
+#define SEINE_MPI_RANKS_H
+
+#include <mpi.h>
+#include <pthread.h>
+
+#include "src/base/comm.h"
+
+typedef struct seine_nccl seine_nccl;
+
+typedef struct {
+    seine_comm base;
+    MPI_Comm world;
+    pthread_mutex_t lock; /* MPI_THREAD_SERIALIZED: one thread inside MPI at a time */
+    bool transport_chosen;
+    seine_nccl *nccl;
+} seine_ranks;
+
+/* device_exchange.c */
+seine_status seine_ranks_or_device(seine_comm *comm, const seine_exchange *exchange, uint64_t *words,
+                                   uint64_t n_words, seine_error *err);
+seine_status seine_ranks_gather_device(seine_comm *comm, const seine_exchange *exchange,
+                                       uint64_t *all, uint64_t slot_words, seine_error *err);
+
+/* nccl.c. Opening is collective, and leaves `nccl` null on every rank if NCCL cannot serve. */
+seine_status seine_nccl_open(seine_ranks *ranks, seine_stream *stream, seine_error *err);
+void seine_nccl_close(seine_nccl *nccl);
+seine_status seine_nccl_or(seine_ranks *ranks, const seine_exchange *exchange, uint64_t *words,
+                           uint64_t n_words, seine_error *err);
+seine_status seine_nccl_gather(seine_ranks *ranks, seine_stream *stream, uint64_t *all,
+                               uint64_t slot_words, seine_error *err);
+
+#endif

@@ -1,0 +1,56 @@
+/* The table through which ranks talk. mpi/ has the implementation for several ranks. */
+#ifndef SEINE_BASE_COMM_H
+#define SEINE_BASE_COMM_H
+
+#include "src/base/backend.h"
+
+typedef struct seine_comm seine_comm;
+
+/* What the transport between devices needs from its caller. */
+typedef struct {
+    seine_stream *stream;
+    uint64_t *scratch; /* the backend's memory */
+    uint64_t *staging; /* host memory of the same size */
+    uint64_t scratch_words;
+} seine_exchange;
+
+/* Collectives are called by one thread a rank, in the same order on all ranks. The others may be
+ * called from any thread. Host calls cannot fail: the transport ends the job instead. */
+typedef struct {
+    void (*close)(seine_comm *);
+
+    /* Collective, on host memory. `all` has `size` slots, of which the caller fills its own. */
+    void (*gather)(seine_comm *, void *all, size_t slot_bytes);
+    void (*broadcast)(seine_comm *, void *bytes, size_t size_bytes, int root);
+    void (*or_host)(seine_comm *, uint64_t *words, uint64_t n_words);
+
+    /* Messages between two ranks on one channel arrive in order; both ends give the size. */
+    void (*send)(seine_comm *, int peer, int channel, const void *bytes, size_t size_bytes);
+    void (*receive)(seine_comm *, int peer, int channel, void *bytes, size_t size_bytes);
+
+    /* A failed rank raises the alarm so that the others stop early. Once all know who raised it,
+     * each clears that rank's. */
+    void (*raise_alarm)(seine_comm *);
+    bool (*alarm_raised)(seine_comm *);
+    void (*clear_alarm)(seine_comm *, int peer);
+
+    /* Collective, on the backend's memory, and finished on return. A failure is
+     * SEINE_RANKS_LOST. */
+    seine_status (*or_device)(seine_comm *, const seine_exchange *, uint64_t *words,
+                              uint64_t n_words, seine_error *);
+    seine_status (*gather_device)(seine_comm *, const seine_exchange *, uint64_t *all,
+                                  uint64_t slot_words, seine_error *);
+} seine_comm_table;
+
+struct seine_comm {
+    const seine_comm_table *table; /* null for a lone rank, which has nobody to talk to */
+    int rank, size;
+    /* Among the ranks of one host, and the lowest rank there. */
+    int local_rank, local_size, host;
+    /* "none", "mpi", "nccl", or "mpi-staged" between GPUs that NCCL cannot join. Chosen at the
+     * first exchange between devices. */
+    const char *transport;
+    _Atomic uint64_t bytes_sent;
+};
+
+#endif

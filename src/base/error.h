@@ -1,0 +1,37 @@
+/* Reporting failures. */
+#ifndef SEINE_BASE_ERROR_H
+#define SEINE_BASE_ERROR_H
+
+#include "seine.h"
+
+#define SEINE_PRINTF(format_index) __attribute__((format(printf, format_index, format_index + 1)))
+
+/* Only for functions that hold nothing to release. */
+#define SEINE_TRY(call)                  \
+    do {                                 \
+        seine_status tried = (call);     \
+        if (tried) return tried;         \
+    } while (0)
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+SEINE_PRINTF(2) void seine_error_set(seine_error *err, const char *format, ...);
+/* The same, followed by the text of errno. */
+SEINE_PRINTF(2) void seine_error_set_errno(seine_error *err, const char *format, ...);
+/* Puts context in front of the message that is there. */
+SEINE_PRINTF(2) void seine_error_prefix(seine_error *err, const char *format, ...);
+
+#ifdef __cplusplus
+}
+#endif
+
+/* Macros, so that the compiler and the analyser see which status comes back. */
+#define seine_fail(err, ...) (seine_error_set(err, __VA_ARGS__), SEINE_FAILED)
+#define seine_fail_errno(err, ...) (seine_error_set_errno(err, __VA_ARGS__), SEINE_FAILED)
+#define seine_invalid(err, ...) (seine_error_set(err, __VA_ARGS__), SEINE_INVALID)
+#define seine_no_memory(err) seine_fail(err, "out of memory")
+#define seine_stopped(err) (seine_error_set(err, "stopped"), SEINE_STOPPED)
+
+#endif

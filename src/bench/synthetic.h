@@ -1,0 +1,34 @@
+/* Seeded inputs for the benchmarks. */
+#ifndef SEINE_BENCH_SYNTHETIC_H
+#define SEINE_BENCH_SYNTHETIC_H
+
+#include "src/core/index.h"
+
+/* Clustered is shaped like RefSeq's bacteria, whose r-th largest species has a share of 0.1 / r.
+ * Redundant is four species of equal size. Members lie in random order, at about 99% ANI. */
+typedef enum { SEINE_UNRELATED, SEINE_CLUSTERED, SEINE_REDUNDANT } seine_collection;
+
+typedef struct {
+    uint64_t n_all, n_top_five;
+} seine_related_pairs;
+
+/* Adds sketches like those of 4 Mb genomes. */
+SEINE_MUST_CHECK seine_status seine_synthetic_sketches(seine_index *index, uint64_t n_rows, seine_collection kind,
+                                                       seine_related_pairs *related, seine_error *err);
+
+/* Appends a FASTA record of random genome number `genome`, in lines of 80. */
+void seine_synthetic_fasta(uint64_t genome, uint64_t n_bases, seine_buffer *out);
+
+enum { SEINE_READ_LENGTH = 150 };
+/* Appends one mate of each pair as Illumina's FASTQ. Every hundredth pair is foreign; the others
+ * come from the first n_bases of genome 0, with sequencing errors. */
+void seine_synthetic_fastq(uint64_t n_pairs, unsigned mate, uint64_t n_bases, seine_buffer *out);
+
+/* Appends one member as gzip(1) writes it. */
+void seine_synthetic_gzip(const seine_buffer *text, seine_buffer *out);
+
+/* Writes `n_copies` of the bytes, and then the ending, which may be null. */
+SEINE_MUST_CHECK seine_status seine_synthetic_write(const char *path, const seine_buffer *bytes, uint64_t n_copies,
+                                                    const seine_buffer *ending, seine_error *err);
+
+#endif

@@ -1,0 +1,35 @@
+#include "src/cli/cli.h"
+
+static const cli_option options[] = {
+    {"output", 'o', "INDEX", "the index to write"},
+    {"list", 'l', "FILE", "a file with a path on each line", .may_repeat = true},
+    {"exclude", 0, "FILE", "keep this file's k-mers out of the filter", .may_repeat = true},
+    {"blacklist", 0, "FILE", "keep this file's k-mers out of the sketches", .may_repeat = true},
+    {"skip-empty", 0, NULL, "pass over and list references with no k-mers, instead of failing"},
+    {"dry-run", 0, NULL, "print the memory estimate and the plan, and stop"},
+    CLI_SUMMARY_OPTION,
+    {0}};
+
+static seine_status run(cli *self, seine_error *err) {
+    seine_params params;
+    seine_build_options build = {cli_inputs(self, 0), cli_values(self, "exclude"), cli_values(self, "blacklist"),
+                                 cli_value(self, "skip-empty") != NULL, cli_value(self, "output"), cli_value(self, "summary")};
+    bool dry_run = cli_value(self, "dry-run") != NULL;
+    if (!build.index_path && !dry_run) return seine_invalid(err, "name the index with -o");
+    SEINE_TRY(cli_parameters(self, &params, err));
+    SEINE_TRY(cli_require_input(self, self->operands.count, err));
+    SEINE_TRY(cli_start(self, true, err));
+    if (!dry_run) return seine_index_build(self->context, &params, &build, NULL, err);
+    char *plan;
+    SEINE_TRY(seine_index_plan(self->context, &params, &build, &plan, err));
+    if (self->launch.rank == 0) (void)fputs(plan, stdout);
+    seine_free(plan);
+    return SEINE_OK;
+}
+
+const cli_command cli_build = {
+    "build", "Build an index, a k-mer filter and a sketch per genome, from references",
+    "-o INDEX [FILE|FOLDER ...]",
+    "Each file is one genome, named by its path. FASTA or FASTQ, plain or compressed; - is stdin.",
+    "mpirun -n 4 seine build -o refs.seine genomes/", 0, CLI_ANY_NUMBER,
+    {options, cli_parameter_options, cli_backend_options, cli_basic_options}, run};

@@ -1,0 +1,110 @@
+/* What the commands share. They use the library through seine.h. */
+#ifndef SEINE_CLI_H
+#define SEINE_CLI_H
+
+#include <stdio.h>
+
+#include "mpi/launch.h"
+#include "src/base/buffer.h"
+
+typedef struct {
+    const char *name; /* null ends a table */
+    char letter;
+    const char *value; /* its name in the help; null for a switch */
+    const char *help;
+    bool may_repeat;
+    bool per_host; /* ranks need not agree on it */
+} cli_option;
+
+enum { CLI_MAX_TABLES = 4, CLI_MAX_OPTIONS = 48 };
+
+typedef struct cli_command cli_command;
+
+typedef struct {
+    const cli_command *command;
+    const cli_option *options[CLI_MAX_OPTIONS];
+    seine_buffer values[CLI_MAX_OPTIONS]; /* of const char *; "true" for a switch */
+    unsigned n_options;
+    seine_paths operands;
+    seine_buffer operand_storage;
+
+    seine_launch launch;
+    bool met_others; /* the ranks have told each other that their command lines are usable */
+    seine_context_options context_options;
+    seine_context *context;
+    seine_index *index; /* that the first operand names, once cli_open_index has run */
+} cli;
+
+struct cli_command {
+    const char *name, *summary, *operands, *details, *example;
+    unsigned least_operands, most_operands;
+    const cli_option *tables[CLI_MAX_TABLES];
+    seine_status (*run)(cli *, seine_error *);
+};
+
+#define CLI_SUMMARY_OPTION {"summary", 's', "FILE", "write counts and per-rank statistics as JSON"}
+#define CLI_ANY_NUMBER 0xFFFFFFFFU
+
+extern const cli_command cli_build, cli_query, cli_filter, cli_search, cli_pairs, cli_merge, cli_info, cli_verify,
+    cli_topo, cli_bench;
+extern const cli_option cli_backend_options[], cli_basic_options[], cli_parameter_options[];
+
+/* ---- arguments.c ---- */
+
+/* argv[0] is the command's name. */
+SEINE_MUST_CHECK seine_status cli_parse(cli *self, int argc, char **argv, seine_error *err);
+void cli_free(cli *self);
+/* Null when the option was not given, or the command has none of that name. */
+const char *cli_value(const cli *self, const char *name);
+seine_paths cli_values(const cli *self, const char *name);
+/* These leave `value` alone when the option was not given. */
+SEINE_MUST_CHECK seine_status cli_count(const cli *self, const char *name, unsigned *value, seine_error *err);
+SEINE_MUST_CHECK seine_status cli_real(const cli *self, const char *name, double least, double most, double *value,
+                                       seine_error *err);
+SEINE_MUST_CHECK seine_status cli_size(const cli *self, const char *name, uint64_t *value, seine_error *err);
+/* The position of the value among those that the option's help lists as a|b|c. */
+SEINE_MUST_CHECK seine_status cli_choice(const cli *self, const char *name, unsigned *value, seine_error *err);
+
+/* ---- help.c ---- */
+
+void cli_print_overview(FILE *to, const cli_command *const *commands);
+void cli_print_help(const cli_command *command);
+void cli_print_version(void);
+
+/* Keeps the candidate that is nearest to what was typed, if any is near. Starts zeroed. */
+typedef struct {
+    const char *best;
+    size_t distance;
+} cli_suggestion;
+void cli_consider(cli_suggestion *suggestion, const char *typed, const char *candidate);
+
+/* ---- session.c ---- */
+
+/* Makes the context from the options. Without `wants_backend` no GPU is looked for. */
+SEINE_MUST_CHECK seine_status cli_start(cli *self, bool wants_backend, seine_error *err);
+/* Starts, and opens the index that the first operand names. */
+SEINE_MUST_CHECK seine_status cli_open_index(cli *self, bool wants_backend, seine_error *err);
+/* The operands from `first` on, and --list. */
+seine_inputs cli_inputs(const cli *self, size_t first);
+/* Refuses to wait on a terminal for input that the user most likely forgot to name. */
+SEINE_MUST_CHECK seine_status cli_require_input(const cli *self, size_t n_named, seine_error *err);
+/* A preset, then a config file, then single options. */
+SEINE_MUST_CHECK seine_status cli_parameters(const cli *self, seine_params *params, seine_error *err);
+
+/* ---- terminal.c ---- */
+
+void cli_on_message(void *self, seine_severity severity, const char *text);
+void cli_on_progress(void *self, const char *phase, uint64_t done, uint64_t total);
+bool cli_has_terminal(void);
+/* A line on stderr, with control bytes made visible. */
+void cli_say(const char *label, const char *text);
+
+/* ---- signals.c ---- */
+
+/* Before any thread starts. */
+void cli_block_signals(void);
+/* From now on a signal that ends the process first removes the context's unfinished files. */
+void cli_watch_signals(int rank);
+void cli_set_signal_context(seine_context *context);
+
+#endif

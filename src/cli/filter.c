@@ -1,0 +1,53 @@
+#include "src/cli/cli.h"
+
+static const cli_option options[] = {
+    {"deplete", 'd', NULL, "keep the reads that do not match"},
+    {"output", 'o', "FILE", "kept reads, compressed by the suffix [stdout]"},
+    {"output2", 'O', "FILE", "their second mates [interleaved in the first file]"},
+    {"rest", 0, "FILE", "the reads that were not kept"},
+    {"rest2", 0, "FILE", "their second mates"},
+    {"interleaved", 0, NULL, "mates follow each other in one file"},
+    {"samples", 0, "SHEET", "a sample,fastq_1,fastq_2 sheet; -o and --rest then name folders [.]"},
+    {"suffix", 0, "SUFFIX", "of a sheet's outputs [.fastq.gz]"},
+    {"abs-threshold", 'a', "N", "hits needed [8, or every k-mer of a read that has fewer]"},
+    {"rel-threshold", 'r', "SHARE", "and the share of the k-mers that must hit [0.005]"},
+    {"count-low-complexity", 0, NULL, "let low-complexity k-mers count as hits"},
+    {"rename", 'R', NULL, "replace each header with the read's or pair's number in the input"},
+    {"no-name-check", 0, NULL, "do not check that mates' names agree"},
+    {"no-early-exit", 0, NULL, "look up every k-mer; the verdicts are the same"},
+    CLI_SUMMARY_OPTION,
+    {0}};
+
+static seine_status run(cli *self, seine_error *err) {
+    seine_screen_options screen = {
+        .interleaved = cli_value(self, "interleaved") != NULL,
+        .sheet_path = cli_value(self, "samples"),
+        .sheet_suffix = cli_value(self, "suffix"),
+        .out = {cli_value(self, "output"), cli_value(self, "output2")},
+        .rest = {cli_value(self, "rest"), cli_value(self, "rest2")},
+        .summary_path = cli_value(self, "summary"),
+        .deplete = cli_value(self, "deplete") != NULL,
+        .count_low_complexity = cli_value(self, "count-low-complexity") != NULL,
+        .no_early_exit = cli_value(self, "no-early-exit") != NULL,
+        .no_name_check = cli_value(self, "no-name-check") != NULL,
+        .rename = cli_value(self, "rename") != NULL};
+    for (size_t i = 1; i < self->operands.count; i++)
+        screen.reads[i - 1] = self->operands.items[i];
+    /* Deacon's way to say that stdin is interleaved. */
+    if (screen.reads[1] && !strcmp(screen.reads[0], "-") && !strcmp(screen.reads[1], "-")) {
+        screen.reads[1] = NULL;
+        screen.interleaved = true;
+    }
+    SEINE_TRY(cli_count(self, "abs-threshold", &screen.min_hits, err));
+    SEINE_TRY(cli_real(self, "rel-threshold", 0, 1, &screen.min_fraction, err));
+    if (cli_value(self, "rel-threshold") && screen.min_fraction == 0) screen.min_fraction = -1;
+    SEINE_TRY(cli_require_input(self, screen.reads[0] || screen.sheet_path, err));
+    SEINE_TRY(cli_open_index(self, true, err));
+    return seine_screen(self->index, &screen, err);
+}
+
+const cli_command cli_filter = {
+    "filter", "Keep or deplete the reads that match an index", "INDEX [R1 [R2]]",
+    "A pair gets one verdict. Records come out byte for byte, in input order.",
+    "seine filter -d human.seine R1.fq.gz R2.fq.gz -o clean_R1.fq.gz -O clean_R2.fq.gz", 1, 3,
+    {options, cli_backend_options, cli_basic_options}, run};

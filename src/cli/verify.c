@@ -1,0 +1,13 @@
+#include "src/cli/cli.h"
+
+static seine_status run(cli *self, seine_error *err) {
+    SEINE_TRY(cli_open_index(self, false, err));
+    SEINE_TRY(seine_index_verify(self->index, err));
+    if (self->launch.rank == 0) cli_on_message(self, SEINE_NOTE, "ok: every checksum matches");
+    return SEINE_OK;
+}
+
+const cli_command cli_verify = {
+    "verify", "Check every byte of an index against its checksums", "INDEX",
+    "The exit status is 0 only for a whole index. It needs little memory, whatever the size.",
+    "seine verify refs.seine", 1, 1, {cli_basic_options}, run};

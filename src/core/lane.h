@@ -1,0 +1,43 @@
+/* A worker's stream and buffers: one slot of the fixed ring that batches pass through. */
+#ifndef SEINE_CORE_LANE_H
+#define SEINE_CORE_LANE_H
+
+#include "src/core/memory.h"
+#include "src/io/packer.h"
+
+struct seine_lane {
+    seine_context *context;
+    seine_stream *stream;
+    /* The batch and its result planes, laid out for its size so that one copy uploads it. */
+    seine_mirror batch;
+    uint64_t *words, *starts, *hits, *doubtful; /* on the host */
+    uint64_t *gaps;                             /* never uploaded */
+    uint64_t n_words, n_symbols;
+    unsigned symbol_bits;
+    seine_mirror extra; /* whatever else a kernel takes or gives */
+};
+
+/* The lane of thread `worker`, ready for batches of that alphabet. */
+SEINE_MUST_CHECK seine_status seine_lane_get(seine_context *context, unsigned worker,
+                                             unsigned symbol_bits, seine_lane **lane, seine_error *err);
+void seine_lane_destroy(seine_lane *lane);
+
+/* Sets the pointers for a batch of that many symbols. */
+void seine_lane_lay_out(seine_lane *lane, uint64_t n_symbols);
+/* Packs letters into `words` and `gaps`, and marks the starts of k-mers. */
+void seine_lane_pack(seine_lane *lane, const seine_batch *batch, unsigned k);
+void seine_lane_upload(seine_lane *lane, seine_route route);
+/* Queues the download of `hits`, and waits. */
+SEINE_MUST_CHECK seine_status seine_lane_fetch_hits(seine_lane *lane, seine_error *err);
+
+static inline seine_kmers seine_lane_host_kmers(const seine_lane *lane) {
+    return (seine_kmers){lane->words, lane->starts, lane->n_words, lane->n_symbols};
+}
+
+/* The k-mers on the device that start where `plane`, one of the lane's, says. */
+static inline seine_kmers seine_lane_kmers(const seine_lane *lane, const uint64_t *plane) {
+    return (seine_kmers){seine_on_device(&lane->batch, lane->words), seine_on_device(&lane->batch, plane),
+                         lane->n_words, lane->n_symbols};
+}
+
+#endif

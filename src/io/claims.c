@@ -1,0 +1,147 @@
+#include "src/io/claims.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "src/io/file.h"
+
+/* A file that does not exist yet is known by its folder and `leaf`. */
+typedef struct {
+    uint64_t device, inode;
+    char *leaf;
+    const char *path;
+    bool is_output, is_stream;
+} claim;
+
+bool seine_is_descriptor(const char *path) {
+    return !strncmp(path, "/dev/std", 8) || !strncmp(path, "/dev/fd/", 8) ||
+           !strncmp(path, "/proc/self/fd/", 14);
+}
+
+char *seine_follow_links(const char *path) {
+    char *current = strdup(path), target[PATH_MAX];
+    for (int depth = 0; current && depth < 40; depth++) {
+        ssize_t size = readlink(current, target, sizeof target - 1);
+        if (size < 0) return current;
+        target[size] = '\0';
+        char *next = NULL;
+        if (target[0] == '/')
+            next = strdup(target);
+        else if (asprintf(&next, "%s/%s", dirname(current), target) < 0)
+            next = NULL;
+        free(current);
+        current = next;
+    }
+    if (current) errno = ELOOP;
+    free(current);
+    return NULL;
+}
+
+bool seine_same_file(const char *one, const char *other) {
+    struct stat a, b;
+    return !stat(one, &a) && !stat(other, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino &&
+           !S_ISCHR(a.st_mode);
+}
+
+static void add(seine_claims *claims, const char *path, const struct stat *facts, char *leaf,
+                bool is_output, bool is_stream) {
+    /* Terminals and /dev/null can be named any number of times. */
+    if (S_ISCHR(facts->st_mode) || S_ISSOCK(facts->st_mode)) return;
+    claim entry = {facts->st_dev, facts->st_ino, leaf, path, is_output,
+                   is_stream || S_ISFIFO(facts->st_mode)};
+    seine_buffer_add(&claims->entries, &entry, sizeof entry);
+    if (claims->entries.failed) free(leaf);
+}
+
+void seine_claim_input(seine_claims *claims, const char *path) {
+    if (!path || claims->status) return;
+    struct stat facts;
+    bool standard = seine_is_dash(path);
+    if (standard ? fstat(STDIN_FILENO, &facts) : stat(path, &facts) || access(path, R_OK))
+        claims->status = seine_fail_errno(&claims->err, "%s", standard ? "stdin" : path);
+    else
+        add(claims, standard ? "stdin" : path, &facts, NULL, false, standard);
+}
+
+void seine_claim_inputs(seine_claims *claims, seine_paths paths) {
+    for (size_t i = 0; i < paths.count; i++)
+        seine_claim_input(claims, paths.items[i]);
+}
+
+static void claim_new_file(seine_claims *claims, const char *path) {
+    char *final_path = seine_follow_links(path);
+    char *slash = final_path ? strrchr(final_path, '/') : NULL;
+    char *leaf = final_path ? strdup(slash ? slash + 1 : final_path) : NULL;
+    if (slash) slash[1] = '\0';
+    const char *folder = slash ? final_path : ".";
+    struct stat facts;
+    if (!*path) errno = ENOENT;
+    if (!*path || !leaf || stat(folder, &facts) || access(folder, W_OK)) {
+        claims->status = seine_fail_errno(&claims->err, "%s: cannot create", path);
+        free(leaf);
+    } else {
+        add(claims, path, &facts, leaf, true, false);
+    }
+    free(final_path);
+}
+
+void seine_claim_output(seine_claims *claims, const char *path) {
+    if (!path || claims->status) return;
+    struct stat facts;
+    if (seine_is_dash(path) || strcmp(path, "/dev/stdout") == 0) {
+        if (claims->refuse_stdout)
+            claims->status = seine_invalid(&claims->err, "with several ranks, name a file with -o: "
+                                                         "the launcher's stdout is slow and hides write errors");
+        else if (fstat(STDOUT_FILENO, &facts))
+            claims->status = seine_fail_errno(&claims->err, "stdout");
+        else
+            add(claims, "stdout", &facts, NULL, true, false);
+    } else if (stat(path, &facts)) {
+        claim_new_file(claims, path);
+    } else if (S_ISDIR(facts.st_mode)) {
+        claims->status = seine_fail(&claims->err, "%s: is a folder, not a file", path);
+    } else {
+        add(claims, path, &facts, NULL, true, false);
+    }
+}
+
+static int by_file(const void *left, const void *right) {
+    const claim *a = left, *b = right;
+    if (a->device != b->device) return a->device < b->device ? -1 : 1;
+    if (a->inode != b->inode) return a->inode < b->inode ? -1 : 1;
+    return strcmp(a->leaf ? a->leaf : "", b->leaf ? b->leaf : "");
+}
+
+static seine_status check_neighbours(const claim *a, const claim *b, seine_error *err) {
+    if (by_file(a, b) != 0) return SEINE_OK;
+    if (a->is_output && b->is_output)
+        return seine_fail(err, "the outputs %s and %s are the same file", a->path, b->path);
+    if (a->is_output || b->is_output)
+        return seine_fail(err, "the output %s is also the input %s", (a->is_output ? a : b)->path,
+                          (a->is_output ? b : a)->path);
+    if (a->is_stream && b->is_stream)
+        return seine_fail(err, "%s and %s are one stream, which can be read only once", a->path, b->path);
+    return SEINE_OK;
+}
+
+seine_status seine_claims_check(seine_claims *claims, seine_error *err) {
+    claim *entries = SEINE_ITEMS(claim, claims->entries);
+    size_t count = SEINE_COUNT(claim, claims->entries);
+    seine_status status = claims->status;
+    if (status)
+        *err = claims->err;
+    else
+        status = seine_buffer_check(&claims->entries, err);
+    if (count) qsort(entries, count, sizeof *entries, by_file);
+    for (size_t i = 1; i < count && !status; i++)
+        status = check_neighbours(entries + i - 1, entries + i, err);
+    for (size_t i = 0; i < count; i++)
+        free(entries[i].leaf);
+    seine_buffer_free(&claims->entries);
+    return status;
+}

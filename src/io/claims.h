@@ -1,0 +1,30 @@
+/* The files that a run will read and write, checked against each other before any work. */
+#ifndef SEINE_IO_CLAIMS_H
+#define SEINE_IO_CLAIMS_H
+
+#include "src/base/buffer.h"
+
+/* Starts zeroed. The first failure is kept for seine_claims_check. */
+typedef struct {
+    seine_buffer entries;
+    bool refuse_stdout; /* with several ranks, where the launcher carries it */
+    seine_status status;
+    seine_error err;
+} seine_claims;
+
+/* Null paths are ignored, and "-" is stdin or stdout. Paths are borrowed until the check. */
+void seine_claim_input(seine_claims *claims, const char *path);
+void seine_claim_inputs(seine_claims *claims, seine_paths paths);
+void seine_claim_output(seine_claims *claims, const char *path);
+/* Fails if an input cannot be read, a pipe is read twice, or an output is an input or another
+ * output. Frees the claims. */
+SEINE_MUST_CHECK seine_status seine_claims_check(seine_claims *claims, seine_error *err);
+
+/* Whether two paths are one file. */
+bool seine_same_file(const char *one, const char *other);
+/* Such as /dev/stdin or /dev/fd/63, which mean something else in another process. */
+bool seine_is_descriptor(const char *path);
+/* Where writing to `path` would put a file, through links that may dangle. Free it. */
+char *seine_follow_links(const char *path);
+
+#endif

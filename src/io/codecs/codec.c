@@ -1,0 +1,44 @@
+#include "src/io/codecs/codec.h"
+
+#include <strings.h>
+
+static bool starts_with(const char *bytes, size_t size, const char *magic, size_t magic_size) {
+    return size >= magic_size && memcmp(bytes, magic, magic_size) == 0;
+}
+
+const seine_codec *seine_codec_of_content(const char *bytes, size_t size) {
+    bool skippable_frame = size >= 4 && (bytes[0] & 0xF0) == 0x50 && !memcmp(bytes + 1, "\x2A\x4D\x18", 3);
+    if (starts_with(bytes, size, "\x1F\x8B", 2)) return &seine_gzip;
+    if (starts_with(bytes, size, "\x28\xB5\x2F\xFD", 4) || skippable_frame) return &seine_zstd;
+    if (starts_with(bytes, size, "\xFD\x37zXZ", 6)) return &seine_xz;
+    if (starts_with(bytes, size, "BZh", 3) && size > 3 && bytes[3] >= '1' && bytes[3] <= '9')
+        return &seine_bzip2;
+    return NULL;
+}
+
+const seine_codec *seine_codec_of_suffix(const char *path) {
+    const char *suffix = strrchr(path, '.');
+    if (!suffix) return NULL;
+    if (!strcasecmp(suffix, ".gz") || !strcasecmp(suffix, ".bgz")) return &seine_gzip;
+    if (!strcasecmp(suffix, ".zst") || !strcasecmp(suffix, ".zstd")) return &seine_zstd;
+    if (!strcasecmp(suffix, ".xz")) return &seine_xz;
+    return strcasecmp(suffix, ".bz2") ? NULL : &seine_bzip2;
+}
+
+seine_status seine_codec_require(const seine_codec *codec, const char *path, seine_error *err) {
+    if (!codec || codec->decode) return SEINE_OK;
+    return seine_fail(err, "%s: this build of seine has no %s; install %s and rebuild", path,
+                      codec->name, codec->package);
+}
+
+void seine_codecs_describe(seine_buffer *out) {
+    const seine_codec *const all[] = {&seine_gzip, &seine_zstd, &seine_xz, &seine_bzip2};
+    for (size_t i = 0; i < sizeof all / sizeof(const seine_codec *); i++) {
+        seine_buffer_printf(out, "codec %s: ", all[i]->name);
+        if (all[i]->describe)
+            all[i]->describe(out);
+        else
+            seine_buffer_add_text(out, "not built in");
+        seine_buffer_add_char(out, '\n');
+    }
+}

@@ -1,0 +1,53 @@
+/* One interface over the compression libraries, whose headers stay in this folder. */
+#ifndef SEINE_IO_CODEC_H
+#define SEINE_IO_CODEC_H
+
+#include "src/base/buffer.h"
+
+/* Sizes stay far below the 32 bits that some libraries count in. */
+typedef struct {
+    const char *in;
+    char *out;
+    size_t in_left, out_left;
+    bool input_ended;
+    const char *damage; /* set with SEINE_FLOW_DAMAGED */
+} seine_flow;
+
+typedef enum { SEINE_FLOW_MORE, SEINE_FLOW_MEMBER_END, SEINE_FLOW_DAMAGED } seine_flow_state;
+
+/* In a build without the library, only the name and the package are set. */
+typedef struct {
+    const char *name, *package;
+    /* Readies a decoder for the next member, making one if `state` is null. False when out of
+     * memory. */
+    bool (*begin)(void **state);
+    seine_flow_state (*decode)(void *state, seine_flow *flow);
+    void (*close)(void *state);
+    /* Appends whole members. No bytes give the empty member that ends a file. */
+    void (*encode)(const char *bytes, size_t size, seine_buffer *out);
+    void (*describe)(seine_buffer *out);
+} seine_codec;
+
+extern const seine_codec seine_gzip, seine_zstd, seine_xz, seine_bzip2;
+
+/* Null for plain data. */
+const seine_codec *seine_codec_of_content(const char *bytes, size_t size);
+const seine_codec *seine_codec_of_suffix(const char *path);
+/* Fails, naming the package, if this build lacks the codec. */
+SEINE_MUST_CHECK seine_status seine_codec_require(const seine_codec *codec, const char *path,
+                                                  seine_error *err);
+/* A line per codec. */
+void seine_codecs_describe(seine_buffer *out);
+
+enum { SEINE_BGZF_HEADER = 18, SEINE_BGZF_EMPTY = 28, SEINE_BGZF_MAX = 65536 };
+/* The size of the BGZF block that starts here; 0 if none does. */
+size_t seine_bgzf_size(const char *bytes, size_t size);
+
+static inline void seine_flow_advance(seine_flow *flow, size_t in_left, size_t out_left) {
+    flow->in += flow->in_left - in_left;
+    flow->out += flow->out_left - out_left;
+    flow->in_left = in_left;
+    flow->out_left = out_left;
+}
+
+#endif

@@ -1,0 +1,49 @@
+#include "src/io/codecs/codec.h"
+
+#ifdef SEINE_WITH_XZ
+#include <lzma.h>
+#include <stdlib.h>
+
+/* liblzma itself goes from stream to stream, and over the padding that may lie between. */
+static bool begin(void **state) {
+    if (!*state) *state = calloc(1, sizeof(lzma_stream));
+    return *state && lzma_stream_decoder(*state, UINT64_MAX, LZMA_CONCATENATED) == LZMA_OK;
+}
+
+static seine_flow_state decode(void *state, seine_flow *flow) {
+    lzma_stream *stream = state;
+    stream->next_in = (const uint8_t *)flow->in;
+    stream->avail_in = flow->in_left;
+    stream->next_out = (uint8_t *)flow->out;
+    stream->avail_out = flow->out_left;
+    lzma_ret result = lzma_code(stream, flow->input_ended ? LZMA_FINISH : LZMA_RUN);
+    seine_flow_advance(flow, stream->avail_in, stream->avail_out);
+    if (result == LZMA_STREAM_END) return SEINE_FLOW_MEMBER_END;
+    if (result == LZMA_OK || result == LZMA_BUF_ERROR) return SEINE_FLOW_MORE;
+    flow->damage = result == LZMA_MEM_ERROR ? "out of memory" : "invalid data or wrong CRC";
+    return SEINE_FLOW_DAMAGED;
+}
+
+static void close_decoder(void *state) {
+    lzma_end(state);
+    free(state);
+}
+
+/* Preset 2 has a dictionary as large as a tile; higher ones only cost time here. */
+static void encode(const char *bytes, size_t size, seine_buffer *out) {
+    size_t bound = lzma_stream_buffer_bound(size), packed = 0;
+    uint8_t *room = (uint8_t *)seine_buffer_room(out, bound);
+    if (!room || lzma_easy_buffer_encode(2, LZMA_CHECK_CRC64, NULL, (const uint8_t *)bytes, size,
+                                         room, &packed, bound) != LZMA_OK)
+        out->failed = true;
+    out->size += packed;
+}
+
+static void describe(seine_buffer *out) {
+    seine_buffer_printf(out, "liblzma %s", lzma_version_string());
+}
+
+const seine_codec seine_xz = {"xz", "liblzma-dev", begin, decode, close_decoder, encode, describe};
+#else
+const seine_codec seine_xz = {.name = "xz", .package = "liblzma-dev"};
+#endif

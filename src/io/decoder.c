@@ -1,0 +1,202 @@
+#include "src/io/decoder.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "kernels/math/bits.h"
+
+enum { RAW_BYTES = 256 << 10 };
+
+struct seine_decoder {
+    seine_input input;
+    _Atomic uint64_t *bytes_read;
+    uint64_t file_offset; /* of raw[end] */
+    size_t at, end;
+    bool input_ended, detected, in_member;
+    bool owes_end_block; /* the last member was BGZF with data in it */
+    const seine_codec *codec;
+    void *state;
+    char raw[RAW_BYTES];
+};
+
+seine_status seine_decoder_open(const char *path, seine_stop stop, _Atomic uint64_t *bytes_read,
+                                seine_decoder **decoder, seine_error *err) {
+    seine_decoder *opened = *decoder = malloc(sizeof *opened);
+    if (!opened) return seine_no_memory(err);
+    memset(opened, 0, offsetof(seine_decoder, raw));
+    opened->bytes_read = bytes_read;
+    return seine_input_open(path, stop, &opened->input, err);
+}
+
+void seine_decoder_close(seine_decoder *decoder) {
+    if (!decoder) return;
+    if (decoder->state) decoder->codec->close(decoder->state);
+    seine_input_close(&decoder->input);
+    free(decoder);
+}
+
+const char *seine_decoder_name(const seine_decoder *decoder) { return decoder->input.name; }
+
+static void account(seine_decoder *self, size_t n_read) {
+    self->file_offset += n_read;
+    self->input_ended = n_read == 0;
+    if (self->bytes_read) *self->bytes_read += n_read;
+}
+
+static size_t buffered(const seine_decoder *self) { return self->end - self->at; }
+static uint64_t position(const seine_decoder *self) { return self->file_offset - buffered(self); }
+
+/* Reads until `wanted` bytes are buffered or the input ends. */
+static seine_status fill(seine_decoder *self, size_t wanted, seine_error *err) {
+    while (buffered(self) < wanted && !self->input_ended) {
+        memmove(self->raw, self->raw + self->at, buffered(self));
+        self->end -= self->at;
+        self->at = 0;
+        size_t n_read;
+        SEINE_TRY(seine_input_read(&self->input, self->file_offset, self->raw + self->end,
+                                   RAW_BYTES - self->end, &n_read, err));
+        self->end += n_read;
+        account(self, n_read);
+    }
+    return SEINE_OK;
+}
+
+static seine_status damaged(const seine_decoder *self, uint64_t offset, const char *how,
+                            seine_error *err) {
+    return seine_fail(err, "%s: the %s data is damaged near byte %" PRIu64 ": %s", self->input.name,
+                      self->codec->name, offset, how);
+}
+
+static seine_status truncated(const seine_decoder *self, seine_error *err) {
+    return seine_fail(err, "%s: truncated: the %s stream is cut off at byte %" PRIu64,
+                      self->input.name, self->codec->name, self->file_offset);
+}
+
+static seine_status read_plain(seine_decoder *self, char *to, size_t room, size_t *size,
+                               seine_decode_job *job, seine_error *err) {
+    if (buffered(self) || self->input_ended) {
+        *size = seine_min(room, buffered(self));
+        memcpy(to, self->raw + self->at, *size);
+        self->at += *size;
+        return SEINE_OK;
+    }
+    if (job && self->file_offset < self->input.size_bytes) {
+        *size = seine_min(room, self->input.size_bytes - self->file_offset);
+        job->pending = true;
+        job->file_offset = self->file_offset;
+    } else {
+        SEINE_TRY(seine_input_read(&self->input, self->file_offset, to, room, size, err));
+    }
+    account(self, *size);
+    return SEINE_OK;
+}
+
+/* Moves whole BGZF blocks with data into the job. Their trailers say how much text they hold. */
+static seine_status claim_blocks(seine_decoder *self, size_t room, size_t *size,
+                                 seine_decode_job *job, seine_error *err) {
+    job->blocks.size = 0;
+    job->file_offset = position(self);
+    for (;;) {
+        /* With text in hand, a slow pipe is not waited for. */
+        bool may_wait = self->input.regular || !*size;
+        if (may_wait) SEINE_TRY(fill(self, SEINE_BGZF_HEADER, err));
+        size_t block_size = seine_bgzf_size(self->raw + self->at, buffered(self));
+        if (may_wait) SEINE_TRY(fill(self, block_size, err));
+        if (block_size < SEINE_BGZF_EMPTY || buffered(self) < block_size) break;
+        uint32_t text_size;
+        memcpy(&text_size, self->raw + self->at + block_size - 4, 4);
+        if (!text_size || text_size > room - *size) break;
+        seine_buffer_add(&job->blocks, self->raw + self->at, block_size);
+        self->at += block_size;
+        *size += text_size;
+        job->pending = self->owes_end_block = true;
+    }
+    return seine_buffer_check(&job->blocks, err);
+}
+
+/* Leaves in_member false at a clean end of the file. */
+static seine_status begin_member(seine_decoder *self, seine_error *err) {
+    SEINE_TRY(fill(self, SEINE_BGZF_HEADER, err));
+    const char *next = self->raw + self->at;
+    size_t block_size = seine_bgzf_size(next, buffered(self));
+    if (self->owes_end_block && !block_size)
+        return seine_fail(err, "%s: truncated or damaged: the BGZF data stops at byte %" PRIu64
+                               " without its end block", self->input.name, position(self));
+    if (!buffered(self)) return SEINE_OK;
+    /* Zero padding is refused too: it is what a crashed download leaves. */
+    if (seine_codec_of_content(next, buffered(self)) != self->codec)
+        return damaged(self, position(self), "what follows a complete member is not another", err);
+    self->owes_end_block = false;
+    if (block_size >= SEINE_BGZF_EMPTY) {
+        SEINE_TRY(fill(self, block_size, err));
+        if (buffered(self) < block_size) return truncated(self, err);
+        self->owes_end_block = memcmp(self->raw + self->at + block_size - 4, "\0\0\0", 4) != 0;
+    }
+    self->in_member = true;
+    return self->codec->begin(&self->state) ? SEINE_OK : seine_no_memory(err);
+}
+
+static seine_status read_member(seine_decoder *self, char *to, size_t room, size_t *size,
+                                seine_error *err) {
+    for (;;) {
+        size_t had = buffered(self);
+        seine_flow flow = {self->raw + self->at, to + *size, had, room - *size, self->input_ended, ""};
+        seine_flow_state state = self->codec->decode(self->state, &flow);
+        bool stuck = flow.in_left == had && flow.out_left == room - *size;
+        self->at = self->end - flow.in_left;
+        *size = room - flow.out_left;
+        if (state == SEINE_FLOW_DAMAGED) return damaged(self, position(self), flow.damage, err);
+        self->in_member = state == SEINE_FLOW_MORE;
+        if (!self->in_member || *size == room) return SEINE_OK;
+        if (stuck && self->input_ended) return truncated(self, err);
+        if (stuck && had) return damaged(self, position(self), "invalid data", err);
+        if (*size && !self->input.regular) return SEINE_OK;
+        SEINE_TRY(fill(self, 1, err));
+    }
+}
+
+seine_status seine_decoder_read(seine_decoder *self, char *to, size_t room, size_t *size,
+                                seine_decode_job *job, seine_error *err) {
+    *size = 0;
+    if (job) job->pending = false;
+    if (!self->detected) {
+        SEINE_TRY(fill(self, SEINE_BGZF_HEADER, err));
+        self->codec = seine_codec_of_content(self->raw, self->end);
+        self->detected = true;
+        SEINE_TRY(seine_codec_require(self->codec, self->input.name, err));
+    }
+    if (!self->codec) SEINE_TRY(read_plain(self, to, room, size, job, err));
+    while (self->codec && !*size) {
+        if (!self->in_member && job && self->codec == &seine_gzip)
+            SEINE_TRY(claim_blocks(self, room, size, job, err));
+        if (*size) break;
+        if (!self->in_member) SEINE_TRY(begin_member(self, err));
+        if (!self->in_member) break;
+        SEINE_TRY(read_member(self, to, room, size, err));
+    }
+    if (job) job->to = to, job->size = *size;
+    return SEINE_OK;
+}
+
+seine_status seine_decode_finish(const seine_decoder *self, seine_decode_job *job,
+                                 seine_error *err) {
+    if (!job->pending) return SEINE_OK;
+    if (!self->codec)
+        return seine_read_at(self->input.fd, self->input.name, job->to, job->size, job->file_offset,
+                             err);
+    seine_flow flow = {.in = job->blocks.data, .out = job->to, .out_left = job->size};
+    for (size_t at = 0; at < job->blocks.size; at = (size_t)(flow.in - job->blocks.data)) {
+        if (!seine_gzip.begin(&job->inflater)) return seine_no_memory(err);
+        flow.in_left = seine_bgzf_size(flow.in, SEINE_BGZF_HEADER);
+        seine_flow_state state = seine_gzip.decode(job->inflater, &flow);
+        if (state == SEINE_FLOW_DAMAGED) return damaged(self, job->file_offset + at, flow.damage, err);
+        if (state != SEINE_FLOW_MEMBER_END || flow.in_left)
+            return damaged(self, job->file_offset + at, "a BGZF block has the wrong size", err);
+    }
+    return SEINE_OK;
+}
+
+void seine_decode_job_free(seine_decode_job *job) {
+    if (job->inflater) seine_gzip.close(job->inflater);
+    seine_buffer_free(&job->blocks);
+}

@@ -1,0 +1,185 @@
+#include "src/io/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "src/io/claims.h"
+
+void seine_unfinished_abandon(seine_unfinished *unfinished) {
+    pthread_mutex_lock(&unfinished->lock);
+    unfinished->abandoned = true;
+    for (seine_output *output = unfinished->first; output; output = output->next_unfinished)
+        unlink(output->temporary_path);
+    pthread_mutex_unlock(&unfinished->lock);
+}
+
+/* With the lock held. */
+static void forget_temporary(seine_unfinished *unfinished, seine_output *output) {
+    seine_output **link = &unfinished->first;
+    while (*link != output)
+        link = &(*link)->next_unfinished;
+    *link = output->next_unfinished;
+    free(output->temporary_path);
+    output->temporary_path = NULL;
+}
+
+static char *folder_of(const char *path, char folder[PATH_MAX]) {
+    (void)snprintf(folder, PATH_MAX, "%s", path);
+    return dirname(folder);
+}
+
+static seine_status open_temporary(seine_unfinished *unfinished, seine_output *output,
+                                   const struct stat *old, seine_error *err) {
+    char folder[PATH_MAX], *path = NULL;
+    unsigned long long tag;
+    output->final_path = seine_follow_links(output->name);
+    if (!output->final_path || getrandom(&tag, sizeof tag, 0) != sizeof tag ||
+        asprintf(&path, "%s/.seine-%016llx.partial", folder_of(output->final_path, folder), tag) < 0)
+        return seine_fail_errno(err, "%s", output->name);
+    pthread_mutex_lock(&unfinished->lock);
+    errno = EINTR;
+    /* A file that is replaced keeps its permissions: it may be private for a reason. */
+    if (!unfinished->abandoned)
+        output->fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
+                          old ? (old->st_mode & 0777) | S_IRUSR | S_IWUSR : 0666);
+    seine_status status = SEINE_OK;
+    if (output->fd < 0) {
+        status = seine_fail_errno(err, "%s: cannot create", output->name);
+        free(path);
+    } else {
+        output->temporary_path = path;
+        output->next_unfinished = unfinished->first;
+        unfinished->first = output;
+    }
+    pthread_mutex_unlock(&unfinished->lock);
+    return status;
+}
+
+/* Leaves fd negative while a FIFO has no reader: that may be busy with another of ours. */
+static seine_status open_direct(seine_output *output, seine_error *err) {
+    output->fd = open(output->name, O_WRONLY | O_NONBLOCK | O_CLOEXEC | O_APPEND);
+    struct stat facts;
+    if (output->fd < 0 && errno == ENXIO && !stat(output->name, &facts) && S_ISFIFO(facts.st_mode))
+        return SEINE_OK;
+    if (output->fd < 0) return seine_fail_errno(err, "%s: cannot open", output->name);
+    (void)fcntl(output->fd, F_SETPIPE_SZ, 1 << 20);
+    return SEINE_OK;
+}
+
+seine_status seine_outputs_open(seine_outputs *outputs, unsigned slot, const char *path,
+                                bool compress, seine_error *err) {
+    if (!path) return SEINE_OK;
+    seine_output *output = outputs->items + slot;
+    *output = (seine_output){.name = seine_is_dash(path) ? "stdout" : path, .fd = -1};
+    if (seine_is_dash(path) || strcmp(path, "/dev/stdout") == 0) {
+        output->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+        return output->fd < 0 ? seine_fail_errno(err, "stdout") : SEINE_OK;
+    }
+    output->codec = compress ? seine_codec_of_suffix(path) : NULL;
+    SEINE_TRY(seine_codec_require(output->codec, path, err));
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    if (exists && (!S_ISREG(old.st_mode) || seine_is_descriptor(path))) return open_direct(output, err);
+    if (exists && access(path, W_OK)) return seine_fail_errno(err, "%s: cannot replace", path);
+    return open_temporary(outputs->unfinished, output, exists ? &old : NULL, err);
+}
+
+static seine_status write_some(seine_output *output, const seine_buffer *text, size_t *done,
+                               seine_error *err) {
+    if (output->fd < 0) SEINE_TRY(open_direct(output, err));
+    if (output->fd < 0 || *done == text->size) return SEINE_OK;
+    ssize_t put = write(output->fd, text->data + *done, text->size - *done);
+    if (put >= 0) *done += (size_t)put;
+    if (put >= 0 || errno == EINTR || errno == EAGAIN) return SEINE_OK;
+    bool closed = errno == EPIPE;
+    seine_error_set_errno(err, "%s: cannot write", output->name);
+    return closed ? SEINE_CLOSED_PIPE : SEINE_FAILED;
+}
+
+static seine_status write_all(seine_outputs *outputs, const seine_buffer *texts, unsigned n_texts,
+                              bool need_readers, seine_error *err) {
+    size_t done[SEINE_MAX_OUTPUTS] = {0};
+    for (;;) {
+        struct pollfd waiting[SEINE_MAX_OUTPUTS];
+        nfds_t n_waiting = 0;
+        for (unsigned i = 0; i < n_texts; i++) {
+            seine_output *output = outputs->items + i;
+            if (!output->name) continue;
+            SEINE_TRY(seine_buffer_check(texts + i, err));
+            SEINE_TRY(write_some(output, texts + i, done + i, err));
+            if (done[i] < texts[i].size || (need_readers && output->fd < 0))
+                waiting[n_waiting++] = (struct pollfd){output->fd, POLLOUT, 0};
+        }
+        if (!n_waiting) return SEINE_OK;
+        if (poll(waiting, n_waiting, SEINE_POLL_MILLISECONDS) <= 0 && seine_stop_requested(outputs->stop))
+            return seine_stopped(err);
+    }
+}
+
+seine_status seine_outputs_write(seine_outputs *outputs, const seine_buffer *texts, unsigned n_texts,
+                                 seine_error *err) {
+    return write_all(outputs, texts, n_texts, false, err);
+}
+
+static seine_status end_streams(seine_outputs *outputs, seine_error *err) {
+    seine_buffer endings[SEINE_MAX_OUTPUTS] = {{0}};
+    for (unsigned i = 0; i < SEINE_MAX_OUTPUTS; i++)
+        if (outputs->items[i].codec) outputs->items[i].codec->encode(NULL, 0, endings + i);
+    seine_status status = write_all(outputs, endings, SEINE_MAX_OUTPUTS, true, err);
+    for (unsigned i = 0; i < SEINE_MAX_OUTPUTS; i++)
+        seine_buffer_free(endings + i);
+    return status;
+}
+
+/* Makes a rename last. The data is safe already, and not every file system syncs folders. */
+static void sync_folder(const char *path) {
+    char folder[PATH_MAX];
+    int fd = open(folder_of(path, folder), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0) return;
+    (void)fsync(fd);
+    close(fd);
+}
+
+seine_status seine_outputs_commit(seine_outputs *outputs, seine_error *err) {
+    SEINE_TRY(end_streams(outputs, err));
+    seine_output *end = outputs->items + SEINE_MAX_OUTPUTS;
+    for (seine_output *output = outputs->items; output < end; output++)
+        if (output->name) SEINE_TRY(seine_sync_and_close(&output->fd, output->name, err));
+    seine_status status = SEINE_OK;
+    pthread_mutex_lock(&outputs->unfinished->lock);
+    for (seine_output *output = outputs->items; output < end && !status; output++) {
+        if (!output->temporary_path) continue;
+        if (rename(output->temporary_path, output->final_path))
+            status = seine_fail_errno(err, "%s: cannot put the file in place", output->name);
+        else
+            forget_temporary(outputs->unfinished, output);
+    }
+    pthread_mutex_unlock(&outputs->unfinished->lock);
+    for (seine_output *output = outputs->items; output < end && !status; output++)
+        if (output->final_path) sync_folder(output->final_path);
+    return status;
+}
+
+void seine_outputs_close(seine_outputs *outputs) {
+    for (unsigned i = 0; i < SEINE_MAX_OUTPUTS; i++) {
+        seine_output *output = outputs->items + i;
+        if (!output->name) continue;
+        if (output->fd >= 0) close(output->fd);
+        if (output->temporary_path) {
+            pthread_mutex_lock(&outputs->unfinished->lock);
+            unlink(output->temporary_path);
+            forget_temporary(outputs->unfinished, output);
+            pthread_mutex_unlock(&outputs->unfinished->lock);
+        }
+        free(output->final_path);
+        *output = (seine_output){0};
+    }
+}

@@ -1,0 +1,50 @@
+/* Outputs that appear under their names only when all of them are whole. */
+#ifndef SEINE_IO_OUTPUT_H
+#define SEINE_IO_OUTPUT_H
+
+#include <pthread.h>
+
+#include "src/io/codecs/codec.h"
+#include "src/io/file.h"
+
+/* Kept reads and the rest, each in two files, and a summary. */
+enum { SEINE_MAX_OUTPUTS = 5 };
+
+typedef struct seine_output {
+    const char *name; /* null for an output that is not in use */
+    int fd;           /* negative while a FIFO has no reader */
+    const seine_codec *codec;
+    /* Both null when writing straight to stdout, a pipe or a device. */
+    char *final_path, *temporary_path;
+    struct seine_output *next_unfinished;
+} seine_output;
+
+/* The temporary files of a process, so that a signal can remove them. */
+typedef struct {
+    pthread_mutex_t lock;
+    seine_output *first;
+    bool abandoned;
+} seine_unfinished;
+
+void seine_unfinished_abandon(seine_unfinished *unfinished);
+
+/* Must not move while open. */
+typedef struct {
+    seine_unfinished *unfinished;
+    seine_stop stop;
+    seine_output items[SEINE_MAX_OUTPUTS];
+} seine_outputs;
+
+/* "-" is stdout and null opens nothing. The path must outlive the outputs. With `compress`, the
+ * suffix picks a codec, and the caller encodes what it writes. */
+SEINE_MUST_CHECK seine_status seine_outputs_open(seine_outputs *outputs, unsigned slot,
+                                                 const char *path, bool compress, seine_error *err);
+/* Writes texts[i] to slot i. Pipes are served as they drain, so one reader can take two in step. */
+SEINE_MUST_CHECK seine_status seine_outputs_write(seine_outputs *outputs, const seine_buffer *texts,
+                                                  unsigned n_texts, seine_error *err);
+/* Ends, syncs and closes every output, and only then gives each its name. */
+SEINE_MUST_CHECK seine_status seine_outputs_commit(seine_outputs *outputs, seine_error *err);
+/* Removes what was not committed. */
+void seine_outputs_close(seine_outputs *outputs);
+
+#endif

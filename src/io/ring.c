@@ -1,0 +1,166 @@
+#include "src/io/ring.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "kernels/math/bits.h"
+#include "src/base/pages.h"
+
+/* One read. Small enough to still be in cache when it is parsed. */
+enum { BLOCK_BYTES = 512 << 10, MAX_THREADS = 64 };
+
+/* Text that wraps is also kept in the slack past the ring's end: a block that overhangs is copied
+ * to the front, and a view that wraps is completed from it. */
+struct seine_ring {
+    seine_decoder *decoder;
+    seine_ring_options options;
+    char *bytes;
+    size_t size, mapped_bytes;
+
+    pthread_mutex_t decoding; /* guards the decoder and these */
+    uint64_t claimed;
+    bool exhausted;
+    pthread_t threads[MAX_THREADS];
+    unsigned n_threads;
+
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t published, has_room;
+    uint64_t filled, released;
+    bool ended;
+    _Atomic bool closing;
+    seine_status status;
+    seine_error err;
+};
+
+static bool should_stop(void *owner) {
+    seine_ring *ring = owner;
+    return ring->closing || seine_stop_requested(ring->options.stop);
+}
+
+static bool wait_for_room(seine_ring *ring) {
+    pthread_mutex_lock(&ring->lock);
+    while (ring->claimed + BLOCK_BYTES > ring->released + ring->size && !ring->closing)
+        pthread_cond_wait(&ring->has_room, &ring->lock);
+    pthread_mutex_unlock(&ring->lock);
+    return !ring->closing;
+}
+
+static void publish(seine_ring *ring, uint64_t begin, size_t size, seine_status status,
+                    const seine_error *err) {
+    pthread_mutex_lock(&ring->lock);
+    while (ring->filled != begin && !ring->ended)
+        pthread_cond_wait(&ring->published, &ring->lock);
+    if (!ring->ended) {
+        ring->ended = status || !size;
+        ring->status = status;
+        if (status)
+            ring->err = *err;
+        else
+            ring->filled += size;
+    }
+    pthread_cond_broadcast(&ring->published);
+    pthread_mutex_unlock(&ring->lock);
+}
+
+static void *produce(void *argument) {
+    seine_ring *ring = argument;
+    seine_decode_job job = {0};
+    seine_error err;
+    for (;;) {
+        pthread_mutex_lock(&ring->decoding);
+        if (ring->exhausted || !wait_for_room(ring)) break;
+        uint64_t begin = ring->claimed;
+        size_t at = begin % ring->size, size;
+        seine_status status =
+            seine_decoder_read(ring->decoder, ring->bytes + at, BLOCK_BYTES, &size, &job, &err);
+        ring->claimed += size;
+        ring->exhausted = status || !size;
+        /* More threads start only once there is work that they can share. */
+        if (job.pending && ring->n_threads < seine_min(ring->options.max_threads, MAX_THREADS))
+            ring->n_threads += !pthread_create(ring->threads + ring->n_threads, NULL, produce, ring);
+        pthread_mutex_unlock(&ring->decoding);
+
+        if (!status) status = seine_decode_finish(ring->decoder, &job, &err);
+        if (!status && at + size > ring->size)
+            memcpy(ring->bytes, ring->bytes + ring->size, at + size - ring->size);
+        publish(ring, begin, size, status, &err);
+    }
+    pthread_mutex_unlock(&ring->decoding);
+    seine_decode_job_free(&job);
+    return NULL;
+}
+
+seine_status seine_ring_open(const char *path, const seine_ring_options *options, seine_ring **opened,
+                             seine_error *err) {
+    seine_ring *ring = *opened = calloc(1, sizeof *ring);
+    if (!ring) return seine_no_memory(err);
+    ring->options = *options;
+    ring->size = options->size_bytes + (size_t)BLOCK_BYTES * (1 + seine_min(options->max_threads, MAX_THREADS));
+    ring->mapped_bytes = ring->size + seine_max(options->longest_view, BLOCK_BYTES);
+    pthread_mutex_init(&ring->decoding, NULL);
+    pthread_mutex_init(&ring->lock, NULL);
+    pthread_cond_init(&ring->published, NULL);
+    pthread_cond_init(&ring->has_room, NULL);
+    SEINE_TRY(seine_decoder_open(path, (seine_stop){should_stop, ring}, options->bytes_read,
+                                 &ring->decoder, err));
+    if (!(ring->bytes = seine_pages_alloc(ring->mapped_bytes))) return seine_no_memory(err);
+    pthread_mutex_lock(&ring->decoding);
+    int refusal = pthread_create(ring->threads, NULL, produce, ring);
+    ring->n_threads = !refusal;
+    pthread_mutex_unlock(&ring->decoding);
+    errno = refusal;
+    return refusal ? seine_fail_errno(err, "cannot start a thread") : SEINE_OK;
+}
+
+void seine_ring_close(seine_ring *ring) {
+    if (!ring) return;
+    pthread_mutex_lock(&ring->lock);
+    ring->closing = true;
+    pthread_cond_broadcast(&ring->has_room);
+    pthread_mutex_unlock(&ring->lock);
+    /* Whoever takes this lock after us sees `closing` and starts no thread. */
+    pthread_mutex_lock(&ring->decoding);
+    unsigned n_threads = ring->n_threads;
+    pthread_mutex_unlock(&ring->decoding);
+    for (unsigned i = 0; i < n_threads; i++)
+        pthread_join(ring->threads[i], NULL);
+    seine_decoder_close(ring->decoder);
+    seine_pages_free(ring->bytes, ring->mapped_bytes);
+    free(ring);
+}
+
+const char *seine_ring_name(const seine_ring *ring) { return seine_decoder_name(ring->decoder); }
+
+seine_status seine_ring_peek(seine_ring *ring, uint64_t offset, seine_text *text, seine_error *err) {
+    seine_status status = SEINE_OK;
+    pthread_mutex_lock(&ring->lock);
+    while (ring->filled == offset && !ring->ended && !status) {
+        struct timespec until;
+        clock_gettime(CLOCK_MONOTONIC, &until);
+        until.tv_nsec += SEINE_POLL_MILLISECONDS * 1000000L;
+        until.tv_sec += until.tv_nsec / 1000000000L;
+        until.tv_nsec %= 1000000000L;
+        if (pthread_cond_clockwait(&ring->published, &ring->lock, CLOCK_MONOTONIC, &until) &&
+            should_stop(ring))
+            status = seine_stopped(err);
+    }
+    size_t at = offset % ring->size;
+    *text = (seine_text){ring->bytes + at, seine_min(ring->filled - offset, ring->size - at)};
+    if (!status && !text->size && (status = ring->status)) *err = ring->err;
+    pthread_mutex_unlock(&ring->lock);
+    return status;
+}
+
+seine_text seine_ring_view(seine_ring *ring, uint64_t begin, uint64_t end) {
+    size_t at = begin % ring->size, size = end - begin;
+    if (at + size > ring->size) memcpy(ring->bytes + ring->size, ring->bytes, at + size - ring->size);
+    return (seine_text){ring->bytes + at, size};
+}
+
+void seine_ring_release(seine_ring *ring, uint64_t offset) {
+    pthread_mutex_lock(&ring->lock);
+    ring->released = seine_max(ring->released, offset);
+    pthread_cond_signal(&ring->has_room);
+    pthread_mutex_unlock(&ring->lock);
+}

@@ -1,0 +1,23 @@
+/* Streams one whole FASTA or FASTQ file into a packer. */
+#ifndef SEINE_IO_SEQUENCE_FILE_H
+#define SEINE_IO_SEQUENCE_FILE_H
+
+#include "src/io/packer.h"
+#include "src/io/parser.h"
+
+typedef struct {
+    const seine_simd *simd;
+    seine_stop stop;
+    _Atomic uint64_t *bytes_read;
+    unsigned read_ahead_threads; /* 0 decodes on the calling thread */
+    bool allow_bare_lines;       /* a file with no headers has a record on each line */
+    seine_packer *packer;
+    /* Called after the record's gap, to end pieces. May be null. */
+    void (*on_record)(void *user, const seine_record *record);
+    void *user;
+} seine_sequence_file;
+
+SEINE_MUST_CHECK seine_status seine_sequence_file_read(const seine_sequence_file *how, const char *path,
+                                                       seine_error *err);
+
+#endif

@@ -1,0 +1,78 @@
+/* Loading a topology, and applying a plan to the real machine. */
+#include "src/topo/machine.h"
+
+#include <stdlib.h>
+
+seine_status seine_topo_open(const char *xml_path, bool with_pci, seine_topo **topo,
+                             seine_error *err) {
+    seine_topo *opened = *topo = calloc(1, sizeof **topo);
+    if (!opened) return seine_no_memory(err);
+    if (hwloc_topology_init(&opened->machine)) return seine_fail_errno(err, "hwloc");
+    if (xml_path && hwloc_topology_set_xml(opened->machine, xml_path))
+        return seine_fail_errno(err, "%s: not an hwloc topology", xml_path);
+    if (with_pci)
+        hwloc_topology_set_type_filter(opened->machine, HWLOC_OBJ_PCI_DEVICE,
+                                       HWLOC_TYPE_FILTER_KEEP_ALL);
+    if (hwloc_topology_load(opened->machine))
+        return seine_fail_errno(err, "hwloc cannot load the topology");
+    return SEINE_OK;
+}
+
+void seine_topo_close(seine_topo *topo) {
+    if (topo && topo->machine) hwloc_topology_destroy(topo->machine);
+    free(topo);
+}
+
+void seine_topo_all_cpus(const seine_topo *topo, cpu_set_t *cpus) {
+    hwloc_cpuset_to_glibc_sched_affinity(
+        topo->machine, hwloc_topology_get_allowed_cpuset(topo->machine), cpus, sizeof *cpus);
+}
+
+bool seine_topo_bind(const seine_topo *topo, const cpu_set_t *cpus) {
+    /* On a described topology, binding calls succeed and do nothing. */
+    hwloc_bitmap_t wanted = hwloc_topology_is_thissystem(topo->machine) ? hwloc_bitmap_alloc() : NULL;
+    if (!wanted) return false;
+    hwloc_cpuset_from_glibc_sched_affinity(topo->machine, wanted, cpus, sizeof *cpus);
+    cpu_set_t now;
+    bool bound = !hwloc_set_cpubind(topo->machine, wanted, HWLOC_CPUBIND_THREAD) &&
+                 !sched_getaffinity(0, sizeof now, &now) && CPU_EQUAL(&now, cpus);
+    hwloc_bitmap_free(wanted);
+    return bound;
+}
+
+void *seine_topo_alloc(const seine_topo *topo, int numa_node, size_t size_bytes, bool *placed) {
+    hwloc_bitmap_t nodes = numa_node < 0 ? NULL : hwloc_bitmap_alloc();
+    void *pages = NULL;
+    if (nodes && !hwloc_bitmap_only(nodes, (unsigned)numa_node))
+        pages = hwloc_alloc_membind(topo->machine, size_bytes, nodes, HWLOC_MEMBIND_BIND,
+                                    HWLOC_MEMBIND_STRICT | HWLOC_MEMBIND_BYNODESET);
+    bool bound = pages != NULL;
+    if (!pages) pages = hwloc_alloc(topo->machine, size_bytes);
+    if (pages) memset(pages, 0, size_bytes);
+    *placed = bound && hwloc_topology_is_thissystem(topo->machine) &&
+              !hwloc_get_area_memlocation(topo->machine, pages, size_bytes, nodes,
+                                          HWLOC_MEMBIND_BYNODESET) &&
+              hwloc_bitmap_weight(nodes) == 1 && hwloc_bitmap_first(nodes) == numa_node;
+    hwloc_bitmap_free(nodes);
+    return pages;
+}
+
+void seine_topo_free(const seine_topo *topo, void *pages, size_t size_bytes) {
+    if (pages) hwloc_free(topo->machine, pages, size_bytes);
+}
+
+void seine_topo_format_cpus(const cpu_set_t *cpus, seine_buffer *out) {
+    const char *separator = "";
+    for (int first = 0; first < CPU_SETSIZE; first++) {
+        if (!CPU_ISSET(first, cpus)) continue;
+        int last = first;
+        while (last + 1 < CPU_SETSIZE && CPU_ISSET(last + 1, cpus))
+            last++;
+        seine_buffer_printf(out, "%s%d", separator, first);
+        if (last > first) seine_buffer_printf(out, "-%d", last);
+        separator = ",";
+        first = last;
+    }
+}
+
+const char *seine_topo_library_version(void) { return HWLOC_VERSION; }

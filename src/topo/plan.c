@@ -1,0 +1,59 @@
+/* The placement plan, which only reads a topology and so can be tested on described ones. */
+#include "src/topo/machine.h"
+
+static seine_topo_plan wanted_by(hwloc_topology_t machine, const seine_topo_request *request) {
+    seine_topo_plan plan = {.cpus = request->given, .numa_node = -1};
+    hwloc_obj_t gpu = *request->gpu ? hwloc_get_pcidev_by_busidstring(machine, request->gpu) : NULL;
+    if (!gpu) return plan;
+    hwloc_obj_t holder = hwloc_get_non_io_ancestor_obj(machine, gpu);
+    cpu_set_t near;
+    hwloc_cpuset_to_glibc_sched_affinity(machine, holder->cpuset, &near, sizeof near);
+    CPU_AND(&near, &near, &request->given);
+    plan.near_gpu = CPU_COUNT(&near) > 0;
+    if (plan.near_gpu) plan.cpus = near;
+    /* A GPU that hangs off a machine of several nodes has no known node. */
+    if (holder->parent || hwloc_bitmap_weight(holder->nodeset) == 1)
+        plan.numa_node = hwloc_bitmap_first(holder->nodeset);
+    return plan;
+}
+
+/* Numbers the cores (or hardware threads) that have one of `cpus`, in topology order, and returns
+ * their count. Those in [first, end) are added to `taken`. */
+static unsigned take(hwloc_topology_t machine, hwloc_obj_type_t unit, const cpu_set_t *cpus,
+                     unsigned first, unsigned end, cpu_set_t *taken) {
+    unsigned count = 0;
+    for (hwloc_obj_t part = NULL; (part = hwloc_get_next_obj_by_type(machine, unit, part));) {
+        cpu_set_t own;
+        hwloc_cpuset_to_glibc_sched_affinity(machine, part->cpuset, &own, sizeof own);
+        CPU_AND(&own, &own, cpus);
+        if (!CPU_COUNT(&own)) continue;
+        if (count >= first && count < end) CPU_OR(taken, taken, &own);
+        count++;
+    }
+    return count;
+}
+
+seine_topo_plan seine_topo_place(const seine_topo *topo, const seine_topo_request *requests,
+                                 unsigned n_requests, unsigned own) {
+    seine_topo_plan plan = wanted_by(topo->machine, requests + own);
+    unsigned n_sharing = 1, turn = 0;
+    for (unsigned i = 0; i < n_requests; i++) {
+        seine_topo_plan other = wanted_by(topo->machine, requests + i);
+        if (i == own || !CPU_EQUAL(&other.cpus, &plan.cpus)) continue;
+        n_sharing++;
+        turn += i < own;
+    }
+    static const hwloc_obj_type_t units[] = {HWLOC_OBJ_CORE, HWLOC_OBJ_PU};
+    for (unsigned i = 0; i < 2; i++) {
+        cpu_set_t share;
+        CPU_ZERO(&share);
+        unsigned count = take(topo->machine, units[i], &plan.cpus, 0, 0, &share);
+        if (count < n_sharing) continue;
+        take(topo->machine, units[i], &plan.cpus, turn * count / n_sharing,
+             (turn + 1) * count / n_sharing, &share);
+        plan.cpus = share;
+        break;
+    }
+    /* With more ranks than CPUs, all keep the whole set and the scheduler balances them. */
+    return plan;
+}
