@@ -106,5 +106,7 @@ void cli_block_signals(void);
 /* From now on a signal that ends the process first removes the context's unfinished files. */
 void cli_watch_signals(int rank);
 void cli_set_signal_context(seine_context *context);
+/* The command has ended. After a failure, the launcher's SIGTERM is not reported as another. */
+void cli_signals_conclude(bool has_failed);
 
 #endif

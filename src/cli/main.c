@@ -75,7 +75,7 @@ int main(int argc, char **argv) {
     self.met_others = status != SEINE_OK;
     if (!status) status = dispatch(&self, argc, argv, &err);
     if (!status) status = flush_stdout(&err);
-    cli_set_signal_context(NULL);
+    cli_signals_conclude(status != SEINE_OK);
     report(&self, status, &err);
     seine_index_close(self.index);
     seine_context_destroy(self.context);

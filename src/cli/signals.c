@@ -19,6 +19,7 @@ static struct {
     pthread_mutex_t lock;
     seine_context *context;
     int rank;
+    bool has_failed;
 } state = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 void cli_block_signals(void) {
@@ -39,7 +40,7 @@ static void *watch(void *unused) {
     if (sigwait(&state.watched, &number)) return NULL;
     pthread_mutex_lock(&state.lock);
     if (state.context) seine_context_abandon(state.context);
-    for (unsigned i = 0; i < N_ENDINGS && state.rank == 0; i++)
+    for (unsigned i = 0; i < N_ENDINGS && state.rank == 0 && !state.has_failed; i++)
         if (endings[i].number == number) (void)dprintf(STDERR_FILENO, "seine: error: stopped by %s\n", endings[i].name);
     /* mpirun kills the rest as soon as one rank ends, so rank 0 is given time to clean up. */
     if (state.rank) seine_sleep(0.3);
@@ -58,9 +59,16 @@ void cli_watch_signals(int rank) {
         pthread_detach(thread);
 }
 
-/* Once a signal has come this blocks, so no other message or exit status follows it. */
 void cli_set_signal_context(seine_context *context) {
     pthread_mutex_lock(&state.lock);
     state.context = context;
+    pthread_mutex_unlock(&state.lock);
+}
+
+/* Once a signal has come this blocks, so no other message or exit status follows it. */
+void cli_signals_conclude(bool has_failed) {
+    pthread_mutex_lock(&state.lock);
+    state.context = NULL;
+    state.has_failed = has_failed;
     pthread_mutex_unlock(&state.lock);
 }

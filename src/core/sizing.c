@@ -10,7 +10,7 @@ static const double MAIN_SHARE = 0.55, OVERFLOW_SHARE = 0.12;
 /* Reads from a genome's repeats reach the overflow tier far more often than random ones. */
 static const double LEAST_OVERFLOW_BITS = 12, MOST_OVERFLOW_BITS = 96;
 /* A k-mer there also costs a memory access of its own, so its bits weigh more. */
-static const double OVERFLOW_WEIGHT = 5;
+static const double OVERFLOW_WEIGHT = 9;
 
 static double power(double base, unsigned exponent) {
     double result = 1;
@@ -28,12 +28,15 @@ uint64_t seine_blocks_for(uint64_t n_entries, double bits_per_entry) {
     return seine_max(MIN_BLOCKS, (uint64_t)((double)n_entries * bits_per_entry / SEINE_BLOCK_BITS) + 1);
 }
 
-/* Below 50 m-mers per k-mer, unrelated k-mers share minimizers often enough to overfill blocks. */
+/* Below 50 m-mers per k-mer, unrelated k-mers share minimizers often enough to overfill blocks.
+ * Real DNA uses few of its short m-mers, so it gets 100 times that margin up to m = 19, as long as
+ * runs stay long: P. falciparum takes 27 bits a k-mer at m = 16 and 23 at m = 19. */
 unsigned seine_auto_minimizer(const seine_shape *shape, uint64_t n_distinct) {
     seine_shape one_strand = *shape;
     one_strand.canonical = false;
-    unsigned m = shape->symbol_bits == SEINE_DNA_BITS && shape->k >= 20 ? 16 : (shape->k + 1) / 2;
-    while (m < shape->k && seine_kmer_space(&one_strand, m) < 50 * (double)n_distinct)
+    bool dna = shape->symbol_bits == SEINE_DNA_BITS;
+    unsigned m = dna && shape->k >= 20 ? 16 : (shape->k + 1) / 2;
+    while (m < shape->k && seine_kmer_space(&one_strand, m) < (dna && m < 19 && m + 6 < shape->k ? 5000 : 50) * (double)n_distinct)
         m++;
     return m;
 }

@@ -149,12 +149,12 @@ seine_status seine_reads_stream(seine_reads *reads, seine_parser *parser, seine_
     seine_parser_start(parser, reads->options.simd, one->parser.name, one->parser.place);
     for (*found = false; !*found && !one->ended;) {
         uint64_t offset = parser->place.offset;
-        seine_ring_release(one->ring, offset);
         SEINE_TRY(refill(one, offset, err));
         seine_text fed = one->unread;
         SEINE_TRY(seine_parser_feed(parser, &one->unread, one->ended, found, err));
         fed.size -= one->unread.size;
         SEINE_TRY(on_text(user, offset, fed, err));
+        seine_ring_release(one->ring, parser->place.offset);
     }
     reads->n_units += *found;
     go_to(one, reads->options.simd, parser->place);

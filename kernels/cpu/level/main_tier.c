@@ -106,7 +106,7 @@ static void find_runs(const seine_filter *filter, const seine_kmers *kmers, uint
     uint64_t lasts[STRETCH_WORDS + 1];
     for (unsigned word = 0; word < n_words; word++) {
         uint64_t next = word + 1 < n_words ? starts[word + 1] : 0;
-        lasts[word] = changes_after(least, word) | ~(starts[word] >> 1 | next << 63);
+        lasts[word] = changes_after(least, word) | ~(starts[word] & (starts[word] >> 1 | next << 63));
     }
     lasts[n_words] = 1;
     seine_tier tier = filter->main;

@@ -1,0 +1,57 @@
+"""Fixtures of the command-line tests. A file whose tests all skip exits with 77 for CTest."""
+
+import os
+import random
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import BACKEND, PROGRAM, Collection, seine
+
+
+def pytest_sessionfinish(session):
+    stats = session.config.pluginmanager.get_plugin("terminalreporter").stats
+    if session.exitstatus == 0 and stats.get("skipped") and not stats.get("passed"):
+        session.exitstatus = 77
+
+
+@pytest.fixture(scope="session", autouse=True)
+def backend():
+    probe = subprocess.run([PROGRAM, "topo", "--backend", BACKEND], capture_output=True, text=True)
+    if "--backend cuda" in probe.stderr:
+        pytest.skip(probe.stderr.strip())
+    assert probe.returncode == 0, probe.stderr
+
+
+@pytest.fixture(autouse=True)
+def in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def dice(request):
+    return random.Random(request.node.name)
+
+
+@pytest.fixture(scope="session")
+def refs(tmp_path_factory, backend):
+    """A few genomes with repeats, and their default index."""
+    collection = Collection(tmp_path_factory.mktemp("refs"))
+    seine("build", "-o", collection.index, collection.folder)
+    return collection
+
+
+def folder_from(variable):
+    if not os.environ.get(variable):
+        pytest.skip(f"{variable} is not set")
+    return Path(os.environ[variable])
+
+
+@pytest.fixture(scope="session")
+def shared():
+    return folder_from("SEINE_TEST_SHARED")
+
+
+@pytest.fixture(scope="session")
+def data():
+    return folder_from("SEINE_TEST_DATA")

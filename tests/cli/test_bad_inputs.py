@@ -1,0 +1,128 @@
+"""Bad input gets a quick error that names the file, the place and the cause."""
+
+import gzip
+import subprocess
+
+import pytest
+from support import (CODECS, FIXTURES, QUICK, bases, bgzf, command, fasta, fastq, info, need_codec, read, read_json,
+                     refused, residues, seine, write)
+
+INDEX = FIXTURES / "dna.seine"
+GOOD = fastq([("a", "ACGT" * 10), ("b", "TTGCA" * 8)]).encode()
+
+
+def all_commands_refuse(content, says):
+    write("bad", content)
+    write("old", "keep me")
+    for arguments in (["build", *QUICK], ["query", INDEX], ["filter", INDEX], ["search", INDEX]):
+        refused(*arguments, "bad", "-o", "old", "-s", "summary", says=["bad: ", *says])
+    assert read("old") == b"keep me"
+
+
+@pytest.mark.parametrize("suffix", CODECS)
+def test_a_stream_cut_at_any_byte(suffix):
+    need_codec(suffix)
+    packed = CODECS[suffix](GOOD)
+    for size in range(1, len(packed)):
+        write("cut", packed[:size])
+        done = seine("query", INDEX, "cut", "-t", 1, code=1)
+        assert "error: cut: " in done.stderr
+        assert size < 6 or "truncated" in done.stderr
+    all_commands_refuse(packed[:-5], ["truncated"])
+
+
+@pytest.mark.parametrize("suffix", CODECS)
+def test_damage_in_a_later_member(suffix):
+    need_codec(suffix)
+    packed = CODECS[suffix](GOOD)
+    all_commands_refuse(packed + b"\x01" + packed[1:], ["damaged", "byte"])
+    all_commands_refuse(packed + packed[:26] + bytes([packed[26] ^ 0x10]) + packed[27:], [])
+
+
+def test_a_wrong_crc():
+    for packed, at in ((gzip.compress(GOOD), -6), (bgzf(GOOD), -34)):
+        all_commands_refuse(packed[:at] + bytes([packed[at] ^ 1]) + packed[at + 1 :], ["wrong CRC"])
+
+
+def test_bgzf_without_its_end_block():
+    all_commands_refuse(bgzf(GOOD, end=False), ["end block"])
+    all_commands_refuse(bgzf(GOOD, end=False) + gzip.compress(GOOD), ["end block"])
+
+
+def test_zeros_after_the_last_member():
+    all_commands_refuse(gzip.compress(GOOD) + bytes(100), ["damaged"])
+
+
+MALFORMED = {
+    "short quality": (GOOD + b"@c\nACGT\n+\nIII\n" + GOOD, ["record 3 (c)", "quality"]),
+    "cut in quality": (GOOD + b"@c\nACGT\n+\nII", ["record 3 (c), line 12", "truncated"]),
+    "cut in sequence": (GOOD + b"@c\nAC", ["record 3", "truncated"]),
+    "no plus line": (GOOD + b"@c\nACGT\n" + GOOD, ["record 3", "line 11"]),
+    "text above": (b"my genome\n>a\nACGT\n", ["line 1", "above the first header"]),
+    "fused header": (b">a\nACGT>b\nACGT\n", ["record 1 (a), line 2", "fused", "cat"]),
+    "fused fastq": (GOOD[:-1] + GOOD, ["record 2 (b)", "quality"]),
+    "digits": (b">a\n1 ACGT\n", ["'1' is not a sequence letter"]),
+    "zeros": (b">a\nACGT\n" + bytes(50), ["byte 0x00"]),
+    "cr alone": (b">a\rACGT\r", ["CR alone"]),
+    "bam": (bgzf(b"BAM\1" + bytes(50)), ["BAM", "samtools"]),
+    "sam": (b"@HD\tVN:1.6\n@SQ\tSN:a\tLN:4\n", ["SAM", "samtools"]),
+    "utf-16": (">a\nACGT\n".encode("utf-16"), ["UTF-16"]),
+    "utf-16 without mark": (">a\nACGT\n".encode("utf-16-le"), ["UTF-16"]),
+    "paths": (b"genomes/a.fa\ngenomes/b.fa\n", ["list of paths", "-l"]),
+    "twice compressed": (gzip.compress(gzip.compress(GOOD)), ["compressed twice"]),
+}
+
+
+@pytest.mark.parametrize("case", MALFORMED)
+def test_malformed_text(case):
+    all_commands_refuse(*MALFORMED[case])
+
+
+def test_references_without_kmers_fail_or_are_listed(dice):
+    bad = {"empty.fa": "", "gaps.fa": ">n\n" + "N" * 99, "protein.fa": fasta([("p", residues(dice, 300) + bases(dice, 50))]),
+           "short.fa": ">s\nACGTACGT\n"}
+    write("good.fa", fasta([("g", bases(dice, 500))]))
+    for name, text in bad.items():
+        write(name, text)
+        refused("build", "-o", "x.seine", "good.fa", name, says=[name, "protein" if "protein" in name else "no k-mers", "--skip-empty"])
+    done = seine("build", "-o", "x.seine", "good.fa", *bad, "--skip-empty", "-s", "s.json", "-q", *QUICK)
+    seine("build", "-o", "y.seine", "good.fa", *QUICK)
+    assert read("x.seine") == read("y.seine")
+    assert read_json("s.json")["skipped"] == list(bad)
+    assert all(name in done.stderr for name in bad)
+    refused("build", "-o", "z.seine", *bad, "--skip-empty", says="no reference has any k-mers")
+
+
+def test_records_without_kmers_as_genomes(dice):
+    write("x.fa", fasta([("good", bases(dice, 500)), ("stub", "ACGT")]))
+    refused("build", "--no-filter", "--per-record", "-o", "x.seine", "x.fa", says="x.fa: record 2 (stub)")
+    seine("build", "--no-filter", "--per-record", "-o", "x.seine", "x.fa", "--skip-empty")
+    assert info("x.seine")["genomes"] == 1
+
+
+def test_missing_and_unsuitable_paths(tmp_path):
+    (tmp_path / "nothing").mkdir()
+    write("list", "\nmissing.fa\n")
+    refused("build", "-o", "x", "missing.fa", says="missing.fa: No such file")
+    refused("build", "-o", "x", "-l", "list", says="list: line 2: missing.fa")
+    refused("build", "-o", "x", "-l", FIXTURES / "dna.fa", says="not a list of paths")
+    refused("build", "-o", "x", "nothing", says="no FASTA or FASTQ")
+    refused("build", "-o", "x", "-", "-", says="read only once")
+    refused("filter", INDEX, "nothing", says="is a folder")
+
+
+@pytest.mark.parametrize("arguments,start,says", [
+    (["query", INDEX, "-"], ">", "header is longer than the limit"),
+    (["build", "-o", "x", "-"], "@", "header is longer than the limit"),
+    (["build", "-o", "x", "-l", "-"], "", "line 1 is longer than the limit"),
+    (["filter", INDEX, "--samples", "-"], "", "line 1 is longer than the limit"),
+    (["build", "-o", "x", "--config", "-", "y"], "", "line 1 is longer than the limit"),
+])
+def test_an_endless_line_is_refused_at_its_limit(arguments, start, says):
+    with subprocess.Popen(command(*arguments), stdin=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0) as running:
+        with pytest.raises(BrokenPipeError):
+            running.stdin.write(start.encode())
+            for _ in range(64):
+                running.stdin.write(b"x" * 2**20)
+        assert says in running.stderr.read().decode()
+        assert running.wait(20) == 1
