@@ -16,6 +16,10 @@ typedef struct seine_simd {
     /* How many leading bytes are sequence letters (A-Z in either case, . - *), or above space. */
     size_t (*span_letters)(const char *text, size_t size);
     size_t (*span_visible)(const char *text, size_t size);
+    /* The same for letters and LFs, up to the last letter. Counts those LFs. */
+    size_t (*span_lines)(const char *text, size_t size, size_t *n_line_ends);
+    /* Copies text without its LFs, and returns what is left. May write 128 bytes past that. */
+    size_t (*join_lines)(const char *text, size_t size, char *to);
     /* False when the text does not start with such a record, whole and valid. */
     bool (*frame_fastq)(const char *text, size_t size, seine_fastq_frame *frame);
     void (*pack)(unsigned symbol_bits, const char *letters, uint64_t n_symbols, uint64_t *words,

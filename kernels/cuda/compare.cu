@@ -12,6 +12,7 @@ constexpr unsigned STAGE_WORDS = 2; // words of each plane that are in shared me
 constexpr unsigned GROUP_WORD = SEINE_SLAB_PLANES * GROUP;
 // Comparing a whole square costs as much as this many single pairs.
 constexpr unsigned DENSE_PAIRS = 640;
+constexpr unsigned SPARSE_THREADS = 128;
 
 __host__ __device__ uint32_t words_of(uint32_t n_buckets) {
     return seine_slabs(n_buckets) * SEINE_SLAB_WORDS;
@@ -85,15 +86,30 @@ template <unsigned N_GROUPS> struct Stages {
     }
 };
 
+// The grid over a strip, without the references that come before its first query in a triangle.
+// Queries vary fastest, so a group of references is fetched from memory once.
+struct Tiles {
+    uint32_t rows, first_query, n_down, first_reference, n_across;
+
+    Tiles(const seine_strip &strip, uint32_t tile_rows)
+        : rows(tile_rows), first_query(strip.first_query / rows * rows),
+          n_down((uint32_t)seine_div_up(strip.first_query + strip.n_queries - first_query, rows)),
+          first_reference(strip.space == SEINE_LATER_PAIRS ? strip.first_query / GROUP * GROUP : 0),
+          n_across((uint32_t)(strip.stride - first_reference) / GROUP) {}
+    uint32_t count() const { return n_down * n_across; }
+    __device__ uint32_t query() const { return first_query + blockIdx.x % n_down * rows; }
+    __device__ uint32_t reference() const { return first_reference + blockIdx.x / n_down * GROUP; }
+};
+
 // A thread takes four query rows of each query group and four reference rows.
 __device__ unsigned query_quad() { return threadIdx.x / 16; }
 __device__ unsigned reference_quad() { return threadIdx.x % 16; }
 
 // For 4 x 4 pairs, turns zeros into the buckets of one word where each side's code is the greater.
-template <unsigned N_GROUPS>
+template <int UNROLLED, unsigned N_GROUPS>
 __device__ void order_word(const Stages<N_GROUPS> &stages, unsigned query_group, uint32_t word,
                            uint32_t (&above)[4][4], uint32_t (&below)[4][4]) {
-#pragma unroll 4
+#pragma unroll UNROLLED
     for (unsigned plane = 1; plane < SEINE_SLAB_PLANES; plane++) {
         uint32_t q[4], r[4];
         stages.read(query_group, word, plane, query_quad(), q);
@@ -125,13 +141,10 @@ __device__ uint64_t join_nibbles(unsigned nibble) {
 }
 
 // Marks the pairs that an upper bound on shared buckets cannot rule out. A block takes 128 x 64.
-// Query tiles vary fastest over the grid, so a reference group is fetched from memory once.
-__global__ void __launch_bounds__(THREADS, 2) bound_kernel(seine_strip strip, uint32_t query_tiles) {
+__global__ void __launch_bounds__(THREADS, 2) bound_kernel(seine_strip strip, Tiles tiles) {
     extern __shared__ uint4 memory[];
     auto &stages = *reinterpret_cast<Stages<3> *>(memory);
-    uint32_t query = (strip.first_query / (2 * GROUP) + blockIdx.x % query_tiles) * 2 * GROUP;
-    uint32_t reference = blockIdx.x / query_tiles * GROUP, n_buckets = strip.rule.n_buckets;
-    if (strip.space == SEINE_LATER_PAIRS && reference + GROUP <= query) return;
+    uint32_t query = tiles.query(), reference = tiles.reference(), n_buckets = strip.rule.n_buckets;
     const uint32_t *const groups[3] = {group_of(strip.queries, n_buckets, query),
                                        group_of(strip.queries, n_buckets, query + GROUP),
                                        group_of(strip.references, n_buckets, reference)};
@@ -143,7 +156,7 @@ __global__ void __launch_bounds__(THREADS, 2) bound_kernel(seine_strip strip, ui
 #pragma unroll
         for (unsigned g = 0; g < 2; g++) {
             uint32_t above[4][4] = {}, below[4][4] = {};
-            order_word(stages, g, word, above, below);
+            order_word<4>(stages, g, word, above, below);
 #pragma unroll
             for (int i = 0; i < 16; i++)
                 tally[g][i / 4][i % 4] +=
@@ -231,7 +244,7 @@ __device__ void settle_square(const seine_strip &strip, uint32_t query, uint32_t
     seine_counts counts[4][4] = {};
     stages.stream(groups, 0, words_of(n_buckets), SEINE_SLAB_PLANES, [&](uint32_t word) {
         uint32_t above[4][4] = {}, below[4][4] = {}, empty[4];
-        order_word(stages, 0, word, above, below);
+        order_word<SEINE_CODE_BITS>(stages, 0, word, above, below);
         stages.read(0, word, 0, query_quad(), empty);
 #pragma unroll
         for (int i = 0; i < 16; i++) {
@@ -256,42 +269,65 @@ __device__ void settle_square(const seine_strip &strip, uint32_t query, uint32_t
     }
 }
 
-// Counts the open pairs of a 64 x 64 square exactly, and leaves only the kept ones marked.
-__global__ void __launch_bounds__(THREADS, 2) settle_kernel(seine_strip strip, uint32_t query_tiles) {
-    __shared__ Stages<2> stages;
-    __shared__ uint64_t open[GROUP];
+// The pairs of a 64 x 64 square that are still open, a word a query.
+struct Square {
+    uint64_t open[GROUP];
+    uint32_t n_open;
+
+    __device__ static bool has_row(const seine_strip &strip, uint32_t query) {
+        return threadIdx.x < GROUP && query + threadIdx.x - strip.first_query < strip.n_queries;
+    }
+
+    // Returns how many open pairs come before this thread's row, in some order.
+    __device__ uint32_t load(const seine_strip &strip, uint32_t query, uint32_t reference) {
+        uint64_t bits = has_row(strip, query) ? seine_strip_row(&strip, query + threadIdx.x, reference / 64) : 0;
+        if (bits && strip.bound_planes) bits &= kept_word(strip, query + threadIdx.x, reference);
+        if (threadIdx.x < GROUP) open[threadIdx.x] = bits;
+        if (threadIdx.x == 0) n_open = 0;
+        __syncthreads();
+        uint32_t before = bits ? atomicAdd(&n_open, seine_popcount(bits)) : 0;
+        __syncthreads();
+        return before;
+    }
+
+    __device__ void store(const seine_strip &strip, uint32_t query, uint32_t reference) const {
+        __syncthreads();
+        if (has_row(strip, query)) kept_word(strip, query + threadIdx.x, reference) = open[threadIdx.x];
+    }
+};
+
+// These two count the open pairs exactly, and leave only the kept ones marked. This one runs first
+// and takes the squares with few.
+__global__ void __launch_bounds__(SPARSE_THREADS, 8) sparse_kernel(seine_strip strip, Tiles tiles) {
+    __shared__ Square square;
     __shared__ uint16_t listed[DENSE_PAIRS];
-    __shared__ uint32_t n_open;
-    uint32_t query = (strip.first_query / GROUP + blockIdx.x % query_tiles) * GROUP;
-    uint32_t reference = blockIdx.x / query_tiles * GROUP, own = query + threadIdx.x;
-    bool has_row = threadIdx.x < GROUP && own - strip.first_query < strip.n_queries;
-    if (threadIdx.x == 0) n_open = 0;
+    __shared__ seine_counts counts[DENSE_PAIRS];
+    uint32_t query = tiles.query(), reference = tiles.reference(), at = square.load(strip, query, reference);
+    if (square.n_open > DENSE_PAIRS) return;
+    for (uint64_t bits = threadIdx.x < GROUP ? square.open[threadIdx.x] : 0; bits; bits &= bits - 1)
+        listed[at++] = (uint16_t)(threadIdx.x * GROUP + __ffsll((long long)bits) - 1);
     __syncthreads();
-    if (threadIdx.x < GROUP) {
-        uint64_t bits = has_row ? seine_strip_row(&strip, own, reference / 64) : 0;
-        if (bits && strip.bound_planes) bits &= kept_word(strip, own, reference);
-        open[threadIdx.x] = bits;
-        for (uint32_t at = atomicAdd(&n_open, seine_popcount(bits)); bits && at < DENSE_PAIRS;
-             bits &= bits - 1)
-            listed[at++] = (uint16_t)(threadIdx.x * GROUP + __ffsll((long long)bits) - 1);
+    for (uint32_t i = threadIdx.x / WARP; i < square.n_open; i += SPARSE_THREADS / WARP) {
+        seine_counts pair = count_pair(strip, query + listed[i] / GROUP, reference + listed[i] % GROUP);
+        if (lane() == 0) counts[i] = pair;
     }
     __syncthreads();
-    if (n_open > DENSE_PAIRS) {
-        settle_square(strip, query, reference, stages, open);
-    } else {
-        for (uint32_t i = threadIdx.x / WARP; i < n_open; i += THREADS / WARP) {
-            unsigned row = listed[i] / GROUP, column = listed[i] % GROUP;
-            seine_counts counts = count_pair(strip, query + row, reference + column);
-            if (lane() == 0 && !keep_pair(strip, query + row, reference + column, counts))
-                atomicAnd(reinterpret_cast<unsigned long long *>(open + row), ~(1ULL << column));
-        }
+    for (uint32_t i = threadIdx.x; i < square.n_open; i += SPARSE_THREADS) {
+        unsigned row = listed[i] / GROUP, column = listed[i] % GROUP;
+        if (!keep_pair(strip, query + row, reference + column, counts[i]))
+            atomicAnd(reinterpret_cast<unsigned long long *>(square.open + row), ~(1ULL << column));
     }
-    __syncthreads();
-    if (has_row) kept_word(strip, own, reference) = open[threadIdx.x];
+    square.store(strip, query, reference);
 }
 
-uint32_t tiles_over(const seine_strip &strip, unsigned rows) {
-    return (strip.first_query + strip.n_queries - 1) / rows - strip.first_query / rows + 1;
+__global__ void __launch_bounds__(THREADS, 2) dense_kernel(seine_strip strip, Tiles tiles) {
+    __shared__ Square square;
+    __shared__ Stages<2> stages;
+    uint32_t query = tiles.query(), reference = tiles.reference();
+    square.load(strip, query, reference);
+    if (square.n_open <= (strip.bound_planes ? DENSE_PAIRS : 0)) return;
+    settle_square(strip, query, reference, stages, square.open);
+    square.store(strip, query, reference);
 }
 
 } // namespace
@@ -304,16 +340,15 @@ void slice(seine_stream *stream, const uint16_t *codes, uint32_t n_buckets, uint
 
 void compare(seine_stream *stream, const seine_strip *strip) {
     Launch launch(stream);
-    uint32_t reference_tiles = (uint32_t)(strip->stride / GROUP);
+    Stream &queue = launch.stream;
+    Tiles tall(*strip, 2 * GROUP), squares(*strip, GROUP);
+    queue.check(cudaMemsetAsync(strip->kept, 0, strip->n_queries * strip->stride / 8, queue.handle()));
     if (strip->bound_planes) {
-        launch.stream.check(cudaFuncSetAttribute(
-            bound_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, sizeof(Stages<3>)));
-        uint32_t query_tiles = tiles_over(*strip, 2 * GROUP);
-        launch.run(bound_kernel, query_tiles * reference_tiles, THREADS, sizeof(Stages<3>), *strip,
-                   query_tiles);
+        queue.check(cudaFuncSetAttribute(bound_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, sizeof(Stages<3>)));
+        launch.run(bound_kernel, tall.count(), THREADS, sizeof(Stages<3>), *strip, tall);
+        launch.run(sparse_kernel, squares.count(), SPARSE_THREADS, 0, *strip, squares);
     }
-    uint32_t query_tiles = tiles_over(*strip, GROUP);
-    launch.run(settle_kernel, query_tiles * reference_tiles, THREADS, 0, *strip, query_tiles);
+    launch.run(dense_kernel, squares.count(), THREADS, 0, *strip, squares);
     select_kept(launch, *strip);
 }
 

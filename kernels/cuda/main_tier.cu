@@ -13,7 +13,6 @@ constexpr uint64_t ELSEWHERE = UINT64_MAX;
 template <class Shape> struct Workspace {
     union {
         typename Shape::Scratch scratch;
-        // First a run's keys and position; then its block in the shard and position.
         uint64_t runs[HELPING + LANE_KMERS];
     };
     uint32_t seeds[SLOTS + 3 * WARP];
@@ -52,8 +51,14 @@ __device__ uint32_t find_breaks(const LeastKeys &least, uint32_t starts) {
     return breaks;
 }
 
+// From a run's keys and position to its block in the shard and position.
+__device__ uint64_t locate(const seine_tier &tier, uint64_t keys) {
+    uint64_t block = seine_main_block((uint32_t)keys, (uint32_t)(keys >> 32), tier.n_blocks);
+    return seine_tier_owns(&tier, block) ? (block - tier.first) << POSITION_BITS | keys >> 48 : ELSEWHERE;
+}
+
 // Hashes a stretch and calls serve(begin, end) on each helping of space.runs.
-template <class Shape, bool PREFETCH, class Serve>
+template <class Shape, class Serve>
 __device__ void serve_stretch(const seine_filter &filter, const seine_kmers &kmers,
                               uint64_t stretch, Workspace<Shape> &space, Serve serve) {
     uint32_t starts = starts_half(kmers, stretch * WARP + lane());
@@ -80,18 +85,6 @@ __device__ void serve_stretch(const seine_filter &filter, const seine_kmers &kme
                             __byte_perm(least.minor[i], lane() * LANE_KMERS + i, 0x5410)};
         }
         __syncwarp();
-        for (unsigned i = begin + lane(); i < end; i += WARP) {
-            uint64_t keys = space.runs[i];
-            uint64_t block =
-                seine_main_block((uint32_t)keys, (uint32_t)(keys >> 32), filter.main.n_blocks);
-            bool owned = seine_tier_owns(&filter.main, block);
-            space.runs[i] =
-                owned ? (block - filter.main.first) << POSITION_BITS | keys >> 48 : ELSEWHERE;
-            if (PREFETCH && owned)
-                asm volatile("prefetch.global.L2 [%0];" ::"l"(
-                    __cvta_generic_to_global(seine_tier_block(&filter.main, block))));
-        }
-        __syncwarp();
         serve(begin, end);
         begin = end > HELPING ? end - HELPING : 0;
     }
@@ -106,6 +99,9 @@ __global__ void __launch_bounds__(Shape::WARPS *WARP, Shape::MIN_BLOCKS)
     Workspace<Shape> &space = spaces[threadIdx.x / WARP];
     unsigned word = lane() % SEINE_BLOCK_WORDS;
     auto serve = [&](unsigned begin, unsigned end) {
+        for (unsigned i = begin + lane(); i < end; i += WARP)
+            space.runs[i] = locate(filter.main, space.runs[i]);
+        __syncwarp();
         for (unsigned i = begin + lane() / SEINE_BLOCK_WORDS; i < end;
              i += WARP / SEINE_BLOCK_WORDS) {
             if (space.runs[i] == ELSEWHERE) continue;
@@ -132,8 +128,12 @@ __global__ void __launch_bounds__(Shape::WARPS *WARP, Shape::MIN_BLOCKS)
         }
     };
     for (uint64_t i = first_thread_item() / WARP; i < n_stretches; i += thread_stride() / WARP)
-        serve_stretch<Shape, false>(filter, kmers, i, space, serve);
+        serve_stretch<Shape>(filter, kmers, i, space, serve);
 }
+
+struct Request {
+    uint64_t entry, block[SEINE_BLOCK_WORDS];
+};
 
 // One bit for each k-mer of a run: whether the block has all of its s-mers.
 template <class Shape>
@@ -166,26 +166,37 @@ __global__ void __launch_bounds__(Shape::WARPS *WARP, Shape::MIN_BLOCKS)
                   uint32_t *doubtful) {
     __shared__ Workspace<Shape> spaces[Shape::WARPS];
     Workspace<Shape> &space = spaces[threadIdx.x / WARP];
+    auto request = [&](unsigned i, unsigned end, Request &to) {
+        to.entry = i < end ? locate(filter.main, space.runs[i]) : ELSEWHERE;
+        if (to.entry != ELSEWHERE)
+            load_block(filter.main.words + (to.entry >> POSITION_BITS) * SEINE_BLOCK_WORDS, to.block);
+    };
+    auto answer = [&](const Request &from) {
+        if (from.entry == ELSEWHERE) return;
+        Run run(from.entry, space, Shape::smers(filter.shape));
+        uint32_t passed = test_run<Shape>(filter.shape, run, space.seeds + run.first_slot, from.block);
+        if (!passed) return;
+        uint32_t *plane = space.found[seine_block_fill(from.block) > filter.crowded_above];
+        uint64_t placed = (uint64_t)passed << run.position % LANE_KMERS;
+        atomicOr(plane + run.position / LANE_KMERS, (uint32_t)placed);
+        if (placed >> 32) atomicOr(plane + run.position / LANE_KMERS + 1, (uint32_t)(placed >> 32));
+    };
+    // The next blocks are on their way while these are tested. Prefetching into L2 instead is
+    // slower: the memory system serves such pairs of requests at only 60% of its rate.
     auto serve = [&](unsigned begin, unsigned end) {
+        Request now = {}, next = {};
+        request(begin + lane(), end, next);
         for (unsigned i = begin + lane(); i < end; i += WARP) {
-            if (space.runs[i] == ELSEWHERE) continue;
-            Run run(space.runs[i], space, Shape::smers(filter.shape));
-            uint64_t block[SEINE_BLOCK_WORDS];
-            load_block(filter.main.words + run.block * SEINE_BLOCK_WORDS, block);
-            uint32_t passed = test_run<Shape>(filter.shape, run, space.seeds + run.first_slot, block);
-            if (!passed) continue;
-            uint32_t *plane = space.found[seine_block_fill(block) > filter.crowded_above];
-            uint64_t placed = (uint64_t)passed << run.position % LANE_KMERS;
-            atomicOr(plane + run.position / LANE_KMERS, (uint32_t)placed);
-            if (placed >> 32)
-                atomicOr(plane + run.position / LANE_KMERS + 1, (uint32_t)(placed >> 32));
+            now = next;
+            request(i + WARP, end, next);
+            answer(now);
         }
     };
     uint64_t count = stretches.count();
     for (uint64_t i = first_thread_item() / WARP; i < count; i += thread_stride() / WARP) {
         uint64_t stretch = stretches[i], half = stretch * WARP + lane();
         space.found[0][lane()] = space.found[1][lane()] = 0;
-        serve_stretch<Shape, true>(filter, kmers, stretch, space, serve);
+        serve_stretch<Shape>(filter, kmers, stretch, space, serve);
         if (!plane_has_half(kmers, half)) continue;
         hits[half] = space.found[0][lane()];
         doubtful[half] = space.found[1][lane()];

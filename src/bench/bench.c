@@ -31,6 +31,7 @@ void seine_bench_row(seine_bench *bench, double value, const char *unit, double 
     va_start(arguments, format);
     json_t *work = json_vsprintf(format, arguments);
     va_end(arguments);
+    seine_say(bench->context, SEINE_NOTE, "%s: %.4g %s", json_string_value(work), value, unit);
     if (!json_object_get(bench->report, "rows")) json_object_set_new(bench->report, "rows", json_array());
     json_array_append_new(json_object_get(bench->report, "rows"),
                           json_pack("{s:o, s:f, s:s, s:o}", "work", work, "value", value, "unit", unit, "ceiling",

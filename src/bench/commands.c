@@ -20,8 +20,11 @@ static seine_status run_once(const seine_bench *bench, const char *const *argume
     (void)snprintf(threads, sizeof threads, "%u", bench->context->n_threads);
     const char *all[MAX_ARGUMENTS] = {"seine", arguments[0], "-q", "-s", summary.text, "-t", threads, "--backend",
                                       bench->context->backend->name};
-    for (unsigned i = 1; arguments[i]; i++)
+    for (unsigned i = 1; arguments[i]; i++) {
         all[8 + i] = arguments[i];
+        /* Freeing the last run's output is not this run's work. */
+        if (!strcmp(arguments[i - 1], "-o") && strstr(arguments[i], bench->folder)) (void)unlink(arguments[i]);
+    }
     sigset_t none;
     posix_spawnattr_t how;
     sigemptyset(&none);

@@ -102,6 +102,7 @@ static seine_status write_reads(void *shared, unsigned member, seine_error *err)
     }
     seine_status status = seine_synthetic_write(seine_bench_file(self->bench, "R%u.%s", mate + 1, member < 2 ? "gz" : "bgz").text,
                                                 &packed, self->n_copies * (member < 2 ? 1 : 4), &ending, err);
+    if (!status && member == 2) status = seine_synthetic_write(seine_bench_file(self->bench, "unit.bgz").text, &packed, 1, &ending, err);
     if (!status && member == 2) {
         self->unit_bytes = text.size;
         status = seine_synthetic_write(seine_bench_file(self->bench, "R1.fq").text, &text, self->n_copies * 8, NULL, err);
@@ -135,6 +136,7 @@ static seine_status time_reads(run *self, seine_error *err) {
     self->n_copies = n_pairs / self->unit_pairs;
     SEINE_TRY(seine_team_run(4, write_reads, self, err));
     seine_bench_path plain = seine_bench_file(bench, "R1.fq"), sheet = seine_bench_file(bench, "sheet.csv");
+    seine_bench_path unit = seine_bench_file(bench, "unit.bgz");
     seine_bench_path gzip[] = {seine_bench_file(bench, "R1.gz"), seine_bench_file(bench, "R2.gz")};
     seine_bench_path bgzf[] = {seine_bench_file(bench, "R1.bgz"), seine_bench_file(bench, "R2.bgz")};
     seine_buffer rows = {0};
@@ -149,7 +151,7 @@ static seine_status time_reads(run *self, seine_error *err) {
     const char *gzip_pair[] = {gzip[0].text, gzip[1].text};
     SEINE_TRY(seine_time_reading(plain.text, n_threads, &rate, err));
     SEINE_TRY(time_filter(self, plain.text, NULL, "kept.fq", rate, "plain FASTQ", err));
-    SEINE_TRY(seine_time_decoding((const char *[]){bgzf[0].text}, 1, n_threads, n_threads, &rate, err));
+    SEINE_TRY(seine_time_decoding((const char *[]){unit.text}, 1, n_threads, self->n_copies * 8, &rate, err));
     SEINE_TRY(time_filter(self, bgzf[0].text, bgzf[1].text, "kept.fq", rate, "one BGZF pair", err));
     SEINE_TRY(seine_time_decoding(gzip_pair, 2, n_threads, n_threads, &rate, err));
     SEINE_TRY(time_filter(self, "--samples", sheet.text, "kept", rate, "a sheet of 8 gzip pairs", err));

@@ -122,7 +122,7 @@ static seine_status set_up(seine_context *context, rank_facts *ranks, seine_erro
     context->threads_of_rank[comm->rank] = context->n_threads;
     seine_gather(context, context->threads_of_rank, sizeof(unsigned));
 
-    SEINE_TRY(seine_alloc_together(context, context->n_threads, sizeof(seine_lane *), &context->lanes, err));
+    SEINE_TRY(seine_alloc_together(context, 2 * (size_t)context->n_threads, sizeof(seine_lane *), &context->lanes, err));
     SEINE_TRY(seine_agree(context, context->backend->stream_open(&context->device, NULL, &context->stream, err), err));
     if (seine_is_root(context) && context->options.backend == SEINE_BACKEND_AUTO)
         seine_say(context, SEINE_NOTE, "backend %s (%s%s%.200s), %d rank%s of %u thread%s",
@@ -167,7 +167,7 @@ seine_status seine_context_create(const seine_context_options *options, seine_co
 
 void seine_context_destroy(seine_context *context) {
     if (!context) return;
-    for (unsigned i = 0; context->lanes && i < context->n_threads; i++)
+    for (unsigned i = 0; context->lanes && i < 2 * context->n_threads; i++)
         seine_lane_destroy(context->lanes[i]);
     if (context->comm->table) context->comm->table->close(context->comm);
     seine_mirror_free(context, &context->exchange);

@@ -41,7 +41,7 @@ struct seine_context {
     size_t tile_bytes;
 
     seine_stream *stream; /* the calling thread's */
-    seine_lane **lanes;   /* one per thread, made at first use */
+    seine_lane **lanes;   /* two per thread, made at first use */
     seine_mirror exchange;
     seine_unfinished unfinished;
     uint32_t *statuses;

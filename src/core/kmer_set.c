@@ -93,7 +93,7 @@ typedef struct {
 
 static seine_status add_batch(void *user, const seine_batch *batch, seine_error *err) {
     filling *self = user;
-    seine_lane_pack(self->lane, batch, self->set->shape.k);
+    seine_lane_take(self->lane, batch, self->set->shape.k);
     seine_kmers kmers = seine_lane_host_kmers(self->lane);
     for (uint64_t word = 0; word < seine_plane_words(kmers.n_positions); word++) {
         uint64_t values[64];
@@ -107,13 +107,13 @@ static seine_status add_batch(void *user, const seine_batch *batch, seine_error 
 
 static seine_status read_files(filling *self, seine_context *context, seine_paths paths, seine_error *err) {
     const seine_shape *shape = &self->set->shape;
-    seine_packer_options packing = {shape->symbol_bits, shape->k - 1, context->batch_symbols, 1, add_batch, self};
     seine_sequence_file how = {.simd = context->simd, .stop = seine_stop_of(context), .allow_bare_lines = true,
                                .packer = &self->packer};
     SEINE_TRY(seine_listing_make(&(seine_inputs){.paths = paths}, &self->files, err));
     if (self->files.from_streams && seine_has_peers(context))
         return seine_fail(err, "every rank reads --exclude and --blacklist, so they cannot be pipes");
     SEINE_TRY(seine_lane_get(context, 0, shape->symbol_bits, &self->lane, err));
+    seine_packer_options packing = seine_lane_packing(self->lane, shape->k, 1, add_batch, self);
     SEINE_TRY(seine_packer_init(&self->packer, &packing, err));
     for (size_t i = 0; i < seine_listing_count(&self->files); i++) {
         const char *path = seine_listing_path(&self->files, i);

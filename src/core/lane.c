@@ -11,7 +11,6 @@ seine_status seine_lane_get(seine_context *context, unsigned worker, unsigned sy
     lane->symbol_bits = symbol_bits;
     uint64_t plane_words = seine_plane_words(context->batch_symbols);
     if (!lane->stream) SEINE_TRY(context->backend->stream_open(&context->device, NULL, &lane->stream, err));
-    if (!lane->gaps && !(lane->gaps = malloc(plane_words * sizeof *lane->gaps))) return seine_no_memory(err);
     uint64_t n_words = seine_packed_words(context->batch_symbols, symbol_bits) + 3 * plane_words;
     return seine_mirror_reserve(context, &lane->batch, n_words * sizeof(uint64_t), err);
 }
@@ -21,7 +20,6 @@ void seine_lane_destroy(seine_lane *lane) {
     lane->context->backend->stream_close(lane->stream);
     seine_mirror_free(lane->context, &lane->batch);
     seine_mirror_free(lane->context, &lane->extra);
-    free(lane->gaps);
     free(lane);
 }
 
@@ -34,10 +32,15 @@ void seine_lane_lay_out(seine_lane *lane, uint64_t n_symbols) {
     lane->doubtful = lane->hits + seine_plane_words(n_symbols);
 }
 
-void seine_lane_pack(seine_lane *lane, const seine_batch *batch, unsigned k) {
+seine_packer_options seine_lane_packing(const seine_lane *lane, unsigned k, uint32_t max_pieces,
+                                        seine_status (*on_batch)(void *, const seine_batch *, seine_error *), void *user) {
+    return (seine_packer_options){lane->context->simd, lane->batch.host, lane->symbol_bits, k - 1,
+                                  lane->context->batch_symbols, max_pieces, on_batch, user};
+}
+
+void seine_lane_take(seine_lane *lane, const seine_batch *batch, unsigned k) {
     seine_lane_lay_out(lane, batch->n_symbols);
-    lane->context->simd->pack(lane->symbol_bits, batch->letters, batch->n_symbols, lane->words, lane->gaps);
-    seine_mark_starts(k, lane->gaps, batch->n_symbols, lane->starts);
+    seine_mark_starts(k, batch->gaps, batch->n_symbols, lane->starts);
 }
 
 void seine_lane_upload(seine_lane *lane, seine_route route) {

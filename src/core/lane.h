@@ -11,21 +11,23 @@ struct seine_lane {
     /* The batch and its result planes, laid out for its size so that one copy uploads it. */
     seine_mirror batch;
     uint64_t *words, *starts, *hits, *doubtful; /* on the host */
-    uint64_t *gaps;                             /* never uploaded */
     uint64_t n_words, n_symbols;
     unsigned symbol_bits;
     seine_mirror extra; /* whatever else a kernel takes or gives */
 };
 
-/* The lane of thread `worker`, ready for batches of that alphabet. */
+/* The lane of thread `worker`, or its second one at `worker` + n_threads, ready for batches of that alphabet. */
 SEINE_MUST_CHECK seine_status seine_lane_get(seine_context *context, unsigned worker,
                                              unsigned symbol_bits, seine_lane **lane, seine_error *err);
 void seine_lane_destroy(seine_lane *lane);
 
 /* Sets the pointers for a batch of that many symbols. */
 void seine_lane_lay_out(seine_lane *lane, uint64_t n_symbols);
-/* Packs letters into `words` and `gaps`, and marks the starts of k-mers. */
-void seine_lane_pack(seine_lane *lane, const seine_batch *batch, unsigned k);
+/* For a packer that puts its words straight into the lane. `k` is the longest in use. */
+seine_packer_options seine_lane_packing(const seine_lane *lane, unsigned k, uint32_t max_pieces,
+                                        seine_status (*on_batch)(void *, const seine_batch *, seine_error *), void *user);
+/* Lays out such a packer's batch, and marks the starts of k-mers. */
+void seine_lane_take(seine_lane *lane, const seine_batch *batch, unsigned k);
 void seine_lane_upload(seine_lane *lane, seine_route route);
 /* Queues the download of `hits`, and waits. */
 SEINE_MUST_CHECK seine_status seine_lane_fetch_hits(seine_lane *lane, seine_error *err);

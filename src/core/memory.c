@@ -1,5 +1,7 @@
 #include "src/core/memory.h"
 
+#include <stdatomic.h>
+
 #include "src/base/text.h"
 
 seine_status seine_memory_alloc(seine_context *context, seine_memory *memory, size_t size_bytes,
@@ -7,7 +9,7 @@ seine_status seine_memory_alloc(seine_context *context, seine_memory *memory, si
     seine_statistics *statistics = &context->statistics;
     size_bytes = seine_max(size_bytes, 1);
     bool counted = use == SEINE_FOR_INDEX || !context->backend->uses_host_memory;
-    uint64_t in_use = counted ? statistics->device_bytes_in_use += size_bytes : 0;
+    uint64_t in_use = counted ? atomic_fetch_add(&statistics->device_bytes_in_use, size_bytes) + size_bytes : 0;
     bool allowed = in_use <= context->device_bytes;
     *memory = (seine_memory){allowed ? context->backend->alloc(&context->device, size_bytes) : NULL,
                              size_bytes, counted};
@@ -89,8 +91,8 @@ uint64_t seine_working_bytes(const seine_context *context) {
     unsigned most_threads = 0;
     for (int rank = 0; rank < context->comm->size; rank++)
         most_threads = (unsigned)seine_max(most_threads, context->threads_of_rank[rank]);
-    /* A batch with its planes takes under 1.25 bytes a symbol; a lane's other buffer, 8 MiB. */
+    /* A batch with its planes takes under 1.25 bytes a symbol; a lane's other buffers, 6 MiB. */
     uint64_t batch_bytes = context->batch_symbols * 5ULL / 4;
-    uint64_t lanes = most_threads * (batch_bytes + (8 << 20));
+    uint64_t lanes = 2ULL * most_threads * (batch_bytes + (6 << 20));
     return lanes + (seine_has_peers(context) ? SEINE_EXCHANGE_BYTES + (1 << 20) + batch_bytes * (uint64_t)context->comm->size : 0);
 }

@@ -101,7 +101,7 @@ static seine_status take_batch(void *user, const seine_batch *batch, seine_error
     worker *self = user;
     seine_lane *lane = self->lane;
     const seine_simd *simd = lane->context->simd;
-    seine_lane_pack(lane, batch, self->owner->index->params.k);
+    seine_lane_take(lane, batch, self->owner->index->params.k);
     seine_lane_upload(lane, SEINE_DIRECT);
     SEINE_TRY(seine_filter_apply(self->owner->service, lane, err));
     SEINE_TRY(seine_lane_fetch_hits(lane, err));
@@ -142,7 +142,7 @@ static seine_status work(void *user, unsigned number, const seine_read_tile *til
     const seine_shape *shape = &owner->index->filter.shape;
     SEINE_TRY(seine_lane_get(context, number, shape->symbol_bits, &self->lane, err));
     if (!self->owner) {
-        seine_packer_options packing = {shape->symbol_bits, shape->k - 1, context->batch_symbols, MAX_PIECES, take_batch, self};
+        seine_packer_options packing = seine_lane_packing(self->lane, shape->k, MAX_PIECES, take_batch, self);
         SEINE_TRY(seine_packer_init(&self->packer, &packing, err));
         self->parser = (seine_parser){.sink = seine_packer_add, .user = &self->packer};
         self->owner = owner;

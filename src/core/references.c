@@ -18,16 +18,15 @@ typedef struct {
 static seine_status read_files(void *shared, unsigned worker, seine_error *err) {
     reading *self = shared;
     seine_reference_reader *reader = NULL;
-    seine_buffer entries = {0};
+    const seine_buffer *entries;
     seine_status status = seine_reference_reader_open(self->references, &self->blacklist, worker, &reader, err);
-    for (size_t i; !status && (i = self->n_taken++) < self->n_shares; entries.size = 0) {
-        status = seine_reference_reader_read(reader, self->shares[i].item, self->read_ahead_threads, &entries, err);
-        pthread_mutex_lock(&self->lock);
-        seine_buffer_add(&self->entries, entries.data, entries.size);
-        pthread_mutex_unlock(&self->lock);
-    }
+    for (size_t i; !status && (i = self->n_taken++) < self->n_shares;)
+        status = seine_reference_reader_read(reader, self->shares[i].item, self->read_ahead_threads, err);
+    if (!status) status = seine_reference_reader_finish(reader, &entries, err);
+    pthread_mutex_lock(&self->lock);
+    if (!status) seine_buffer_add(&self->entries, entries->data, entries->size);
+    pthread_mutex_unlock(&self->lock);
     seine_reference_reader_close(reader);
-    seine_buffer_free(&entries);
     return status;
 }
 

@@ -36,10 +36,10 @@ SEINE_MUST_CHECK seine_status seine_reference_reader_open(const seine_references
                                                           const seine_kmer_set *blacklist, unsigned worker,
                                                           seine_reference_reader **reader, seine_error *err);
 void seine_reference_reader_close(seine_reference_reader *reader);
-/* Appends the file's genome entries. */
 SEINE_MUST_CHECK seine_status seine_reference_reader_read(seine_reference_reader *reader, size_t file,
-                                                          unsigned read_ahead_threads, seine_buffer *entries,
-                                                          seine_error *err);
+                                                          unsigned read_ahead_threads, seine_error *err);
+/* Waits for the last sketches, and gives the entries of all the genomes read. */
+SEINE_MUST_CHECK seine_status seine_reference_reader_finish(seine_reference_reader *reader, const seine_buffer **entries, seine_error *err);
 const char *seine_usability_text(seine_usability usability);
 
 #endif

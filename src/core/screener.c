@@ -107,7 +107,7 @@ static seine_status take_batch(void *user, const seine_batch *batch, seine_error
     const seine_index *index = self->screening->index;
     seine_unit *units = self->lane->extra.host;
     uint32_t *counts = (uint32_t *)(units + MAX_PIECES);
-    seine_lane_pack(self->lane, batch, index->params.k);
+    seine_lane_take(self->lane, batch, index->params.k);
     seine_lane_upload(self->lane, SEINE_DIRECT);
     uint32_t longest = make_units(self, batch, units);
     SEINE_TRY(index->sharded ? count_on_shards(self, units, batch->n_pieces, counts, err)
@@ -265,12 +265,12 @@ static seine_status screen_streamed(seine_screener *self, seine_error *err) {
 static seine_status set_up(seine_screener *self, unsigned number, seine_error *err) {
     seine_context *context = self->screening->index->context;
     const seine_shape *shape = &self->screening->index->filter.shape;
-    seine_packer_options packing = {shape->symbol_bits, shape->k - 1, context->batch_symbols, MAX_PIECES, take_batch, self};
+    SEINE_TRY(seine_lane_get(context, number, shape->symbol_bits, &self->lane, err));
+    seine_packer_options packing = seine_lane_packing(self->lane, shape->k, MAX_PIECES, take_batch, self);
     for (unsigned side = 0; side < 2; side++)
         self->parsers[side] = (seine_parser){.sink = seine_packer_add, .user = &self->packer};
     if (!(self->thresholds = malloc(MAX_PIECES * sizeof *self->thresholds))) return seine_no_memory(err);
     SEINE_TRY(seine_packer_init(&self->packer, &packing, err));
-    SEINE_TRY(seine_lane_get(context, number, shape->symbol_bits, &self->lane, err));
     SEINE_TRY(seine_mirror_reserve(context, &self->lane->extra, MAX_PIECES * (sizeof(seine_unit) + sizeof(uint32_t)), err));
     return seine_memory_alloc(context, &self->scratch,
                               seine_screen_scratch_words(context->batch_symbols, MAX_PIECES) * sizeof(uint32_t), SEINE_FOR_WORK, err);

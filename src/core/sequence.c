@@ -145,14 +145,14 @@ seine_status seine_index_add_genome(seine_index *index, const char *name, const 
     uint32_t n_buckets = index->params.sketch_size;
     seine_span *spans = malloc(seine_most_spans(sequence->length, 1) * sizeof *spans);
     uint32_t *minima = calloc(n_buckets, sizeof *minima);
-    uint16_t *sketch = malloc(n_buckets * sizeof *sketch);
+    uint16_t *sketch = calloc(n_buckets, sizeof *sketch);
     call self = {0};
     seine_status status = spans && minima && sketch ? begin(&self, index->context, &shape, sequence, err) : seine_no_memory(err);
     if (!status) find_minima(&self, &shape, spans, n_buckets, minima);
     status = end(&self, status, true, err);
     if (!status) {
         uint64_t n_letters = sequence->length * (sequence->letters ? 1 : seine_letters_per_symbol(shape.symbol_bits));
-        seine_sketch_from_minima(minima, n_buckets, sketch);
+        seine_sketch_add_minima(minima, n_buckets, sketch);
         status = seine_index_add_row(index, name, (seine_genome_counts){1, n_letters}, sketch, err);
     }
     free(spans);

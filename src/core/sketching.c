@@ -6,9 +6,9 @@ seine_span *seine_cut_spans(seine_span *spans, uint64_t begin, uint64_t end, uin
     return spans;
 }
 
-void seine_sketch_from_minima(const uint32_t *minima, uint32_t n_buckets, uint16_t *sketch) {
+void seine_sketch_add_minima(const uint32_t *minima, uint32_t n_buckets, uint16_t *sketch) {
     for (uint32_t i = 0; i < n_buckets; i++)
-        sketch[i] = seine_sketch_code(minima[i]);
+        sketch[i] = (uint16_t)seine_max(sketch[i], seine_sketch_code(minima[i]));
 }
 
 seine_counts seine_count_buckets(const uint16_t *query, const uint16_t *reference, uint32_t n_buckets) {

@@ -3,7 +3,7 @@
 #ifndef SEINE_IO_PACKER_H
 #define SEINE_IO_PACKER_H
 
-#include "kernels/math/symbols.h"
+#include "kernels/cpu/simd.h"
 #include "src/base/buffer.h"
 
 typedef struct {
@@ -12,13 +12,15 @@ typedef struct {
 } seine_piece;
 
 typedef struct {
-    const char *letters;
+    const uint64_t *gaps; /* the words are where the packer was told to put them */
     uint32_t n_symbols, n_pieces;
     const seine_piece *pieces;
     bool continues; /* the last piece's owner goes on in the next batch */
 } seine_batch;
 
 typedef struct {
+    const seine_simd *simd;
+    uint64_t *words; /* room for max_symbols; on_batch may point it elsewhere for the next batch */
     unsigned symbol_bits;
     unsigned overlap; /* symbols repeated at a seam: k - 1 puts each k-mer in exactly one batch */
     uint32_t max_symbols, max_pieces;
@@ -29,8 +31,11 @@ typedef struct {
 /* After a failure, which `status` and `err` keep, input is dropped. */
 typedef struct {
     seine_packer_options options;
+    /* Letters wait in a buffer that fits the L1 cache, and are packed from there. */
     char *letters;
     size_t n_letters, max_letters, width;
+    uint64_t *gaps;
+    uint32_t n_packed;
     seine_piece *pieces, open;
     uint32_t n_pieces;
     seine_status status;
@@ -45,7 +50,7 @@ void seine_packer_free(seine_packer *packer);
 void seine_packer_reset(seine_packer *packer);
 
 /* A seine_letters_sink. */
-void seine_packer_add(void *packer, const char *letters, size_t size);
+void seine_packer_add(void *packer, const char *letters, size_t size, size_t n_line_ends);
 void seine_packer_end_record(seine_packer *packer);
 void seine_packer_end_piece(seine_packer *packer);
 /* Hands on the ended pieces. */

@@ -76,9 +76,10 @@ static void end_record(seine_parser *self, bool *ended) {
     *ended = true;
 }
 
-static void add_letters(seine_parser *self, const char *letters, size_t size) {
-    self->record.n_letters += size;
-    if (self->sink && size) self->sink(self->user, letters, size);
+static void add_letters(seine_parser *self, const char *letters, size_t size, size_t n_line_ends) {
+    self->record.n_letters += size - n_line_ends;
+    self->place.n_lines += n_line_ends;
+    if (self->sink && size) self->sink(self->user, letters, size, n_line_ends);
 }
 
 /* Nearly every FASTQ record is four plain lines that lie whole in the text. */
@@ -90,7 +91,7 @@ static bool take_plain_fastq(seine_parser *self, seine_text *text) {
     self->record = (seine_record){.header = {text->bytes + 1, frame.header_end - 1},
                                   .begin = self->place.offset,
                                   .end = self->place.offset + frame.end};
-    add_letters(self, text->bytes + frame.letters_begin, frame.letters_end - frame.letters_begin);
+    add_letters(self, text->bytes + frame.letters_begin, frame.letters_end - frame.letters_begin, 0);
     take(self, text, frame.end);
     self->place.n_lines += 4;
     return true;
@@ -152,8 +153,9 @@ static seine_status read_header(seine_parser *self, seine_text *text, seine_erro
 }
 
 static seine_status read_sequence(seine_parser *self, seine_text *text, seine_error *err) {
-    size_t size = self->state == SEQUENCE ? self->simd->span_letters(text->bytes, text->size) : 0;
-    add_letters(self, text->bytes, size);
+    size_t n_line_ends = 0;
+    size_t size = self->state == SEQUENCE ? self->simd->span_lines(text->bytes, text->size, &n_line_ends) : 0;
+    add_letters(self, text->bytes, size, n_line_ends);
     self->line_has_content |= size > 0;
     take(self, text, size);
     if (!text->size) return SEINE_OK;

@@ -17,7 +17,8 @@ typedef struct {
     uint64_t n_letters;
 } seine_record;
 
-typedef void (*seine_letters_sink)(void *user, const char *letters, size_t size);
+/* The letters may have that many LFs among them. */
+typedef void (*seine_letters_sink)(void *user, const char *letters, size_t size, size_t n_line_ends);
 
 typedef struct {
     uint64_t offset, n_lines, n_records;

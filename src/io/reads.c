@@ -10,6 +10,9 @@ typedef struct {
     seine_parser parser;
     seine_text unread; /* peeked, from the parser's offset on */
     bool ended;
+    const seine_frames *frames; /* of `unread` */
+    uint32_t next_frame;
+    const char *skipped; /* the last record, if the parser did not see it */
 } side;
 
 struct seine_reads {
@@ -35,7 +38,8 @@ seine_status seine_reads_open(const seine_reads_options *options, seine_reads **
         .longest_view = longest_tile,
         .max_threads = (unsigned)seine_div_up(options->max_threads, n_sides),
         .stop = options->stop,
-        .bytes_read = options->bytes_read};
+        .bytes_read = options->bytes_read,
+        .framing = options->simd};
     for (unsigned i = 0; i < n_sides; i++) {
         side *one = reads->sides + i;
         SEINE_TRY(seine_ring_open(options->paths[i], &ring, &one->ring, err));
@@ -55,7 +59,8 @@ void seine_reads_close(seine_reads *reads) {
 
 static seine_status refill(side *one, uint64_t offset, seine_error *err) {
     if (one->unread.size || one->ended) return SEINE_OK;
-    SEINE_TRY(seine_ring_peek(one->ring, offset, &one->unread, err));
+    SEINE_TRY(seine_ring_peek(one->ring, offset, &one->unread, &one->frames, err));
+    one->next_frame = 0;
     one->ended = !one->unread.size;
     return SEINE_OK;
 }
@@ -66,7 +71,29 @@ static void go_to(side *one, const seine_simd *simd, seine_parser_place place) {
     one->ended = false;
 }
 
+/* Cutting is the one serial step, so it passes over records that were framed in parallel. */
+static bool skip_framed_record(side *one) {
+    seine_parser_place *place = &one->parser.place;
+    const seine_frames *frames = one->frames;
+    if (!frames || !one->unread.size || place->mark != '@') return false;
+    while (one->next_frame + 1 < frames->n_bounds && frames->begin + frames->bounds[one->next_frame] < place->offset)
+        one->next_frame++;
+    if (one->next_frame + 1 >= frames->n_bounds || frames->begin + frames->bounds[one->next_frame] != place->offset) return false;
+    size_t size = frames->bounds[one->next_frame + 1] - frames->bounds[one->next_frame];
+    if (size > one->unread.size) return false;
+    one->skipped = one->unread.bytes;
+    one->unread = (seine_text){one->unread.bytes + size, one->unread.size - size};
+    *place = (seine_parser_place){place->offset + size, place->n_lines + 4, place->n_records + 1, '@'};
+    return true;
+}
+
+static seine_text last_name(const side *one) {
+    return one->skipped ? (seine_text){one->skipped + 1, strcspn(one->skipped + 1, " \t\r\n")} : seine_record_name(&one->parser.record);
+}
+
 static seine_status next_record(side *one, outcome *result, seine_error *err) {
+    *result = FOUND;
+    if (skip_framed_record(one)) return SEINE_OK;
     seine_parser *parser = &one->parser;
     seine_parser_place start = parser->place;
     for (;;) {
@@ -83,6 +110,7 @@ static seine_status next_record(side *one, outcome *result, seine_error *err) {
         one->unread.size -= (size_t)(text.bytes - one->unread.bytes);
         one->unread.bytes = text.bytes;
         *result = found ? FOUND : NONE_LEFT;
+        if (found) one->skipped = NULL;
         if (found || one->ended) return SEINE_OK;
     }
 }
@@ -102,7 +130,7 @@ static seine_status next_unit(seine_reads *reads, outcome *result, seine_error *
     if (mate == *result) return SEINE_OK;
     const seine_parser *longer = *result == FOUND ? &first->parser : &second->parser;
     seine_buffer name = {0};
-    seine_text raw = seine_record_name(&longer->record);
+    seine_text raw = last_name(*result == FOUND ? first : second);
     seine_add_name(&name, raw.bytes, seine_min(raw.size, 80));
     if (first == second)
         seine_error_set(err, "the interleaved input has an odd number of records");

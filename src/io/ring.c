@@ -9,6 +9,8 @@
 
 /* One read. Small enough to still be in cache when it is parsed. */
 enum { BLOCK_BYTES = 512 << 10, MAX_THREADS = 64 };
+/* Only blocks at least this long are framed, so each starts in a cell of its own. */
+enum { CELL_BYTES = BLOCK_BYTES / 2 };
 
 /* Text that wraps is also kept in the slack past the ring's end: a block that overhangs is copied
  * to the front, and a view that wraps is completed from it. */
@@ -16,7 +18,8 @@ struct seine_ring {
     seine_decoder *decoder;
     seine_ring_options options;
     char *bytes;
-    size_t size, mapped_bytes;
+    size_t size, mapped_bytes, n_cells;
+    seine_frames *cells;
 
     pthread_mutex_t decoding; /* guards the decoder and these */
     uint64_t claimed;
@@ -46,11 +49,32 @@ static bool wait_for_room(seine_ring *ring) {
     return !ring->closing;
 }
 
-static void publish(seine_ring *ring, uint64_t begin, size_t size, seine_status status,
+static seine_frames *cell_at(const seine_ring *ring, uint64_t offset) { return ring->cells + offset / CELL_BYTES % ring->n_cells; }
+
+/* A record starts within a few lines of anywhere. */
+static void frame_block(const seine_simd *simd, const char *text, size_t size, seine_frames *frames) {
+    seine_fastq_frame frame;
+    const char *end = text + size;
+    frames->n_bounds = 0;
+    for (const char *at = text; at < end && frames->n_bounds < SEINE_MAX_FRAMES && (frames->n_bounds || at < text + 4096);) {
+        if (*at == '@' && simd->frame_fastq(at, (size_t)(end - at), &frame)) {
+            if (!frames->n_bounds) frames->bounds[frames->n_bounds++] = (uint32_t)(at - text);
+            at += frame.end;
+            frames->bounds[frames->n_bounds++] = (uint32_t)(at - text);
+        } else if (frames->n_bounds || !(at = memchr(at, '\n', (size_t)(end - at)))) {
+            break;
+        } else {
+            at++;
+        }
+    }
+}
+
+static void publish(seine_ring *ring, uint64_t begin, size_t size, seine_frames *frames, seine_status status,
                     const seine_error *err) {
     pthread_mutex_lock(&ring->lock);
     while (ring->filled != begin && !ring->ended)
         pthread_cond_wait(&ring->published, &ring->lock);
+    if (frames) frames->begin = begin, frames->end = begin + size;
     if (!ring->ended) {
         ring->ended = status || !size;
         ring->status = status;
@@ -84,7 +108,10 @@ static void *produce(void *argument) {
         if (!status) status = seine_decode_finish(ring->decoder, &job, &err);
         if (!status && at + size > ring->size)
             memcpy(ring->bytes, ring->bytes + ring->size, at + size - ring->size);
-        publish(ring, begin, size, status, &err);
+        /* A thread that decodes alone is the bottleneck, and leaves the framing to the reader. */
+        seine_frames *frames = !status && ring->cells && job.pending && size >= CELL_BYTES ? cell_at(ring, begin) : NULL;
+        if (frames) frame_block(ring->options.framing, ring->bytes + at, size, frames);
+        publish(ring, begin, size, frames, status, &err);
     }
     pthread_mutex_unlock(&ring->decoding);
     seine_decode_job_free(&job);
@@ -105,6 +132,8 @@ seine_status seine_ring_open(const char *path, const seine_ring_options *options
     SEINE_TRY(seine_decoder_open(path, (seine_stop){should_stop, ring}, options->bytes_read,
                                  &ring->decoder, err));
     if (!(ring->bytes = seine_pages_alloc(ring->mapped_bytes))) return seine_no_memory(err);
+    ring->n_cells = ring->size / CELL_BYTES + 4;
+    if (options->framing && !(ring->cells = calloc(ring->n_cells, sizeof *ring->cells))) return seine_no_memory(err);
     pthread_mutex_lock(&ring->decoding);
     int refusal = pthread_create(ring->threads, NULL, produce, ring);
     ring->n_threads = !refusal;
@@ -127,12 +156,13 @@ void seine_ring_close(seine_ring *ring) {
         pthread_join(ring->threads[i], NULL);
     seine_decoder_close(ring->decoder);
     seine_pages_free(ring->bytes, ring->mapped_bytes);
+    free(ring->cells);
     free(ring);
 }
 
 const char *seine_ring_name(const seine_ring *ring) { return seine_decoder_name(ring->decoder); }
 
-seine_status seine_ring_peek(seine_ring *ring, uint64_t offset, seine_text *text, seine_error *err) {
+seine_status seine_ring_peek(seine_ring *ring, uint64_t offset, seine_text *text, const seine_frames **frames, seine_error *err) {
     seine_status status = SEINE_OK;
     pthread_mutex_lock(&ring->lock);
     while (ring->filled == offset && !ring->ended && !status) {
@@ -146,7 +176,13 @@ seine_status seine_ring_peek(seine_ring *ring, uint64_t offset, seine_text *text
             status = seine_stopped(err);
     }
     size_t at = offset % ring->size;
-    *text = (seine_text){ring->bytes + at, seine_min(ring->filled - offset, ring->size - at)};
+    *frames = NULL;
+    for (uint64_t back = 0; ring->cells && back <= seine_min(BLOCK_BYTES, offset) && !*frames; back += CELL_BYTES) {
+        const seine_frames *cell = cell_at(ring, offset - back);
+        if (cell->begin <= offset && offset < cell->end) *frames = cell;
+    }
+    uint64_t end = *frames ? (*frames)->end : offset + CELL_BYTES;
+    *text = (seine_text){ring->bytes + at, seine_min(seine_min(ring->filled, end) - offset, ring->size - at)};
     if (!status && !text->size && (status = ring->status)) *err = ring->err;
     pthread_mutex_unlock(&ring->lock);
     return status;

@@ -14,6 +14,13 @@ typedef struct {
     bool bare;
 } reading;
 
+static void take_letters(void *user, const char *letters, size_t size, size_t n_line_ends) {
+    const seine_sequence_file *how = ((const reading *)user)->how;
+    for (size_t i = 0; how->sample && how->sample->size < sizeof how->sample->letters && i < size; i++)
+        if (letters[i] != '\n') how->sample->letters[how->sample->size++] = letters[i];
+    seine_packer_add(how->packer, letters, size, n_line_ends);
+}
+
 static seine_status next_text(reading *self, seine_text *text, seine_error *err) {
     if (seine_stop_requested(self->how->stop)) return seine_stopped(err);
     if (!self->ring) {
@@ -21,8 +28,8 @@ static seine_status next_text(reading *self, seine_text *text, seine_error *err)
         return seine_decoder_read(self->decoder, self->block, BLOCK_BYTES, &text->size, NULL, err);
     }
     seine_ring_release(self->ring, self->offset);
-    SEINE_TRY(seine_ring_peek(self->ring, self->offset, text, err));
-    text->size = seine_min(text->size, BLOCK_BYTES);
+    const seine_frames *unused;
+    SEINE_TRY(seine_ring_peek(self->ring, self->offset, text, &unused, err));
     self->offset += text->size;
     return SEINE_OK;
 }
@@ -82,7 +89,7 @@ static seine_status read_all(reading *self, const char *path, seine_error *err) 
 }
 
 seine_status seine_sequence_file_read(const seine_sequence_file *how, const char *path, seine_error *err) {
-    reading self = {.how = how, .parser = {.sink = seine_packer_add, .user = how->packer}};
+    reading self = {.how = how, .parser = {.sink = take_letters, .user = &self}};
     seine_status status = read_all(&self, path, err);
     seine_ring_close(self.ring);
     seine_decoder_close(self.decoder);

@@ -6,6 +6,11 @@
 #include "src/io/parser.h"
 
 typedef struct {
+    size_t size;
+    char letters[SEINE_GROUP_SYMBOLS];
+} seine_letters_sample;
+
+typedef struct {
     const seine_simd *simd;
     seine_stop stop;
     _Atomic uint64_t *bytes_read;
@@ -15,6 +20,8 @@ typedef struct {
     /* Called after the record's gap, to end pieces. May be null. */
     void (*on_record)(void *user, const seine_record *record);
     void *user;
+    /* If not null, gets the file's first letters: no more than the smallest batch holds. */
+    seine_letters_sample *sample;
 } seine_sequence_file;
 
 SEINE_MUST_CHECK seine_status seine_sequence_file_read(const seine_sequence_file *how, const char *path,

@@ -4,7 +4,7 @@ import gzip
 import subprocess
 
 import pytest
-from support import (TINY_BUFFERS, TOOLS, bases, fasta, fastq, foreign, matching, need_codec, read, read_json,
+from support import (TINY_BUFFERS, TOOLS, bases, bgzf, fasta, fastq, foreign, matching, need_codec, read, read_json,
                      refused, seine, shell, write)
 
 
@@ -108,6 +108,24 @@ def test_unequal_counts_and_orphans_are_named(refs, pairs):
     refused("filter", refs.index, "short.fq", "R2.fq.gz", "-o", "out", says=["R2.fq.gz: record 300", "short.fq ends"])
     refused("filter", refs.index, "odd.fq", "--interleaved", "-o", "out", says="record 599 (in299/1) has no mate")
     refused("filter", refs.index, "R1.fq", "./R1.fq", "-o", "out", says="cannot be mates")
+
+
+@pytest.mark.parametrize("pack", [bytes, bgzf])
+def test_files_of_many_blocks_with_odd_records_among_them(refs, dice, pack):
+    """Blocks are framed in parallel from a guessed start, which these qualities invite to go wrong."""
+    def text(records):
+        plain = "@{0}\n{1}\n+\n@{2}\n"
+        decoy = "@{0}\n{1}\n+\n@d\nAC\n+\nII\n@d\nAC\n+\nII\n{3}\n"
+        return "".join((plain if int(name.strip("inout")) % 700 else decoy).format(name, s, "I" * (len(s) - 1), "I" * (len(s) - 14))
+                       for name, s in records).encode()
+
+    first, second = refs.reads(dice, 20000, 100), refs.reads(dice, 20000, 45)
+    write("1", pack(text(first)))
+    write("2", pack(text(second)))
+    seine("filter", refs.index, "1", "2", "-o", "out1", "-O", "out2", "-t", 6)
+    assert (read("out1"), read("out2")) == (text(matching(first)), text(matching(second)))
+    write("2", pack(text(second[:15001])))
+    refused("filter", refs.index, "1", "2", "-o", "x", says="1: record 15002 (in15001) has no mate")
 
 
 def test_single_reads_that_look_interleaved_get_a_warning(refs, pairs):

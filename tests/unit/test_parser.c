@@ -16,6 +16,7 @@ static void records_do_not_depend_on_where_the_text_is_cut(void **state) {
         {"\xEF\xBB\xBF\r\n>a\r\nAC \t\r\n\r\nG T\r\n\r\n\xEF\xBB\xBF>b\r\n-*.\r\n", "ACGT<a|5-22>-*.<b|27-36>"},
         {"@a\nAC\n+\n@+\n@b\r\nG\r\n+b\r\n+\r\n\n@\n\n+\n\n@d\nT\n+\nI", "AC<a|0-11>G<b|11-25><|26-32>T<d|32-40>"},
         {"@a\nAC\nGT\n+\n@I\n+I\n@b\n" LONG "\n+\n" LONG "\n", "ACGT<a|0-17>" LONG "<b|17-164>"},
+        {">a\n" LONG "\n\n" LONG "\nA\n\n\n>b\n" LONG "\n", LONG LONG "A<a|0-148>" LONG "<b|150-224>"},
         {"\n \n", ""},
         {"@a\nAC\n+\nII\n@b\nACG\n+\nII\n@c\nA\n+\nI\n", "!"},
         {"@a\nAC\n+\nII\n@b\nAC\n+\nIII\n", "!"},

@@ -6,7 +6,12 @@
 
 #include "src/io/parser.h"
 
-static inline void transcribe_letters(void *out, const char *letters, size_t size) { seine_buffer_add(out, letters, size); }
+static inline void transcribe_letters(void *out, const char *letters, size_t size, size_t n_line_ends) {
+    for (size_t i = 0; i < size; i++) {
+        if (letters[i] != '\n' || !n_line_ends) seine_buffer_add_char(out, letters[i]);
+        n_line_ends -= letters[i] == '\n';
+    }
+}
 
 /* Feeds `first` bytes, then `step` at a time, each piece from a buffer of its exact size. Appends
  * "letters<header|begin-end>" for each record, and "!" on failure. */

@@ -14,6 +14,8 @@
 #define LEVEL_ENTRY(name) __typeof__(*((seine_simd *)0)->name) LEVEL(name)
 LEVEL_ENTRY(span_letters);
 LEVEL_ENTRY(span_visible);
+LEVEL_ENTRY(span_lines);
+LEVEL_ENTRY(join_lines);
 LEVEL_ENTRY(frame_fastq);
 LEVEL_ENTRY(pack);
 LEVEL_ENTRY(count_bits);

@@ -25,6 +25,38 @@ SEINE_INLINE size_t span(const char *text, size_t size, byte_class class) {
 size_t LEVEL(span_letters)(const char *text, size_t size) { return span(text, size, LETTERS); }
 size_t LEVEL(span_visible)(const char *text, size_t size) { return span(text, size, VISIBLE); }
 
+size_t LEVEL(span_lines)(const char *text, size_t size, size_t *n_line_ends) {
+    size_t done = 0, count = 0;
+    for (; done + VECTOR_BYTES <= size; done += VECTOR_BYTES) {
+        byte_vector v = load_bytes(text + done);
+        uint64_t line_ends = byte_signs((byte_vector)(v == '\n'));
+        if (outside_class(v, LETTERS) != line_ends) break;
+        count += seine_popcount(line_ends);
+    }
+    done += span(text + done, size - done, LETTERS);
+    for (; done && text[done - 1] == '\n'; done--)
+        count--;
+    *n_line_ends = count;
+    return done;
+}
+
+/* Each vector is stored whole, and again from past each of its LFs. No load waits for a search. */
+size_t LEVEL(join_lines)(const char *text, size_t size, char *to) {
+    char *next = to;
+    size_t at = 0;
+    for (; at + 2 * VECTOR_BYTES <= size; at += VECTOR_BYTES, next += VECTOR_BYTES) {
+        byte_vector v = load_bytes(text + at);
+        *(byte_vector *)next = v;
+        for (uint64_t ends = byte_signs((byte_vector)(v == '\n')); ends; ends &= ends - 1, next--)
+            *(byte_vector *)(next + lowest_bit(ends)) = load_bytes(text + at + lowest_bit(ends) + 1);
+    }
+    for (; at < size; at++) {
+        *next = text[at];
+        next += text[at] != '\n';
+    }
+    return (size_t)(next - to);
+}
+
 /* The offset past the LF or CRLF at `at`; 0 if there is none. */
 SEINE_INLINE size_t past_line_end(const char *text, size_t size, size_t at) {
     if (at + 1 < size && text[at] == '\r') at++;
