@@ -85,7 +85,7 @@ file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.c src/bench/*.c)
 add_executable(seine ${program_sources} mpi/launch.c)
 target_link_libraries(seine PRIVATE seine_static)
 
-#include(cmake/Install.cmake)
+include(cmake/Install.cmake)
 if(SEINE_TESTS)
   enable_testing()
   add_subdirectory(tests)

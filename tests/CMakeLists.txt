@@ -43,7 +43,8 @@ target_compile_definitions(faults PRIVATE _GNU_SOURCE)
 target_compile_options(faults PRIVATE -Wall -Wextra $<$<BOOL:${SEINE_WERROR}>:-Werror>)
 target_link_libraries(faults PRIVATE ${CMAKE_DL_LIBS})
 
-# Each file of command-line tests is one CTest. "product" ones also run under sanitizers.
+# Each file of command-line tests is one CTest. CI also runs the "product" ones under ASan and
+# UBSan, and the "threads" ones under TSan.
 function(add_cli_tests label backend)
   foreach(module IN LISTS ARGN)
     string(REGEX REPLACE "\\.cpu$" "" name ${module}.${backend})
@@ -53,7 +54,8 @@ function(add_cli_tests label backend)
                   PYTHONDONTWRITEBYTECODE=1)
   endforeach()
 endfunction()
-add_cli_tests(product cpu query filter samples compare index inputs bad_inputs outputs usage ranks)
+add_cli_tests(product cpu index inputs bad_inputs usage ranks)
+add_cli_tests(product.threads cpu query filter samples compare outputs)
 add_cli_tests(system cpu specimens real_data accuracy failures faults scale bench hosts slurm install
               docs pictures layout)
 add_cli_tests(gpu cuda gpu query filter samples compare ranks real_data failures bench)

@@ -85,8 +85,7 @@ static void pack(seine_stream *stream, unsigned symbol_bits, const char *letters
 
 static void mark_starts(seine_stream *stream, unsigned k, const uint64_t *gaps, uint64_t n_symbols,
                         uint64_t *starts) {
-    (void)stream;
-    seine_mark_starts(k, gaps, n_symbols, starts);
+    stream->device->simd->mark_starts(k, gaps, n_symbols, starts);
 }
 
 static uint64_t stretches_of(const seine_kmers *kmers) {

@@ -212,28 +212,38 @@ __device__ bool keep_pair(const seine_strip &strip, uint32_t query, uint32_t ref
     return true;
 }
 
-// One warp, one pair.
-__device__ seine_counts count_pair(const seine_strip &strip, uint32_t query, uint32_t reference) {
-    uint32_t n_buckets = strip.rule.n_buckets, up = 0, down = 0, same = 0;
-    const uint32_t *q = strip.queries.planes + query * seine_sliced_row_words(n_buckets);
-    const uint32_t *r = strip.references.planes + reference * seine_sliced_row_words(n_buckets);
-    for (uint32_t word = 2 * lane(); word < words_of(n_buckets); word += 2 * WARP) {
-        auto read = [&](const uint32_t *row, unsigned plane) {
-            return __ldg(reinterpret_cast<const unsigned long long *>(
-                row + seine_sliced_offset(word, plane)));
+// A warp counts one reference against the queries of a square that `rows` marks, into consecutive
+// `counts`. The reference stays in registers and out of the L1 cache, which then holds the queries.
+__device__ void count_column(const seine_strip &strip, uint32_t query, uint64_t rows, uint32_t reference, seine_counts *counts) {
+    uint32_t n_words = words_of(strip.rule.n_buckets);
+    uint64_t row_words = seine_sliced_row_words(strip.rule.n_buckets);
+    for (uint32_t first = 0; first < n_words; first += 2 * WARP) {
+        bool inside = first + 2 * lane() < n_words;
+        uint32_t offset = seine_sliced_offset(inside ? first + 2 * lane() : 0, 0);
+        auto planes_of = [&](const seine_sliced &set, uint32_t row) {
+            return reinterpret_cast<const unsigned long long *>(set.planes + row * row_words + offset);
         };
-        uint64_t above = 0, below = 0;
+        uint64_t held[SEINE_CODE_BITS];
 #pragma unroll
-        for (unsigned plane = 1; plane < SEINE_SLAB_PLANES; plane++) {
-            uint64_t a = read(q, plane), b = read(r, plane);
-            above = SEINE_GREATER_SO_FAR(a, b, above);
-            below = SEINE_GREATER_SO_FAR(b, a, below);
+        for (unsigned bit = 0; bit < SEINE_CODE_BITS; bit++)
+            held[bit] = __ldcg(planes_of(strip.references, reference) + (bit + 1) * SEINE_SLAB_WORDS / 2);
+        seine_counts *next = counts;
+        for (uint64_t left = rows; left; left &= left - 1, next++) {
+            const unsigned long long *planes = planes_of(strip.queries, query + __ffsll((long long)left) - 1);
+            uint64_t above = 0, below = 0;
+#pragma unroll
+            for (unsigned bit = 0; bit < SEINE_CODE_BITS; bit++) {
+                uint64_t plane = __ldg(planes + (bit + 1) * SEINE_SLAB_WORDS / 2);
+                above = SEINE_GREATER_SO_FAR(plane, held[bit], above);
+                below = SEINE_GREATER_SO_FAR(held[bit], plane, below);
+            }
+            uint32_t same = warp_sum(inside ? seine_popcount(~(above | below | __ldg(planes))) : 0);
+            uint32_t both = warp_sum(inside ? seine_popcount(above) | seine_popcount(below) << 16 : 0);
+            if (lane()) continue;
+            seine_counts before = first ? *next : seine_counts{};
+            *next = {before.shared + same, before.query_only + (both & 0xFFFF), before.reference_only + (both >> 16)};
         }
-        up += seine_popcount(above);
-        down += seine_popcount(below);
-        same += seine_popcount(~(above | below | read(q, 0)));
     }
-    return {warp_sum(same), warp_sum(up), warp_sum(down)};
 }
 
 __device__ void settle_square(const seine_strip &strip, uint32_t query, uint32_t reference,
@@ -278,16 +288,14 @@ struct Square {
         return threadIdx.x < GROUP && query + threadIdx.x - strip.first_query < strip.n_queries;
     }
 
-    // Returns how many open pairs come before this thread's row, in some order.
-    __device__ uint32_t load(const seine_strip &strip, uint32_t query, uint32_t reference) {
+    __device__ void load(const seine_strip &strip, uint32_t query, uint32_t reference) {
         uint64_t bits = has_row(strip, query) ? seine_strip_row(&strip, query + threadIdx.x, reference / 64) : 0;
         if (bits && strip.bound_planes) bits &= kept_word(strip, query + threadIdx.x, reference);
         if (threadIdx.x < GROUP) open[threadIdx.x] = bits;
         if (threadIdx.x == 0) n_open = 0;
         __syncthreads();
-        uint32_t before = bits ? atomicAdd(&n_open, seine_popcount(bits)) : 0;
+        if (bits) atomicAdd(&n_open, seine_popcount(bits));
         __syncthreads();
-        return before;
     }
 
     __device__ void store(const seine_strip &strip, uint32_t query, uint32_t reference) const {
@@ -298,18 +306,23 @@ struct Square {
 
 // These two count the open pairs exactly, and leave only the kept ones marked. This one runs first
 // and takes the squares with few.
-__global__ void __launch_bounds__(SPARSE_THREADS, 8) sparse_kernel(seine_strip strip, Tiles tiles) {
+__global__ void __launch_bounds__(SPARSE_THREADS, 5) sparse_kernel(seine_strip strip, Tiles tiles) {
     __shared__ Square square;
     __shared__ uint16_t listed[DENSE_PAIRS];
     __shared__ seine_counts counts[DENSE_PAIRS];
-    uint32_t query = tiles.query(), reference = tiles.reference(), at = square.load(strip, query, reference);
+    __shared__ uint32_t n_listed;
+    uint32_t query = tiles.query(), reference = tiles.reference();
+    if (threadIdx.x == 0) n_listed = 0;
+    square.load(strip, query, reference);
     if (square.n_open > DENSE_PAIRS) return;
-    for (uint64_t bits = threadIdx.x < GROUP ? square.open[threadIdx.x] : 0; bits; bits &= bits - 1)
-        listed[at++] = (uint16_t)(threadIdx.x * GROUP + __ffsll((long long)bits) - 1);
-    __syncthreads();
-    for (uint32_t i = threadIdx.x / WARP; i < square.n_open; i += SPARSE_THREADS / WARP) {
-        seine_counts pair = count_pair(strip, query + listed[i] / GROUP, reference + listed[i] % GROUP);
-        if (lane() == 0) counts[i] = pair;
+    for (unsigned column = threadIdx.x / WARP; square.n_open && column < GROUP; column += SPARSE_THREADS / WARP) {
+        uint64_t rows = __ballot_sync(ALL_LANES, square.open[lane()] >> column & 1) |
+                        (uint64_t)__ballot_sync(ALL_LANES, square.open[WARP + lane()] >> column & 1) << WARP;
+        if (!rows) continue;
+        uint32_t at = __shfl_sync(ALL_LANES, lane() ? 0 : atomicAdd(&n_listed, seine_popcount(rows)), 0);
+        for (unsigned row = lane(); row < GROUP; row += WARP)
+            if (rows >> row & 1) listed[at + seine_popcount(rows & ~(UINT64_MAX << row))] = (uint16_t)(row * GROUP + column);
+        count_column(strip, query, rows, reference + column, counts + at);
     }
     __syncthreads();
     for (uint32_t i = threadIdx.x; i < square.n_open; i += SPARSE_THREADS) {

@@ -84,14 +84,6 @@ SEINE_INLINE uint64_t seine_start_word(const uint64_t *gaps, uint64_t n_symbols,
     return (uint32_t)seine_all_of_next(here, k) | seine_all_of_next(across, k) << 32;
 }
 
-SEINE_INLINE void seine_mark_starts(unsigned k, const uint64_t *gaps, uint64_t n_symbols,
-                                    uint64_t *starts) {
-    for (uint64_t word = 0; word < seine_plane_words(n_symbols); word++) {
-        bool clear = gaps && word + 2 <= n_symbols / 64 && !(gaps[word] | gaps[word + 1]);
-        starts[word] = clear ? UINT64_MAX : seine_start_word(gaps, n_symbols, word, k);
-    }
-}
-
 SEINE_INLINE uint64_t seine_word_at(const seine_kmers *kmers, uint64_t word) {
     return word < kmers->n_words ? kmers->words[word] : 0;
 }

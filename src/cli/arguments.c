@@ -67,12 +67,6 @@ seine_status cli_parse(cli *self, int argc, char **argv, seine_error *err) {
     return SEINE_OK;
 }
 
-void cli_free(cli *self) {
-    for (unsigned i = 0; i < self->n_options; i++)
-        seine_buffer_free(self->values + i);
-    seine_buffer_free(&self->operand_storage);
-}
-
 static unsigned position_of(const cli *self, const char *name) {
     unsigned i = 0;
     while (i < self->n_options && strcmp(self->options[i]->name, name) != 0)

@@ -53,7 +53,6 @@ extern const cli_option cli_backend_options[], cli_basic_options[], cli_paramete
 
 /* argv[0] is the command's name. */
 SEINE_MUST_CHECK seine_status cli_parse(cli *self, int argc, char **argv, seine_error *err);
-void cli_free(cli *self);
 /* Null when the option was not given, or the command has none of that name. */
 const char *cli_value(const cli *self, const char *name);
 seine_paths cli_values(const cli *self, const char *name);

@@ -66,7 +66,7 @@ static void occupy_standard_descriptors(void) {
 }
 
 int main(int argc, char **argv) {
-    cli self = {0};
+    static cli self;
     seine_error err;
     occupy_standard_descriptors();
     cli_block_signals();
@@ -77,9 +77,11 @@ int main(int argc, char **argv) {
     if (!status) status = flush_stdout(&err);
     cli_signals_conclude(status != SEINE_OK);
     report(&self, status, &err);
-    seine_index_close(self.index);
-    seine_context_destroy(self.context);
+    /* Ranks must part in order. Otherwise exiting frees a GPU's buffers faster than we can. */
+    if (self.launch.uses_mpi) {
+        seine_index_close(self.index);
+        seine_context_destroy(self.context);
+    }
     seine_launch_finish(&self.launch);
-    cli_free(&self);
     return !status ? 0 : status == SEINE_INVALID || status == SEINE_STOPPED ? 2 : 1;
 }

@@ -3,15 +3,11 @@
 #include "src/core/sketching.h"
 
 /* Strips in flight: one in the callback, and enough behind it to keep a GPU full. */
-enum { MAX_RUNNERS = 16 };
-#include "src/base/text.h"
-#define N_RUNNERS seine_env_integer("RUNNERS", 6)
-#undef SEINE_SLICE_ROWS
-#define SEINE_SLICE_ROWS seine_env_integer("ROWS", 128)
+enum { N_RUNNERS = 6 };
 
 typedef struct {
     seine_comparison comparison;
-    seine_strip_runner runners[MAX_RUNNERS];
+    seine_strip_runner runners[N_RUNNERS];
 } tiling;
 
 /* Strips go round the ranks, which evens out the triangle. False past the last. */

@@ -40,7 +40,7 @@ seine_packer_options seine_lane_packing(const seine_lane *lane, unsigned k, uint
 
 void seine_lane_take(seine_lane *lane, const seine_batch *batch, unsigned k) {
     seine_lane_lay_out(lane, batch->n_symbols);
-    seine_mark_starts(k, batch->gaps, batch->n_symbols, lane->starts);
+    lane->context->simd->mark_starts(k, batch->gaps, batch->n_symbols, lane->starts);
 }
 
 void seine_lane_upload(seine_lane *lane, seine_route route) {

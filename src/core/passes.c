@@ -159,7 +159,7 @@ seine_status seine_pass_count_fills(seine_index *index, seine_fill_histogram fil
 static void make_probes(seine_lane *lane, unsigned k, uint64_t first, uint64_t count) {
     uint64_t n_words = seine_packed_words(PROBE_SYMBOLS, lane->symbol_bits);
     seine_lane_lay_out(lane, count * PROBE_SYMBOLS);
-    seine_mark_starts(k, NULL, PROBE_SYMBOLS, lane->starts);
+    lane->context->simd->mark_starts(k, NULL, PROBE_SYMBOLS, lane->starts);
     for (uint64_t i = 0; i < count; i++) {
         seine_random random = seine_random_seed(0x5E17E00000000000ULL + first + i);
         seine_random_symbols(&random, lane->symbol_bits, lane->words + i * n_words, n_words);

@@ -144,7 +144,7 @@ static seine_status take_batch(void *user, const seine_batch *batch, seine_error
     seine_lane_take(lane, batch, self->sketch_shape.k);
     SEINE_TRY(queue_sketches(self, batch, err));
     SEINE_TRY(collect_sketches(self, err));
-    seine_mark_starts(self->needed_k, batch->gaps, batch->n_symbols, self->filter_starts);
+    lane->context->simd->mark_starts(self->needed_k, batch->gaps, batch->n_symbols, self->filter_starts);
     SEINE_TRY(add_entries(self, batch, err));
     self->lane = self->busy_lane;
     self->busy_lane = lane;

@@ -29,7 +29,8 @@ const char *seine_format_hint(seine_text start) {
         if (start.size >= known[i].size && memcmp(start.bytes, known[i].magic, known[i].size) == 0)
             return known[i].hint;
     if (seine_codec_of_content(start.bytes, start.size)) return "this file was compressed twice";
-    if (start.size > 262 && memcmp(start.bytes + 257, "ustar", 5) == 0)
+    bool has_mark = start.size && (start.bytes[0] == '>' || start.bytes[0] == '@');
+    if (!has_mark && start.size > 262 && memcmp(start.bytes + 257, "ustar", 5) == 0)
         return "this is a tar archive; unpack it";
     return NULL;
 }

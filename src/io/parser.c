@@ -18,10 +18,11 @@ void seine_parser_start(seine_parser *parser, const seine_simd *simd, const char
 void seine_parser_free(seine_parser *parser) { seine_buffer_free(&parser->header); }
 
 seine_text seine_record_name(const seine_record *record) {
-    seine_text name = {record->header.bytes, 0};
-    while (name.size < record->header.size && name.bytes[name.size] != ' ' &&
-           name.bytes[name.size] != '\t')
-        name.size++;
+    seine_text name = record->header;
+    for (const char *blank = " \t"; *blank && name.size; blank++) {
+        const char *found = memchr(name.bytes, *blank, name.size);
+        if (found) name.size = (size_t)(found - name.bytes);
+    }
     return name;
 }
 
@@ -112,7 +113,7 @@ static seine_status read_between(seine_parser *self, seine_text *text, seine_err
     }
     bool is_mark = !self->mark_bytes_seen && (c == '>' || c == '@');
     if (!self->place.mark) {
-        const char *hint = seine_format_hint(*text);
+        const char *hint = self->place.offset ? NULL : seine_format_hint(*text);
         if (!hint && !is_mark)
             hint = "there is text above the first header (a list of paths goes after -l)";
         if (hint) return malformed(self, err, "not FASTA or FASTQ: %s", hint);

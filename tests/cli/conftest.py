@@ -3,10 +3,11 @@
 import os
 import random
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-from support import BACKEND, PROGRAM, Collection, seine
+from support import BACKEND, PROGRAM, ROOT, Collection, need, seine
 
 
 def pytest_sessionfinish(session):
@@ -55,3 +56,28 @@ def shared():
 @pytest.fixture(scope="session")
 def data():
     return folder_from("SEINE_TEST_DATA")
+
+
+@pytest.fixture
+def example():
+    """The manual's example data, in the test's folder."""
+    subprocess.run([sys.executable, ROOT / "scripts/make_example.py", "."], check=True)
+
+
+@pytest.fixture(scope="module")
+def new_host():
+    """Makes network namespaces, each with only a loopback device, and removes them afterwards."""
+    need("ip")
+    names = []
+
+    def make():
+        name = f"seine-{os.getpid()}-{len(names)}"
+        if subprocess.run(["ip", "netns", "add", name], capture_output=True).returncode:
+            pytest.skip("network namespaces cannot be made here")
+        names.append(name)
+        subprocess.run(["ip", "-n", name, "link", "set", "lo", "up"], check=True)
+        return name
+
+    yield make
+    for name in names:
+        subprocess.run(["ip", "netns", "delete", name], check=True)

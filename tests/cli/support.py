@@ -36,6 +36,7 @@ MPI_SETTINGS = {
     "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
     "OMPI_MCA_oob_tcp_if_include": "lo",
     "OMPI_MCA_odls_base_sigkill_timeout": "1",
+    "OMPI_MCA_plm_rsh_agent": "false",
     "NCCL_SOCKET_IFNAME": "lo",
     "NCCL_IB_DISABLE": "1",
     # Open MPI keeps memory to the end; lone ranks are checked for leaks.
@@ -101,7 +102,7 @@ def wait_until(condition, seconds=30):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "waited too long"
-        time.sleep(0.02)
+        time.sleep(0.1)
 
 
 def need(*programs):

@@ -69,6 +69,8 @@ MALFORMED = {
     "utf-16": (">a\nACGT\n".encode("utf-16"), ["UTF-16"]),
     "utf-16 without mark": (">a\nACGT\n".encode("utf-16-le"), ["UTF-16"]),
     "paths": (b"genomes/a.fa\ngenomes/b.fa\n", ["list of paths", "-l"]),
+    "invalid deflate": (bytes.fromhex("1f8b08010000000000001b041e12f91d26e1c5e1e1e1e1e1e11e"), ["damaged"]),
+    "tar": (b"a.fa".ljust(257, b"\0") + b"ustar\0" + GOOD, ["tar archive"]),
     "twice compressed": (gzip.compress(gzip.compress(GOOD)), ["compressed twice"]),
 }
 

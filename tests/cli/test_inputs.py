@@ -41,6 +41,7 @@ SPELLINGS = {
     "one line": lambda reads: fasta(reads, 10**6),
     "trailing blanks": lambda reads: fasta(reads).replace("\n", " \t\n"),
     "wrapped fastq with @, + and Phred+64": lambda reads: wrapped_fastq(reads, 61),
+    "a header with tar's magic": lambda reads: fasta([(reads[0][0].ljust(255) + "mustard", reads[0][1]), *reads[1:]]),
     "lower case": lambda reads: fasta((name, s.lower()) for name, s in reads),
     "rna": lambda reads: fasta((name, s.replace("T", "U")) for name, s in reads),
 }

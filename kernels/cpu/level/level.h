@@ -18,6 +18,7 @@ LEVEL_ENTRY(span_lines);
 LEVEL_ENTRY(join_lines);
 LEVEL_ENTRY(frame_fastq);
 LEVEL_ENTRY(pack);
+LEVEL_ENTRY(mark_starts);
 LEVEL_ENTRY(count_bits);
 LEVEL_ENTRY(insert);
 LEVEL_ENTRY(lookup);

@@ -11,6 +11,7 @@ const seine_simd LEVEL(table) = {
     .join_lines = LEVEL(join_lines),
     .frame_fastq = LEVEL(frame_fastq),
     .pack = LEVEL(pack),
+    .mark_starts = LEVEL(mark_starts),
     .count_bits = LEVEL(count_bits),
     .insert = LEVEL(insert),
     .lookup = LEVEL(lookup),

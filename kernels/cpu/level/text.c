@@ -121,3 +121,20 @@ void LEVEL(pack)(unsigned symbol_bits, const char *letters, uint64_t n_symbols, 
         pack_from(n_symbols / 64 * 64, SEINE_DNA_BITS, letters, n_symbols, words, gaps);
     }
 }
+
+/* seine_start_word on a vector of words, where none is near the end. */
+void LEVEL(mark_starts)(unsigned k, const uint64_t *gaps, uint64_t n_symbols, uint64_t *starts) {
+    uint64_t word = 0;
+    for (; gaps && word + VECTOR_BYTES / 8 < n_symbols / 64; word += VECTOR_BYTES / 8) {
+        word_vector here = ~*(const word_vector *)(gaps + word);
+        word_vector across = here >> 32 | ~*(const word_vector *)(gaps + word + 1) << 32;
+        for (unsigned covered = 1, step; covered < k; covered += step) {
+            step = (unsigned)seine_min(covered, k - covered);
+            here &= here >> step;
+            across &= across >> step;
+        }
+        *(word_vector *)(starts + word) = (here & UINT32_MAX) | across << 32;
+    }
+    for (; word < seine_plane_words(n_symbols); word++)
+        starts[word] = seine_start_word(gaps, n_symbols, word, k);
+}

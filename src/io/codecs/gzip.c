@@ -43,9 +43,11 @@ static seine_flow_state decode(void *state, seine_flow *flow) {
     int result = self->past_header ? ISAL_DECOMP_OK : isal_read_gzip_header(stream, &self->header);
     self->past_header = result == ISAL_DECOMP_OK;
     if (self->past_header) result = isal_inflate(stream);
-    seine_flow_advance(flow, stream->avail_in, stream->avail_out);
+    /* On some invalid data, ISA-L 2.30 leaves avail_in wrapped around. */
+    bool sane = stream->avail_in <= flow->in_left && stream->avail_out <= flow->out_left;
+    if (sane) seine_flow_advance(flow, stream->avail_in, stream->avail_out);
     flow->damage = result == ISAL_INCORRECT_CHECKSUM ? "wrong CRC" : "invalid data";
-    if (result != ISAL_DECOMP_OK && result != ISAL_END_INPUT) return SEINE_FLOW_DAMAGED;
+    if (!sane || (result != ISAL_DECOMP_OK && result != ISAL_END_INPUT)) return SEINE_FLOW_DAMAGED;
     return stream->block_state == ISAL_BLOCK_FINISH ? SEINE_FLOW_MEMBER_END : SEINE_FLOW_MORE;
 }
 

@@ -1,0 +1,40 @@
+#!/bin/sh
+# Writes the manual page around the program's own help, so that the two cannot disagree.
+# Usage: make_manual.sh PROGRAM PAGE
+set -eu
+# Under a launcher's variables the program would start MPI just to print its help.
+seine() { env -u PMIX_RANK -u PMI_RANK -u SLURM_STEP_NUM_TASKS "$program" "$@"; }
+program=$1
+{
+  cat <<'PAGE'
+.TH SEINE 1
+.SH NAME
+seine \- index genomes, screen reads and compare genomes, on GPUs or CPUs
+.SH SYNOPSIS
+.RB [ "mpirun \-n"
+.IR RANKS ]
+.B seine
+.I COMMAND
+.RI [ OPTIONS ]
+.SH DESCRIPTION
+An index holds a k-mer filter over a set of genomes and a sketch of each.
+The filter has no false negatives.
+The same inputs give the same bytes on any backend and any number of threads or ranks.
+Input is FASTA or FASTQ, plain or compressed; \- is stdin.
+Sizes take K, M, G and T.
+.SH COMMANDS
+PAGE
+  for command in $(seine --help | sed -n 's/^  \([a-z]*\) .*/\1/p'); do
+    printf '.SS %s\n.nf\n' "$command"
+    seine "$command" --help | sed 's/-/\\-/g'
+    printf '.fi\n'
+  done
+  cat <<'PAGE'
+.SH EXIT STATUS
+0 means complete and right, 1 is a failure, and 2 is wrong usage.
+After a failure no output file looks finished.
+.SH SEE ALSO
+.BR mpirun (1),
+and the pages in the package's doc folder, on outputs, parameters, clusters and limits.
+PAGE
+} >"$2"

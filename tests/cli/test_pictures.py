@@ -1,0 +1,46 @@
+"""The plots, and the screening summary in the real MultiQC."""
+
+import subprocess
+import sys
+
+import pytest
+from support import ROOT, need, read, read_json, seine, write
+
+PNG = b"\x89PNG"
+
+
+def plot(script, *arguments, check=True):
+    pytest.importorskip("matplotlib")
+    pytest.importorskip("scipy")
+    return subprocess.run([sys.executable, ROOT / "scripts" / script, *arguments], check=check, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("layout", ["matrix", "tsv"])
+def test_the_heat_map_puts_kin_together(example, layout):
+    write("genomes/$odd_{name$.fa.gz", read("genomes/gamma_1.fa.gz"))
+    seine("build", "--no-filter", "-o", "x.seine", "genomes")
+    seine("pairs", "x.seine", "--format", layout, "-o", "ani.tsv")
+    plot("plot_ani.py", "ani.tsv", "-o", "ani.svg")
+    drawing = read("ani.svg").decode()
+    order = sorted(["$odd_{name$", "gamma_1", "alpha_1", "beta_1"], key=drawing.index)
+    assert abs(order.index("$odd_{name$") - order.index("gamma_1")) == abs(order.index("alpha_1") - order.index("beta_1")) == 1
+    assert "not a table" in plot("plot_ani.py", "samples.csv", check=False).stderr
+
+
+def test_the_scaling_plot():
+    seine("bench", "scaling", "--scale", 0.0001, "--fpr", 0.1, "--scratch", ".", "-o", "scaling.json", ranks=2)
+    plot("plot_scaling.py", "scaling.json")
+    assert read("scaling.png").startswith(PNG)
+
+
+def test_multiqc_shows_each_sample(example):
+    need("multiqc")
+    write("samples.csv", read("samples.csv") + b"a<b>bold,reads.fq.gz,\n")
+    seine("build", "-o", "host.seine", "host.fa.gz")
+    seine("filter", "-d", "host.seine", "--samples", "samples.csv", "-o", "clean")
+    write("settings.yaml", "no_version_check: true\n")
+    subprocess.run(["multiqc", "-q", "-c", "settings.yaml", "clean"], check=True)
+    (shown,) = read_json("multiqc_data/multiqc_data.json")["report_saved_raw_data"].values()
+    assert shown == {"paired": {"Kept": 3000, "Removed": 1000}, "single": {"Kept": 750, "Removed": 250},
+                     "a_b_bold": {"Kept": 750, "Removed": 250}}
+    assert b"<b>bold" not in read("multiqc_report.html")

@@ -1,0 +1,101 @@
+"""The job scripts, unchanged, on a one-node Slurm in a network namespace of its own."""
+
+import contextlib
+import gzip
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from support import PROGRAM, ROOT, environment, need, read, read_json, seine, shell, wait_until, write
+
+# The node claims what the scripts ask for; its GPUs are stand-in devices, so ranks use the CPU.
+CONFIG = """
+ClusterName=test
+SlurmctldHost=localhost(127.0.0.1)
+SlurmUser=root
+AuthType=auth/munge
+AuthInfo=socket={home}/munge.socket
+MailProg=/bin/true
+StateSaveLocation={home}/state
+SlurmdSpoolDir={home}/spool
+SlurmctldPidFile={home}/slurmctld.pid
+SlurmdPidFile={home}/slurmd.pid
+SlurmctldLogFile={home}/slurmctld.log
+SlurmdLogFile={home}/slurmd.log
+TmpFS={home}
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+SelectType=select/cons_tres
+SelectTypeParameters=CR_Core
+SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
+SlurmdParameters=config_overrides
+GresTypes=gpu
+NodeName=localhost NodeAddr=127.0.0.1 CPUs=32 RealMemory=262144 Gres=gpu:4
+PartitionName=gpus Nodes=localhost State=UP
+"""
+
+
+@pytest.fixture(scope="module")
+def slurm(new_host):
+    need("slurmctld", "slurmd", "munged", "sbatch", "nsenter")
+    host = new_host()
+    shell(f"ip -n {host} address add 127.0.0.2/8 dev lo")
+    with contextlib.ExitStack() as stack:
+        # Not under pytest's folder: munge needs a short path that all can reach.
+        home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="seine-slurm-")))
+        home.chmod(0o755)
+        write(home / "slurm.conf", CONFIG.format(home=home))
+        write(home / "gres.conf", "".join(f"Name=gpu File=/dev/{name}\n" for name in ("null", "zero", "full", "random")))
+        shell(f"mkdir {home}/state {home}/spool; mungekey --keyfile {home}/munge.key")
+        # Unlike `ip netns exec`, this leaves the cgroup mounts that slurmd looks for.
+        inside = ["nsenter", f"--net=/run/netns/{host}"]
+        env = environment({"SLURM_CONF": str(home / "slurm.conf"), "SEINE": PROGRAM, "CUDA_VISIBLE_DEVICES": ""}, mpi=True)
+
+        def start(*daemon):
+            running = subprocess.Popen([*inside, *daemon], env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            stack.callback(running.wait, 30)
+            stack.callback(running.terminate)
+
+        def run(*words, **more):
+            return subprocess.run([*inside, *map(str, words)], env={**env, **more}, capture_output=True, text=True, timeout=200)
+
+        start("munged", "-F", "--force", *(f"--{name}={home}/munge.{file}" for name, file in
+                                           (("socket", "socket"), ("key-file", "key"), ("pid-file", "pid"), ("seed-file", "seed"))))
+        wait_until((home / "munge.socket").exists)
+        start("slurmctld", "-D")
+        start("slurmd", "-D", "-N", "localhost")
+        wait_until(lambda: "idle" in run("sinfo", "-h", "-o", "%T").stdout, 60)
+        stack.callback(run, "scancel", "--partition", "gpus")
+        yield run
+
+
+def submit(slurm, script, *arguments, **env):
+    done = slurm("sbatch", "--parsable", "-A", "lab", "-p", "gpus", "-o", "job.log", ROOT / f"slurm/{script}.sbatch", *arguments, "-t", 1, **env)
+    assert done.returncode == 0, done.stderr
+    wait_until(lambda: not slurm("squeue", "-h").stdout, 200)
+    assert "JobState=COMPLETED" in slurm("scontrol", "show", "job", done.stdout.strip()).stdout, read("job.log").decode()
+
+
+def test_the_scripts(slurm, example):
+    seine("build", "-o", "expected.seine", "genomes")
+    for launcher in ("srun", "mpirun"):
+        submit(slurm, "build", "refs.seine", "genomes", SEINE_LAUNCHER=launcher)
+        assert read("refs.seine") == read("expected.seine")
+        assert len(read_json("refs.seine.json")["ranks"]) == 4
+        Path("refs.seine").rename("built.seine")
+
+    submit(slurm, "screen", "built.seine", "samples.csv", "clean")
+    assert gzip.decompress(read("clean/single.fastq.gz")) == seine("filter", "-d", "built.seine", "reads.fq.gz").stdout
+    submit(slurm, "pairs", "built.seine", "edges.tsv", "--min-ani", 95)
+    assert read("edges.tsv") == seine("pairs", "built.seine", "--min-ani", 95).stdout
+    submit(slurm, "scaling", "scaling.json", "--scale", 0.0001, "--fpr", 0.1)
+    assert {run["ranks"] for run in read_json("scaling.json")["runs"]} == {1, 2, 4}
+
+
+def test_a_plain_srun_is_refused(slurm, example):
+    done = slurm("srun", "-p", "gpus", "-n", 2, PROGRAM, "build", "-o", "refs.seine", "genomes")
+    assert done.returncode != 0
+    assert done.stderr.count("--mpi=pmix") == 1
+    assert not Path("refs.seine").exists()
