@@ -4,7 +4,8 @@
 #include <stdio.h>
 
 int main(void) {
-    static const char genome[] = "ACGGTCATTGCAAGCTTAGGCATCCGATTACA", read[] = "TTTTCATTGCAAGCTTAGGNATCCGATTACA";
+    static const char genome[] = "ACGGTCATTGCAAGCTTAGGCATCCGATTACA",
+                      read[] = "TTTTCATTGCAAGCTTAGGNATCCGATTACA";
     seine_params params = {.k = 11, .size_bytes = 1 << 20};
     seine_sequence inserted = {.letters = genome, .length = sizeof genome - 1};
     seine_sequence queried = {.letters = read, .length = sizeof read - 1};

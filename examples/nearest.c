@@ -10,8 +10,10 @@ static bool print_tile(void *user, const seine_pair_tile *tile) {
     /* A kernel could instead be queued on tile->stream to read tile->device_pairs in place. */
     if (seine_tile_download(tile, &pairs, &err)) return false;
     for (const seine_pair *pair = pairs; pair < pairs + tile->n_pairs; pair++)
-        printf("replica %u: %s is nearest to %s, at %.1f%%\n", tile->replica, seine_index_genome(index, pair->query).name,
-               seine_index_genome(index, pair->reference).name, seine_pair_similarity(NULL, index, pair).ani);
+        printf("replica %u: %s is nearest to %s, at %.1f%%\n", tile->replica,
+               seine_index_genome(index, pair->query).name,
+               seine_index_genome(index, pair->reference).name,
+               seine_pair_similarity(NULL, index, pair).ani);
     return true;
 }
 

@@ -15,8 +15,8 @@ static seine_status copy_now(seine_stream *stream, void *to, const void *from, u
     return stream->device->backend->wait(stream, true, err) ? SEINE_RANKS_LOST : SEINE_OK;
 }
 
-seine_status seine_ranks_or_device(seine_comm *comm, const seine_exchange *exchange, uint64_t *words,
-                                   uint64_t n_words, seine_error *err) {
+seine_status seine_ranks_or_device(seine_comm *comm, const seine_exchange *exchange,
+                                   uint64_t *words, uint64_t n_words, seine_error *err) {
     seine_ranks *ranks = (seine_ranks *)comm;
     SEINE_TRY(choose_transport(ranks, exchange->stream, err));
     if (ranks->nccl) return seine_nccl_or(ranks, exchange, words, n_words, err);

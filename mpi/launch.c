@@ -10,7 +10,8 @@
 
 seine_status seine_launch_start(seine_launch *launch, seine_error *err) {
     /* SLURM_NTASKS is also set in a plain batch script; this one only inside a step. */
-    uint64_t n_started = seine_env_integer("OMPI_COMM_WORLD_SIZE", seine_env_integer("SLURM_STEP_NUM_TASKS", 0));
+    uint64_t n_started =
+        seine_env_integer("OMPI_COMM_WORLD_SIZE", seine_env_integer("SLURM_STEP_NUM_TASKS", 0));
     bool launched = getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMIX_RANK") || getenv("PMI_RANK");
     *launch = (seine_launch){.uses_mpi = launched && n_started != 1, .size = 1};
     if (launch->uses_mpi) {
@@ -21,8 +22,11 @@ seine_status seine_launch_start(seine_launch *launch, seine_error *err) {
     }
     if (n_started <= 1 || launch->size > 1) return SEINE_OK;
     launch->rank = (int)seine_env_integer("SLURM_PROCID", 0);
-    return seine_fail(err, "srun started %llu copies that MPI does not join, and each would do the whole job; "
-                           "use `srun --mpi=pmix` or mpirun", (unsigned long long)n_started);
+    return seine_fail(
+        err,
+        "srun started %llu copies that MPI does not join, and each would do the whole job; "
+        "use `srun --mpi=pmix` or mpirun",
+        (unsigned long long)n_started);
 }
 
 int seine_launch_first_with(const seine_launch *launch, bool flag) {
@@ -31,8 +35,9 @@ int seine_launch_first_with(const seine_launch *launch, bool flag) {
     return first;
 }
 
-seine_status seine_launch_context(const seine_launch *launch, int n_ranks, const seine_context_options *options,
-                                  seine_context **context, seine_error *err) {
+seine_status seine_launch_context(const seine_launch *launch, int n_ranks,
+                                  const seine_context_options *options, seine_context **context,
+                                  seine_error *err) {
     if (!launch->uses_mpi) return seine_context_create(options, context, err);
     MPI_Comm some;
     *context = NULL;

@@ -16,8 +16,8 @@ SEINE_MUST_CHECK seine_status seine_launch_start(seine_launch *launch, seine_err
 int seine_launch_first_with(const seine_launch *launch, bool flag);
 /* A context of the first n_ranks ranks; null on the others. Collective. */
 SEINE_MUST_CHECK seine_status seine_launch_context(const seine_launch *launch, int n_ranks,
-                                                   const seine_context_options *options, seine_context **context,
-                                                   seine_error *err);
+                                                   const seine_context_options *options,
+                                                   seine_context **context, seine_error *err);
 void seine_launch_finish(const seine_launch *launch);
 /* Ends every rank with exit status 1. */
 _Noreturn void seine_launch_abort(const seine_launch *launch);

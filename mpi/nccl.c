@@ -12,15 +12,17 @@
 #include "src/base/clock.h"
 #include "src/base/text.h"
 
-#define NCCL_FUNCTIONS(X)                                                                    \
-    X(ncclGetUniqueId) X(ncclCommInitRankConfig) X(ncclCommGetAsyncError) X(ncclCommDestroy) \
-    X(ncclGetErrorString) X(ncclGroupStart) X(ncclGroupEnd) X(ncclSend) X(ncclRecv) X(ncclAllGather)
+#define NCCL_FUNCTIONS(X)                                                               \
+    X(ncclGetUniqueId)                                                                  \
+    X(ncclCommInitRankConfig)                                                           \
+    X(ncclCommGetAsyncError) X(ncclCommDestroy) X(ncclGetErrorString) X(ncclGroupStart) \
+        X(ncclGroupEnd) X(ncclSend) X(ncclRecv) X(ncclAllGather)
 
 struct seine_nccl {
     ncclComm_t comm;
     double patience_seconds;
     bool lost;
-#define DECLARE(name) __typeof__(name) *name;
+#define DECLARE(name) __typeof__(name) *(name);
     NCCL_FUNCTIONS(DECLARE)
 };
 
@@ -44,7 +46,8 @@ static seine_status settle(seine_ranks *ranks, ncclResult_t result, seine_stream
                            seine_error *err) {
     seine_nccl *nccl = ranks->nccl;
     for (double began = seine_seconds(); result == ncclSuccess || result == ncclInProgress;) {
-        if (nccl->ncclCommGetAsyncError(nccl->comm, &result) != ncclSuccess) result = ncclInternalError;
+        if (nccl->ncclCommGetAsyncError(nccl->comm, &result) != ncclSuccess)
+            result = ncclInternalError;
         if (result == ncclSuccess && !drain) return SEINE_OK;
         if (result == ncclSuccess && cudaStreamQuery(drain->native) != cudaErrorNotReady) {
             nccl->lost = drain->device->backend->wait(drain, true, err) != SEINE_OK;
@@ -53,8 +56,9 @@ static seine_status settle(seine_ranks *ranks, ncclResult_t result, seine_stream
         double waited = seine_seconds() - began;
         if (waited > nccl->patience_seconds) {
             nccl->lost = true;
-            seine_error_set(err, "rank %d: an NCCL transfer took over %.0f s; a peer is dead or "
-                                 "unreachable (SEINE_NCCL_TIMEOUT sets the limit)",
+            seine_error_set(err,
+                            "rank %d: an NCCL transfer took over %.0f s; a peer is dead or "
+                            "unreachable (SEINE_NCCL_TIMEOUT sets the limit)",
                             ranks->base.rank, nccl->patience_seconds);
             return SEINE_RANKS_LOST;
         }
@@ -92,11 +96,12 @@ seine_status seine_nccl_open(seine_ranks *ranks, seine_stream *stream, seine_err
     ncclUniqueId id;
     const char *host_id = getenv("NCCL_HOSTID");
     rank_report *own = reports + comm->rank;
-    own->loaded = load(nccl) && (comm->rank != 0 || nccl->ncclGetUniqueId(&id) == ncclSuccess);
+    bool loaded = own->loaded =
+        load(nccl) && (comm->rank != 0 || nccl->ncclGetUniqueId(&id) == ncclSuccess);
     (void)snprintf(own->gpu, sizeof own->gpu, "%d %s %.100s", comm->host, stream->device->bus_id,
                    host_id ? host_id : "");
     comm->table->gather(comm, reports, sizeof *reports);
-    bool usable = can_join(reports, comm->size);
+    bool usable = loaded && can_join(reports, comm->size);
     free(reports);
     if (!usable) {
         free(nccl);
@@ -108,7 +113,8 @@ seine_status seine_nccl_open(seine_ranks *ranks, seine_stream *stream, seine_err
     ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
     config.blocking = 0;
     cudaSetDevice(stream->device->ordinal);
-    return settle(ranks, nccl->ncclCommInitRankConfig(&nccl->comm, comm->size, id, comm->rank, &config),
+    return settle(ranks,
+                  nccl->ncclCommInitRankConfig(&nccl->comm, comm->size, id, comm->rank, &config),
                   NULL, err);
 }
 
@@ -147,9 +153,9 @@ static ncclResult_t swap_slices(seine_ranks *ranks, const seine_exchange *exchan
         result = nccl->ncclSend(window + (uint64_t)to * slice_words, slice_words, ncclUint64, to,
                                 nccl->comm, exchange->stream->native);
         if (result == ncclSuccess)
-            result = nccl->ncclRecv(exchange->scratch + (uint64_t)(step - 1) * slice_words,
-                                    slice_words, ncclUint64, from, nccl->comm,
-                                    exchange->stream->native);
+            result =
+                nccl->ncclRecv(exchange->scratch + (uint64_t)(step - 1) * slice_words, slice_words,
+                               ncclUint64, from, nccl->comm, exchange->stream->native);
     }
     ranks->base.bytes_sent += slice_words * sizeof *window * (uint64_t)(size - 1);
     return result == ncclSuccess ? nccl->ncclGroupEnd() : result;

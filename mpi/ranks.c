@@ -64,7 +64,8 @@ static void or_host(seine_comm *comm, uint64_t *words, uint64_t n_words) {
     comm->bytes_sent += 16 * n_words * (uint64_t)(comm->size - 1) / (uint64_t)comm->size;
 }
 
-static void send_bytes(seine_comm *comm, int peer, int channel, const void *bytes, size_t size_bytes) {
+static void send_bytes(seine_comm *comm, int peer, int channel, const void *bytes,
+                       size_t size_bytes) {
     seine_ranks *ranks = (seine_ranks *)comm;
     for (size_t at = 0; at < size_bytes; at += 64 * PIECE_BYTES) {
         MPI_Request request;
@@ -80,8 +81,9 @@ static void receive_bytes(seine_comm *comm, int peer, int channel, void *bytes, 
     seine_ranks *ranks = (seine_ranks *)comm;
     for (size_t at = 0; at < size_bytes; at += 64 * PIECE_BYTES) {
         MPI_Request request;
-        LOCKED(ranks, MPI_Irecv((char *)bytes + at, (int)seine_min(size_bytes - at, 64 * PIECE_BYTES),
-                                MPI_BYTE, peer, 1 + channel, ranks->world, &request));
+        LOCKED(ranks,
+               MPI_Irecv((char *)bytes + at, (int)seine_min(size_bytes - at, 64 * PIECE_BYTES),
+                         MPI_BYTE, peer, 1 + channel, ranks->world, &request));
         finish(ranks, &request);
     }
 }

@@ -18,8 +18,8 @@ typedef struct {
 } seine_ranks;
 
 /* device_exchange.c */
-seine_status seine_ranks_or_device(seine_comm *comm, const seine_exchange *exchange, uint64_t *words,
-                                   uint64_t n_words, seine_error *err);
+seine_status seine_ranks_or_device(seine_comm *comm, const seine_exchange *exchange,
+                                   uint64_t *words, uint64_t n_words, seine_error *err);
 seine_status seine_ranks_gather_device(seine_comm *comm, const seine_exchange *exchange,
                                        uint64_t *all, uint64_t slot_words, seine_error *err);
 

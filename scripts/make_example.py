@@ -14,7 +14,9 @@ def random_bases(length: int) -> str:
 
 
 def mutated(sequence: str, rate: float) -> str:
-    return "".join(dice.choice("ACGT".replace(base, "")) if dice.random() < rate else base for base in sequence)
+    return "".join(
+        dice.choice("ACGT".replace(base, "")) if dice.random() < rate else base for base in sequence
+    )
 
 
 def write_fasta(path: Path, name: str, sequence: str) -> None:
@@ -40,7 +42,9 @@ def main() -> None:
     for species in ("alpha", "beta", "gamma"):
         for strain in range(3):
             name = f"{species}_{strain + 1}"
-            write_fasta(folder / f"genomes/{name}.fa.gz", name, mutated(sources[species], 0.01 * strain))
+            write_fasta(
+                folder / f"genomes/{name}.fa.gz", name, mutated(sources[species], 0.01 * strain)
+            )
 
     mates: tuple[list[tuple[str, str]], ...] = ([], [])
     for number in range(2000):
@@ -48,11 +52,15 @@ def main() -> None:
         start = dice.randrange(len(sources[source]) - 400)
         fragment = mutated(sources[source][start : start + 400], 0.002)
         mates[0].append((f"{source}_{number}", fragment[:150]))
-        mates[1].append((f"{source}_{number}", fragment[:-151:-1].translate(str.maketrans("ACGT", "TGCA"))))
+        mates[1].append(
+            (f"{source}_{number}", fragment[:-151:-1].translate(str.maketrans("ACGT", "TGCA")))
+        )
     write_fastq(folder / "R1.fq.gz", mates[0])
     write_fastq(folder / "R2.fq.gz", mates[1])
     write_fastq(folder / "reads.fq.gz", mates[0][:1000])
-    (folder / "samples.csv").write_text("sample,fastq_1,fastq_2\npaired,R1.fq.gz,R2.fq.gz\nsingle,reads.fq.gz,\n")
+    (folder / "samples.csv").write_text(
+        "sample,fastq_1,fastq_2\npaired,R1.fq.gz,R2.fq.gz\nsingle,reads.fq.gz,\n"
+    )
 
 
 if __name__ == "__main__":

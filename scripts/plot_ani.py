@@ -30,7 +30,10 @@ def from_pairs(rows: list[list[str]]) -> tuple[list[str], Matrix]:
     if len(pairs) < len(rows) or any(a == b and ani != 100 for (a, b), ani in pairs.items()):
         raise ValueError("some genomes share a name; use --format matrix, which keeps them apart")
     unknown = float("nan")
-    return names, [[100 if a == b else pairs.get((a, b), pairs.get((b, a), unknown)) for b in names] for a in names]
+    return names, [
+        [100 if a == b else pairs.get((a, b), pairs.get((b, a), unknown)) for b in names]
+        for a in names
+    ]
 
 
 def check_count(count: int) -> None:
@@ -48,7 +51,7 @@ def read_ani(path: Path) -> tuple[list[str], Matrix]:
             raise ValueError("not a table or matrix from `seine pairs`")
         check_count(len(header) - 1)
         matrix = [[number(cell) for cell in row[1:]] for row in rows]
-    if any(len(row) != len(header) - 1 for row in [matrix, *matrix]):
+    if {len(matrix), *map(len, matrix)} != {len(header) - 1}:
         raise ValueError("the matrix is not square")
     return header[1:], matrix
 
@@ -66,13 +69,24 @@ def draw(names: list[str], matrix: Matrix) -> Figure:
 
     side = min(20, 5 + 0.14 * len(names))
     figure = Figure(figsize=(side + 2, side + 1.5))
-    grid = figure.add_gridspec(2, 2, width_ratios=(30, 1), height_ratios=(1, 6), hspace=0.01, wspace=0.04)
+    grid = figure.add_gridspec(
+        2, 2, width_ratios=(30, 1), height_ratios=(1, 6), hspace=0.01, wspace=0.04
+    )
     top, heat, scale = (figure.add_subplot(grid[cell]) for cell in ((0, 0), (1, 0), (1, 1)))
     sys.setrecursionlimit(4 * MOST_GENOMES)
-    order = hierarchy.dendrogram(tree, ax=top, no_labels=True, link_color_func=lambda _: "0.3")["leaves"]
+    order = hierarchy.dendrogram(tree, ax=top, no_labels=True, link_color_func=lambda _: "0.3")[
+        "leaves"
+    ]
     top.set_axis_off()
     colours = matplotlib.colormaps["viridis"].with_extremes(bad="0.92")
-    image = heat.imshow(ani[numpy.ix_(order, order)], cmap=colours, vmin=floor, vmax=100, aspect="auto", interpolation="nearest")
+    image = heat.imshow(
+        ani[numpy.ix_(order, order)],
+        cmap=colours,
+        vmin=floor,
+        vmax=100,
+        aspect="auto",
+        interpolation="nearest",
+    )
     figure.colorbar(image, cax=scale, label="ANI (%); grey is no signal")
     labels = short_labels([names[i] for i in order]) if len(names) <= MOST_LABELS else []
     # Names are text, even with dollar signs in them.
@@ -84,7 +98,9 @@ def draw(names: list[str], matrix: Matrix) -> Figure:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("table", type=Path)
-    parser.add_argument("-o", "--output", type=Path, default=Path("ani.png"), help="PNG, SVG or PDF")
+    parser.add_argument(
+        "-o", "--output", type=Path, default=Path("ani.png"), help="PNG, SVG or PDF"
+    )
     arguments = parser.parse_args()
     try:
         draw(*read_ani(arguments.table)).savefig(arguments.output, dpi=130, bbox_inches="tight")

@@ -20,10 +20,17 @@ def series(runs: list[Run], task: str, scaling: str) -> list[Run]:
 def draw_rates(speed_up: Axes, efficiency: Axes, runs: list[Run]) -> None:
     ranks = sorted({run["ranks"] for run in runs})
     for colour, task in enumerate(TASKS):
-        strong, weak = ([one[0]["seconds"] / run["seconds"] for run in one]
-                        for one in (series(runs, task, "strong"), series(runs, task, "weak")))
+        strong, weak = (
+            [one[0]["seconds"] / run["seconds"] for run in one]
+            for one in (series(runs, task, "strong"), series(runs, task, "weak"))
+        )
         speed_up.plot(ranks, strong, f"C{colour}o-", label=task)
-        efficiency.plot(ranks, [gain / n for gain, n in zip(strong, ranks)], f"C{colour}o-", label=f"{task}, strong")
+        efficiency.plot(
+            ranks,
+            [gain / n for gain, n in zip(strong, ranks)],
+            f"C{colour}o-",
+            label=f"{task}, strong",
+        )
         efficiency.plot(ranks, weak, f"C{colour}s--", label=f"{task}, weak")
     speed_up.plot(ranks, ranks, ":", color="0.5", label="ideal")
     for axes, title in ((speed_up, "Speed-up, fixed input"), (efficiency, "Efficiency")):
@@ -55,7 +62,9 @@ def main() -> None:
     speed_up, efficiency, phases = figure.subplots(1, 3, width_ratios=(2, 2, 3))
     draw_rates(speed_up, efficiency, report["runs"])
     draw_phases(phases, report["runs"])
-    figure.suptitle(f"seine on {report['backend']} ({report['device']}), threads per rank: {report['threads']}")
+    figure.suptitle(
+        f"seine on {report['backend']} ({report['device']}), threads per rank: {report['threads']}"
+    )
     figure.savefig(arguments.output, dpi=110)
 
 

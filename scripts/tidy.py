@@ -30,8 +30,17 @@ def main() -> int:
         flags = flags_of(by_file.get(Path(name).resolve(), fallback))
         if name.endswith(".cu") and nvcc:
             toolkit = Path(nvcc).resolve().parents[1]
-            flags += ["-xcuda", "-std=c++17", "--cuda-host-only", f"--cuda-path={toolkit}", "-nocudalib"]
-        done = subprocess.run(["clang-tidy", "--quiet", name, "--", *flags], capture_output=True, text=True)
+            flags += [
+                "-xcuda",
+                f"-isystem{toolkit}/include/cccl",
+                "-std=c++17",
+                "--cuda-host-only",
+                f"--cuda-path={toolkit}",
+                "-nocudalib",
+            ]
+        done = subprocess.run(
+            ["clang-tidy", "--quiet", name, "--", *flags], capture_output=True, text=True
+        )
         if done.returncode:
             print(done.stdout or done.stderr)
         return done.returncode == 0

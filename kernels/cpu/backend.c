@@ -8,12 +8,12 @@
 #include "src/base/pages.h"
 
 /* Runs a call into the SIMD table and counts it as kernel time. */
-#define TIMED(stream, call)                                    \
-    do {                                                       \
-        const seine_simd *simd = (stream)->device->simd;       \
-        double began = seine_seconds();                        \
-        call;                                                  \
-        (stream)->kernel_seconds += seine_seconds() - began;   \
+#define TIMED(stream, call)                                  \
+    do {                                                     \
+        const seine_simd *simd = (stream)->device->simd;     \
+        double began = seine_seconds();                      \
+        call;                                                \
+        (stream)->kernel_seconds += seine_seconds() - began; \
     } while (0)
 
 static void *alloc(const seine_device *device, size_t size_bytes) {
@@ -150,7 +150,8 @@ static void touch_blocks(seine_stream *stream, uint64_t *blocks, uint64_t n_bloc
     enum { AHEAD = 32 };
     double began = seine_seconds();
     for (uint64_t i = 0; i < n; i++) {
-        __builtin_prefetch(blocks + seine_reduce(seine_mix64(i + AHEAD), n_blocks) * SEINE_BLOCK_WORDS);
+        __builtin_prefetch(blocks +
+                           seine_reduce(seine_mix64(i + AHEAD), n_blocks) * SEINE_BLOCK_WORDS);
         uint64_t *block = blocks + seine_reduce(seine_mix64(i), n_blocks) * SEINE_BLOCK_WORDS;
         for (unsigned word = 0; write && word < SEINE_BLOCK_WORDS; word++)
             __atomic_fetch_or(block + word, 1ULL << i % 64, __ATOMIC_RELAXED);

@@ -11,7 +11,7 @@ static uint64_t next_kept(const seine_strip *strip, uint32_t row, uint64_t refer
     return strip->stride;
 }
 
-#define FOR_EACH_KEPT(reference, strip, row)                                      \
+#define FOR_EACH_KEPT(reference, strip, row)                                           \
     for (uint64_t reference = next_kept(strip, row, 0); (reference) < (strip)->stride; \
          (reference) = next_kept(strip, row, (reference) + 1))
 
@@ -22,7 +22,8 @@ static uint64_t least_top_key(const seine_strip *strip, uint32_t row) {
     for (int shift = 56; shift >= 0; shift -= 8) {
         uint32_t histogram[256] = {0};
         FOR_EACH_KEPT(reference, strip, row) {
-            uint64_t rest = (seine_strip_rank_key(strip, row, (uint32_t)reference) ^ prefix) >> shift;
+            uint64_t rest =
+                (seine_strip_rank_key(strip, row, (uint32_t)reference) ^ prefix) >> shift;
             if (rest < 256) histogram[rest]++;
         }
         if (seine_top_digit(histogram, shift, &prefix, &wanted)) break;
@@ -49,7 +50,8 @@ void seine_cpu_collect(seine_stream *stream, const seine_strip *strip, uint32_t 
     (void)stream;
     for (uint32_t row = first_row; row < first_row + n_rows; row++) {
         FOR_EACH_KEPT(reference, strip, row) {
-            seine_counts counts = seine_counts_unpack(strip->cells[row * strip->stride + reference]);
+            seine_counts counts =
+                seine_counts_unpack(strip->cells[row * strip->stride + reference]);
             *pairs++ = (seine_pair){strip->first_query + row, (uint32_t)reference, counts.shared,
                                     counts.query_only, counts.reference_only};
         }

@@ -24,6 +24,8 @@ seine_status seine_simd_choose(const seine_simd **simd, seine_error *err) {
         *simd = usable[i];
         return SEINE_OK;
     }
-    return seine_invalid(err, "SEINE_SIMD=%s is not available: of portable, avx2 and avx512, this "
-                              "CPU goes up to %s", wanted, (*simd)->name);
+    return seine_invalid(err,
+                         "SEINE_SIMD=%s is not available: of portable, avx2 and avx512, this "
+                         "CPU goes up to %s",
+                         wanted, (*simd)->name);
 }

@@ -69,7 +69,8 @@ void stream_close(seine_stream *base) {
 
 seine_status stream_open(const seine_device *device, void *const *borrowed, seine_stream **opened,
                          seine_error *err) {
-    *opened = static_cast<Stream *>(calloc(1, sizeof(Stream)));
+    Stream *made = static_cast<Stream *>(calloc(1, sizeof(Stream)));
+    *opened = made;
     if (!*opened) return seine_no_memory(err);
     (*opened)->device = device;
     Stream &stream = enter(*opened);

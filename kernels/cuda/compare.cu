@@ -34,7 +34,7 @@ __global__ void slice_kernel(const uint16_t *codes, uint32_t n_buckets, uint32_t
         uint32_t code = bucket < n_buckets ? codes[i / n_words * n_buckets + bucket] : 0;
         uint32_t flags = code << 1 | (code == 0), own = 0;
         for (unsigned plane = 0; plane < SEINE_SLAB_PLANES; plane++) {
-            uint32_t bits = __ballot_sync(ALL_LANES, flags >> plane & 1);
+            uint32_t bits = __ballot_sync(ALL_LANES, (flags >> plane & 1) != 0);
             if (lane() == plane) own = bits;
         }
         if (lane() >= SEINE_SLAB_PLANES) continue;
@@ -56,8 +56,9 @@ template <unsigned N_GROUPS> struct Stages {
             for (unsigned g = 0; g < N_GROUPS; g++)
 #pragma unroll
                 for (unsigned w = 0; w < STAGE_WORDS; w++)
-                    __pipeline_memcpy_async(&data[word / STAGE_WORDS % 2][g][w][i],
-                                            groups[g] + (word * GROUP_WORD + 4 * i) + w * GROUP_WORD, 16);
+                    __pipeline_memcpy_async(
+                        &data[word / STAGE_WORDS % 2][g][w][i],
+                        groups[g] + (word * GROUP_WORD + 4 * i) + w * GROUP_WORD, 16);
         __pipeline_commit();
     }
 
@@ -214,22 +215,26 @@ __device__ bool keep_pair(const seine_strip &strip, uint32_t query, uint32_t ref
 
 // A warp counts one reference against the queries of a square that `rows` marks, into consecutive
 // `counts`. The reference stays in registers and out of the L1 cache, which then holds the queries.
-__device__ void count_column(const seine_strip &strip, uint32_t query, uint64_t rows, uint32_t reference, seine_counts *counts) {
+__device__ void count_column(const seine_strip &strip, uint32_t query, uint64_t rows,
+                             uint32_t reference, seine_counts *counts) {
     uint32_t n_words = words_of(strip.rule.n_buckets);
     uint64_t row_words = seine_sliced_row_words(strip.rule.n_buckets);
     for (uint32_t first = 0; first < n_words; first += 2 * WARP) {
         bool inside = first + 2 * lane() < n_words;
         uint32_t offset = seine_sliced_offset(inside ? first + 2 * lane() : 0, 0);
         auto planes_of = [&](const seine_sliced &set, uint32_t row) {
-            return reinterpret_cast<const unsigned long long *>(set.planes + row * row_words + offset);
+            return reinterpret_cast<const unsigned long long *>(set.planes + row * row_words +
+                                                                offset);
         };
         uint64_t held[SEINE_CODE_BITS];
 #pragma unroll
         for (unsigned bit = 0; bit < SEINE_CODE_BITS; bit++)
-            held[bit] = __ldcg(planes_of(strip.references, reference) + (bit + 1) * SEINE_SLAB_WORDS / 2);
+            held[bit] =
+                __ldcg(planes_of(strip.references, reference) + (bit + 1) * SEINE_SLAB_WORDS / 2);
         seine_counts *next = counts;
         for (uint64_t left = rows; left; left &= left - 1, next++) {
-            const unsigned long long *planes = planes_of(strip.queries, query + __ffsll((long long)left) - 1);
+            const unsigned long long *planes =
+                planes_of(strip.queries, query + __ffsll((long long)left) - 1);
             uint64_t above = 0, below = 0;
 #pragma unroll
             for (unsigned bit = 0; bit < SEINE_CODE_BITS; bit++) {
@@ -238,10 +243,12 @@ __device__ void count_column(const seine_strip &strip, uint32_t query, uint64_t 
                 below = SEINE_GREATER_SO_FAR(held[bit], plane, below);
             }
             uint32_t same = warp_sum(inside ? seine_popcount(~(above | below | __ldg(planes))) : 0);
-            uint32_t both = warp_sum(inside ? seine_popcount(above) | seine_popcount(below) << 16 : 0);
+            uint32_t both =
+                warp_sum(inside ? seine_popcount(above) | seine_popcount(below) << 16 : 0);
             if (lane()) continue;
             seine_counts before = first ? *next : seine_counts{};
-            *next = {before.shared + same, before.query_only + (both & 0xFFFF), before.reference_only + (both >> 16)};
+            *next = {before.shared + same, before.query_only + (both & 0xFFFF),
+                     before.reference_only + (both >> 16)};
         }
     }
 }
@@ -289,7 +296,9 @@ struct Square {
     }
 
     __device__ void load(const seine_strip &strip, uint32_t query, uint32_t reference) {
-        uint64_t bits = has_row(strip, query) ? seine_strip_row(&strip, query + threadIdx.x, reference / 64) : 0;
+        uint64_t bits = has_row(strip, query)
+                            ? seine_strip_row(&strip, query + threadIdx.x, reference / 64)
+                            : 0;
         if (bits && strip.bound_planes) bits &= kept_word(strip, query + threadIdx.x, reference);
         if (threadIdx.x < GROUP) open[threadIdx.x] = bits;
         if (threadIdx.x == 0) n_open = 0;
@@ -300,7 +309,8 @@ struct Square {
 
     __device__ void store(const seine_strip &strip, uint32_t query, uint32_t reference) const {
         __syncthreads();
-        if (has_row(strip, query)) kept_word(strip, query + threadIdx.x, reference) = open[threadIdx.x];
+        if (has_row(strip, query))
+            kept_word(strip, query + threadIdx.x, reference) = open[threadIdx.x];
     }
 };
 
@@ -315,13 +325,19 @@ __global__ void __launch_bounds__(SPARSE_THREADS, 5) sparse_kernel(seine_strip s
     if (threadIdx.x == 0) n_listed = 0;
     square.load(strip, query, reference);
     if (square.n_open > DENSE_PAIRS) return;
-    for (unsigned column = threadIdx.x / WARP; square.n_open && column < GROUP; column += SPARSE_THREADS / WARP) {
-        uint64_t rows = __ballot_sync(ALL_LANES, square.open[lane()] >> column & 1) |
-                        (uint64_t)__ballot_sync(ALL_LANES, square.open[WARP + lane()] >> column & 1) << WARP;
+    for (unsigned column = threadIdx.x / WARP; square.n_open && column < GROUP;
+         column += SPARSE_THREADS / WARP) {
+        uint64_t rows =
+            __ballot_sync(ALL_LANES, (square.open[lane()] >> column & 1) != 0) |
+            (uint64_t)__ballot_sync(ALL_LANES, (square.open[WARP + lane()] >> column & 1) != 0)
+                << WARP;
         if (!rows) continue;
-        uint32_t at = __shfl_sync(ALL_LANES, lane() ? 0 : atomicAdd(&n_listed, seine_popcount(rows)), 0);
+        uint32_t at =
+            __shfl_sync(ALL_LANES, lane() ? 0 : atomicAdd(&n_listed, seine_popcount(rows)), 0);
         for (unsigned row = lane(); row < GROUP; row += WARP)
-            if (rows >> row & 1) listed[at + seine_popcount(rows & ~(UINT64_MAX << row))] = (uint16_t)(row * GROUP + column);
+            if (rows >> row & 1)
+                listed[at + seine_popcount(rows & ~(UINT64_MAX << row))] =
+                    (uint16_t)(row * GROUP + column);
         count_column(strip, query, rows, reference + column, counts + at);
     }
     __syncthreads();
@@ -355,9 +371,11 @@ void compare(seine_stream *stream, const seine_strip *strip) {
     Launch launch(stream);
     Stream &queue = launch.stream;
     Tiles tall(*strip, 2 * GROUP), squares(*strip, GROUP);
-    queue.check(cudaMemsetAsync(strip->kept, 0, strip->n_queries * strip->stride / 8, queue.handle()));
+    queue.check(
+        cudaMemsetAsync(strip->kept, 0, strip->n_queries * strip->stride / 8, queue.handle()));
     if (strip->bound_planes) {
-        queue.check(cudaFuncSetAttribute(bound_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, sizeof(Stages<3>)));
+        queue.check(cudaFuncSetAttribute(bound_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                         sizeof(Stages<3>)));
         launch.run(bound_kernel, tall.count(), THREADS, sizeof(Stages<3>), *strip, tall);
         launch.run(sparse_kernel, squares.count(), SPARSE_THREADS, 0, *strip, squares);
     }

@@ -54,7 +54,8 @@ __device__ uint32_t find_breaks(const LeastKeys &least, uint32_t starts) {
 // From a run's keys and position to its block in the shard and position.
 __device__ uint64_t locate(const seine_tier &tier, uint64_t keys) {
     uint64_t block = seine_main_block((uint32_t)keys, (uint32_t)(keys >> 32), tier.n_blocks);
-    return seine_tier_owns(&tier, block) ? (block - tier.first) << POSITION_BITS | keys >> 48 : ELSEWHERE;
+    return seine_tier_owns(&tier, block) ? (block - tier.first) << POSITION_BITS | keys >> 48
+                                         : ELSEWHERE;
 }
 
 // Hashes a stretch and calls serve(begin, end) on each helping of space.runs.
@@ -169,12 +170,14 @@ __global__ void __launch_bounds__(Shape::WARPS *WARP, Shape::MIN_BLOCKS)
     auto request = [&](unsigned i, unsigned end, Request &to) {
         to.entry = i < end ? locate(filter.main, space.runs[i]) : ELSEWHERE;
         if (to.entry != ELSEWHERE)
-            load_block(filter.main.words + (to.entry >> POSITION_BITS) * SEINE_BLOCK_WORDS, to.block);
+            load_block(filter.main.words + (to.entry >> POSITION_BITS) * SEINE_BLOCK_WORDS,
+                       to.block);
     };
     auto answer = [&](const Request &from) {
         if (from.entry == ELSEWHERE) return;
         Run run(from.entry, space, Shape::smers(filter.shape));
-        uint32_t passed = test_run<Shape>(filter.shape, run, space.seeds + run.first_slot, from.block);
+        uint32_t passed =
+            test_run<Shape>(filter.shape, run, space.seeds + run.first_slot, from.block);
         if (!passed) return;
         uint32_t *plane = space.found[seine_block_fill(from.block) > filter.crowded_above];
         uint64_t placed = (uint64_t)passed << run.position % LANE_KMERS;

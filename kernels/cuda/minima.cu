@@ -41,8 +41,9 @@ __global__ void __launch_bounds__(THREADS)
     }
     bool plain_dna = shape.symbol_bits == SEINE_DNA_BITS && shape.canonical && shape.k >= 16;
     for (uint64_t half = span.begin / 32 + threadIdx.x; half * 32 < span.end; half += THREADS) {
-        uint32_t starts = starts_half(kmers, half) &
-                          (uint32_t)(seine_plane_mask(half / 2, span.begin, span.end) >> half % 2 * 32);
+        uint32_t starts =
+            starts_half(kmers, half) &
+            (uint32_t)(seine_plane_mask(half / 2, span.begin, span.end) >> half % 2 * 32);
         if (plain_dna && starts == UINT32_MAX) {
             lower_dna<SHARED>(row, n_buckets, shape.k, kmers, half, UINT32_MAX);
         } else if (plain_dna && starts) {

@@ -1,4 +1,5 @@
-/* The hash of a run of symbols, the same for k-mers, s-mers and m-mers. Part of the index format. */
+/* The hash of a run of symbols, the same for k-mers, s-mers and m-mers. Part of the index format.
+ */
 #ifndef SEINE_MATH_HASHING_H
 #define SEINE_MATH_HASHING_H
 

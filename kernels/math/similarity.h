@@ -143,10 +143,9 @@ SEINE_INLINE uint32_t seine_strip_collision(const seine_strip *strip, uint32_t q
 
 SEINE_INLINE uint64_t seine_strip_rank_key(const seine_strip *strip, uint32_t row,
                                            uint32_t reference) {
-    return seine_rank_key(&strip->rule,
-                          seine_counts_unpack(strip->cells[row * strip->stride + reference]),
-                          seine_strip_collision(strip, strip->first_query + row, reference),
-                          reference);
+    return seine_rank_key(
+        &strip->rule, seine_counts_unpack(strip->cells[row * strip->stride + reference]),
+        seine_strip_collision(strip, strip->first_query + row, reference), reference);
 }
 
 #endif

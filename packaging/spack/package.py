@@ -30,9 +30,14 @@ class Seine(CMakePackage, CudaPackage):  # type: ignore[misc]
     depends_on("nccl", when="+cuda", type=("build", "link", "run"))
 
     def cmake_args(self) -> list[str]:
-        arguments = [self.define("SEINE_TESTS", False), self.define_from_variant("SEINE_CUDA", "cuda")]
+        arguments = [
+            self.define("SEINE_TESTS", False),
+            self.define_from_variant("SEINE_CUDA", "cuda"),
+        ]
         if self.spec.satisfies("~isal"):
             arguments.append(self.define("SEINE_WITHOUT", "isal"))
         if self.spec.satisfies("+cuda") and not self.spec.satisfies("cuda_arch=none"):
-            arguments.append(self.define("CMAKE_CUDA_ARCHITECTURES", self.spec.variants["cuda_arch"].value))
+            arguments.append(
+                self.define("CMAKE_CUDA_ARCHITECTURES", self.spec.variants["cuda_arch"].value)
+            )
         return arguments

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
-static void compose(seine_error *err, const char *separator, const char *ending,
-                    const char *format, va_list arguments) {
+static void compose(seine_error *err, const char *separator, const char *ending, const char *format,
+                    va_list arguments) {
     char text[sizeof err->message];
     (void)vsnprintf(text, sizeof text, format, arguments);
     strncat(text, separator, sizeof text - 1 - strlen(text));

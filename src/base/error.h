@@ -4,13 +4,13 @@
 
 #include "seine.h"
 
-#define SEINE_PRINTF(format_index) __attribute__((format(printf, format_index, format_index + 1)))
+#define SEINE_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 /* Only for functions that hold nothing to release. */
-#define SEINE_TRY(call)                  \
-    do {                                 \
-        seine_status tried = (call);     \
-        if (tried) return tried;         \
+#define SEINE_TRY(call)              \
+    do {                             \
+        seine_status tried = (call); \
+        if (tried) return tried;     \
     } while (0)
 
 #ifdef __cplusplus

@@ -24,7 +24,8 @@ static size_t character_size(const unsigned char *at, size_t left) {
 }
 
 static bool misleads_as_first(char c, size_t name_size) {
-    return c == '"' || c == '#' || (name_size > 1 && (c == '=' || c == '+' || c == '-' || c == '@'));
+    return c == '"' || c == '#' ||
+           (name_size > 1 && (c == '=' || c == '+' || c == '-' || c == '@'));
 }
 
 void seine_add_name(seine_buffer *out, const char *name, size_t size) {

@@ -25,10 +25,13 @@ seine_status seine_bench_pipeline(seine_bench *bench, seine_error *err);
 seine_status seine_bench_scaling(seine_bench *bench, seine_error *err);
 
 /* Makes the report, runs the benchmark and removes its folder. */
-SEINE_MUST_CHECK seine_status seine_bench_run(seine_bench *bench, seine_benchmark benchmark, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_bench_run(seine_bench *bench, seine_benchmark benchmark,
+                                              seine_error *err);
 
 /* A ceiling of 0 is none. */
-SEINE_PRINTF(5) void seine_bench_row(seine_bench *bench, double value, const char *unit, double ceiling, const char *format, ...);
+SEINE_PRINTF(5)
+void seine_bench_row(seine_bench *bench, double value, const char *unit, double ceiling,
+                     const char *format, ...);
 bool seine_bench_wants(const seine_bench *bench, const char *part);
 uint64_t seine_bench_scaled(const seine_bench *bench, double full_size, uint64_t least);
 double seine_bench_median(double *values, size_t count);
@@ -38,7 +41,8 @@ SEINE_MUST_CHECK seine_status seine_bench_folder(seine_bench *bench, seine_error
 typedef struct {
     char text[4096];
 } seine_bench_path;
-SEINE_PRINTF(2) seine_bench_path seine_bench_file(const seine_bench *bench, const char *format, ...);
+SEINE_PRINTF(2)
+seine_bench_path seine_bench_file(const seine_bench *bench, const char *format, ...);
 
 #define seine_bench_wrong(err, what) seine_fail(err, "wrong result in the benchmark: %s", what)
 

@@ -14,16 +14,19 @@
 
 enum { MAX_ARGUMENTS = 32, MAX_RUNS = 3, BLOCK_BYTES = 256 << 10 };
 
-static seine_status run_once(const seine_bench *bench, const char *const *arguments, seine_timed_command *timed, seine_error *err) {
+static seine_status run_once(const seine_bench *bench, const char *const *arguments,
+                             seine_timed_command *timed, seine_error *err) {
     seine_bench_path summary = seine_bench_file(bench, "summary.json");
     char threads[16];
     (void)snprintf(threads, sizeof threads, "%u", bench->context->n_threads);
-    const char *all[MAX_ARGUMENTS] = {"seine", arguments[0], "-q", "-s", summary.text, "-t", threads, "--backend",
-                                      bench->context->backend->name};
+    const char *all[MAX_ARGUMENTS] = {"seine", arguments[0], "-q",
+                                      "-s",    summary.text, "-t",
+                                      threads, "--backend",  bench->context->backend->name};
     for (unsigned i = 1; arguments[i]; i++) {
         all[8 + i] = arguments[i];
         /* Freeing the last run's output is not this run's work. */
-        if (!strcmp(arguments[i - 1], "-o") && strstr(arguments[i], bench->folder)) (void)unlink(arguments[i]);
+        if (!strcmp(arguments[i - 1], "-o") && strstr(arguments[i], bench->folder))
+            (void)unlink(arguments[i]);
     }
     sigset_t none;
     posix_spawnattr_t how;
@@ -36,14 +39,16 @@ static seine_status run_once(const seine_bench *bench, const char *const *argume
     double began = seine_seconds();
     errno = posix_spawn(&child, "/proc/self/exe", NULL, &how, (char *const *)all, environ);
     posix_spawnattr_destroy(&how);
-    if (errno || waitpid(child, &ending, 0) < 0) return seine_fail_errno(err, "cannot run seine %s", arguments[0]);
+    if (errno || waitpid(child, &ending, 0) < 0)
+        return seine_fail_errno(err, "cannot run seine %s", arguments[0]);
     timed->wall_seconds = seine_seconds() - began;
     timed->summary = ending ? NULL : json_load_file(summary.text, 0, NULL);
-    return timed->summary ? SEINE_OK : seine_fail(err, "seine %s failed in the benchmark", arguments[0]);
+    return timed->summary ? SEINE_OK
+                          : seine_fail(err, "seine %s failed in the benchmark", arguments[0]);
 }
 
-seine_status seine_time_command(const seine_bench *bench, const char *const *arguments, unsigned n_runs,
-                                seine_timed_command *timed, seine_error *err) {
+seine_status seine_time_command(const seine_bench *bench, const char *const *arguments,
+                                unsigned n_runs, seine_timed_command *timed, seine_error *err) {
     seine_timed_command runs[MAX_RUNS] = {{0}};
     double times[MAX_RUNS] = {0};
     seine_status status = SEINE_OK;
@@ -54,14 +59,16 @@ seine_status seine_time_command(const seine_bench *bench, const char *const *arg
     json_decref(timed->summary);
     *timed = (seine_timed_command){seine_bench_median(times, n_runs), NULL};
     for (unsigned i = 0; i < n_runs; i++) {
-        if (!timed->summary && runs[i].wall_seconds == timed->wall_seconds) timed->summary = json_incref(runs[i].summary);
+        if (!timed->summary && runs[i].wall_seconds == timed->wall_seconds)
+            timed->summary = json_incref(runs[i].summary);
         json_decref(runs[i].summary);
     }
     return status;
 }
 
 double seine_phase_seconds(const seine_timed_command *timed, const char *phase) {
-    return json_number_value(json_object_get(json_object_get(json_object_get(timed->summary, "total"), "phase_seconds"), phase));
+    return json_number_value(json_object_get(
+        json_object_get(json_object_get(timed->summary, "total"), "phase_seconds"), phase));
 }
 
 uint64_t seine_summary_count(const seine_timed_command *timed, const char *key) {
@@ -83,7 +90,8 @@ static seine_status decode_files(void *shared, unsigned member, seine_error *err
     seine_status status = SEINE_OK;
     for (uint64_t pass; !status && (pass = self->n_taken++) < self->n_passes;) {
         seine_decoder *decoder = NULL;
-        status = seine_decoder_open(self->paths[pass % self->n_paths], (seine_stop){0}, NULL, &decoder, err);
+        status = seine_decoder_open(self->paths[pass % self->n_paths], (seine_stop){0}, NULL,
+                                    &decoder, err);
         for (size_t size = 1; !status && size; self->n_bytes += size)
             status = seine_decoder_read(decoder, block, sizeof block, &size, NULL, err);
         seine_decoder_close(decoder);
@@ -103,7 +111,8 @@ static seine_status read_blocks(void *shared, unsigned member, seine_error *err)
     return SEINE_OK;
 }
 
-static seine_status time_team(ceiling *job, seine_member function, unsigned n_threads, double *rate, seine_error *err) {
+static seine_status time_team(ceiling *job, seine_member function, unsigned n_threads, double *rate,
+                              seine_error *err) {
     double rates[MAX_RUNS];
     for (unsigned i = 0; i < MAX_RUNS; i++) {
         job->n_taken = job->n_bytes = 0;
@@ -115,13 +124,14 @@ static seine_status time_team(ceiling *job, seine_member function, unsigned n_th
     return SEINE_OK;
 }
 
-seine_status seine_time_decoding(const char *const *paths, size_t n_paths, unsigned n_threads, uint64_t n_passes, double *rate,
-                                 seine_error *err) {
+seine_status seine_time_decoding(const char *const *paths, size_t n_paths, unsigned n_threads,
+                                 uint64_t n_passes, double *rate, seine_error *err) {
     ceiling job = {.paths = paths, .n_paths = n_paths, .n_passes = n_passes};
     return time_team(&job, decode_files, n_threads, rate, err);
 }
 
-seine_status seine_time_reading(const char *path, unsigned n_threads, double *rate, seine_error *err) {
+seine_status seine_time_reading(const char *path, unsigned n_threads, double *rate,
+                                seine_error *err) {
     ceiling job = {0};
     seine_status status = seine_input_open(path, (seine_stop){0}, &job.input, err);
     if (!status) status = time_team(&job, read_blocks, n_threads, rate, err);

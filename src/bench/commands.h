@@ -11,16 +11,19 @@ typedef struct {
 
 /* Runs `seine` with these arguments, ended by null, on the benchmark's backend and threads. Gives
  * the run of median wall time out of `n_runs`, which is 1 or 3. */
-SEINE_MUST_CHECK seine_status seine_time_command(const seine_bench *bench, const char *const *arguments, unsigned n_runs,
+SEINE_MUST_CHECK seine_status seine_time_command(const seine_bench *bench,
+                                                 const char *const *arguments, unsigned n_runs,
                                                  seine_timed_command *timed, seine_error *err);
 double seine_phase_seconds(const seine_timed_command *timed, const char *phase);
 uint64_t seine_summary_count(const seine_timed_command *timed, const char *key);
 
 /* Bytes of text a second when n_threads each read or inflate these files into a small buffer, in
  * turn, n_passes files in all. The median of three. */
-SEINE_MUST_CHECK seine_status seine_time_decoding(const char *const *paths, size_t n_paths, unsigned n_threads, uint64_t n_passes,
+SEINE_MUST_CHECK seine_status seine_time_decoding(const char *const *paths, size_t n_paths,
+                                                  unsigned n_threads, uint64_t n_passes,
                                                   double *rate, seine_error *err);
 /* The same for n_threads that share one plain file. */
-SEINE_MUST_CHECK seine_status seine_time_reading(const char *path, unsigned n_threads, double *rate, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_time_reading(const char *path, unsigned n_threads, double *rate,
+                                                 seine_error *err);
 
 #endif

@@ -12,18 +12,22 @@ typedef struct {
 static void touch(const seine_resident *self) {
     const touches *job = self->argument;
     const seine_tier *tier = &self->index->filter.main;
-    self->context->backend->touch_blocks(self->context->stream, tier->words, tier->n_blocks, job->count, job->write);
+    self->context->backend->touch_blocks(self->context->stream, tier->words, tier->n_blocks,
+                                         job->count, job->write);
 }
 
 static void insert(const seine_resident *self) {
     const seine_filter *filter = &self->index->filter;
-    self->context->backend->fill(self->context->stream, filter->main.words, 0, filter->main.n_blocks * SEINE_BLOCK_BYTES);
+    self->context->backend->fill(self->context->stream, filter->main.words, 0,
+                                 filter->main.n_blocks * SEINE_BLOCK_BYTES);
     self->context->backend->insert(self->context->stream, filter, &self->kmers);
 }
 
 static seine_kmers look_up_main(const seine_resident *self) {
-    self->context->backend->lookup(self->context->stream, &self->index->filter, &self->kmers, self->hits.at, self->doubtful.at);
-    return (seine_kmers){self->kmers.words, self->doubtful.at, self->kmers.n_words, self->kmers.n_positions};
+    self->context->backend->lookup(self->context->stream, &self->index->filter, &self->kmers,
+                                   self->hits.at, self->doubtful.at);
+    return (seine_kmers){self->kmers.words, self->doubtful.at, self->kmers.n_words,
+                         self->kmers.n_positions};
 }
 
 static void insert_crowded(const seine_resident *self) {
@@ -34,27 +38,33 @@ static void insert_crowded(const seine_resident *self) {
 static void query(const seine_resident *self) {
     seine_kmers doubtful = look_up_main(self);
     if (self->index->filter.overflow.n_blocks)
-        self->context->backend->lookup_overflow(self->context->stream, &self->index->filter, &doubtful, self->hits.at);
+        self->context->backend->lookup_overflow(self->context->stream, &self->index->filter,
+                                                &doubtful, self->hits.at);
 }
 
 /* As a build sizes it. In random sequence every crowded k-mer is distinct. */
-static seine_status size_overflow(seine_resident *self, double fpr, uint64_t *n_crowded, seine_error *err) {
+static seine_status size_overflow(seine_resident *self, double fpr, uint64_t *n_crowded,
+                                  seine_error *err) {
     seine_filter *filter = &self->index->filter;
     seine_fill_histogram fills;
     SEINE_TRY(seine_resident_small(self, sizeof fills, err));
-    self->context->backend->count_fill(self->context->stream, filter->main.words, filter->main.n_blocks, self->small.at);
+    self->context->backend->count_fill(self->context->stream, filter->main.words,
+                                       filter->main.n_blocks, self->small.at);
     SEINE_TRY(seine_resident_copy(self, fills, self->small.at, sizeof fills, err));
     seine_overflow_plan plan = seine_plan_overflow(&filter->shape, fills, fpr);
     filter->crowded_above = plan.crowded_above;
     (void)look_up_main(self);
-    SEINE_TRY(seine_resident_count(self, self->doubtful.at, self->kmers.n_positions, n_crowded, err));
-    return seine_tier_alloc(self->index, SEINE_SECTION_OVERFLOW, seine_blocks_for(*n_crowded, plan.bits_per_entry), err);
+    SEINE_TRY(
+        seine_resident_count(self, self->doubtful.at, self->kmers.n_positions, n_crowded, err));
+    return seine_tier_alloc(self->index, SEINE_SECTION_OVERFLOW,
+                            seine_blocks_for(*n_crowded, plan.bits_per_entry), err);
 }
 
 /* Looks up other random sequence, and puts the first back. */
 static seine_status measure_fpr(seine_resident *self, double *fpr, seine_error *err) {
     seine_kmers all = self->kmers;
-    uint64_t n_hits, n_probes = seine_min(all.n_positions, (uint64_t)SEINE_GROUP_SYMBOLS << 17) - SEINE_GROUP_SYMBOLS;
+    uint64_t n_hits, n_probes = seine_min(all.n_positions, (uint64_t)SEINE_GROUP_SYMBOLS << 17) -
+                                SEINE_GROUP_SYMBOLS;
     uint64_t n_words = seine_packed_words(n_probes + SEINE_GROUP_SYMBOLS, self->symbol_bits);
     SEINE_TRY(seine_resident_generate(self, 2, n_words, err));
     self->kmers.n_positions = n_probes;
@@ -70,15 +80,21 @@ static seine_status make_index(seine_resident *self, seine_params *params, seine
     SEINE_TRY(seine_params_resolve(params, err));
     seine_shape shape = seine_filter_shape(params);
     params->minimizer = shape.m = shape.m ? shape.m : seine_auto_minimizer(&shape, n_symbols);
-    uint64_t n_blocks = params->size_bytes ? params->size_bytes / SEINE_BLOCK_BYTES
-                        : seine_blocks_for(n_symbols, seine_forecast_size(&shape, params->fpr, !params->no_overflow).main_bits);
+    uint64_t n_blocks =
+        params->size_bytes
+            ? params->size_bytes / SEINE_BLOCK_BYTES
+            : seine_blocks_for(
+                  n_symbols,
+                  seine_forecast_size(&shape, params->fpr, !params->no_overflow).main_bits);
     seine_index_close(self->index);
     SEINE_TRY(seine_index_new(self->context, params, &self->index, err));
-    self->context->backend->mark_starts(self->context->stream, shape.k, NULL, n_symbols, self->starts.at);
+    self->context->backend->mark_starts(self->context->stream, shape.k, NULL, n_symbols,
+                                        self->starts.at);
     return seine_tier_alloc(self->index, SEINE_SECTION_MAIN, n_blocks, err);
 }
 
-seine_status seine_bench_filter(seine_resident *self, seine_params params, const char *label, seine_error *err) {
+seine_status seine_bench_filter(seine_resident *self, seine_params params, const char *label,
+                                seine_error *err) {
     SEINE_TRY(make_index(self, &params, err));
     const seine_filter *filter = &self->index->filter;
     uint64_t n_kmers = self->kmers.n_positions - params.k + 1, n_crowded = 0, n_hits;
@@ -98,20 +114,28 @@ seine_status seine_bench_filter(seine_resident *self, seine_params params, const
     SEINE_TRY(seine_resident_count(self, self->hits.at, self->kmers.n_positions, &n_hits, err));
     if (n_hits != n_kmers) return seine_bench_wrong(err, "an inserted k-mer was not found");
     SEINE_TRY(measure_fpr(self, &fpr, err));
-    if (!self->bench->own_params && fpr > 0.01) return seine_bench_wrong(err, "random k-mers were found");
+    if (!self->bench->own_params && fpr > 0.01)
+        return seine_bench_wrong(err, "random k-mers were found");
     if (!label) return SEINE_OK;
 
     char setting[64];
-    (void)snprintf(setting, sizeof setting, "%s, k=%u s=%u m=%u H=%u", label, params.k, params.smer, params.minimizer, params.hashes);
-    double crowded_share = (double)n_crowded / (double)n_kmers, read_rate = giga / 8 / reading, write_rate = giga / 8 / writing;
+    (void)snprintf(setting, sizeof setting, "%s, k=%u s=%u m=%u H=%u", label, params.k, params.smer,
+                   params.minimizer, params.hashes);
+    double crowded_share = (double)n_crowded / (double)n_kmers, read_rate = giga / 8 / reading,
+           write_rate = giga / 8 / writing;
     seine_bench *bench = self->bench;
-    seine_bench_row(bench, giga / inserting, "G k-mers/s", write_rate / runs_per_kmer, "insert: %s", setting);
+    seine_bench_row(bench, giga / inserting, "G k-mers/s", write_rate / runs_per_kmer, "insert: %s",
+                    setting);
     if (!params.no_overflow)
-        seine_bench_row(bench, giga / overflowing, "G k-mers/s", 1 / (runs_per_kmer / read_rate + crowded_share / write_rate),
+        seine_bench_row(bench, giga / overflowing, "G k-mers/s",
+                        1 / (runs_per_kmer / read_rate + crowded_share / write_rate),
                         "overflow pass: %s", setting);
-    seine_bench_row(bench, giga / querying, "G k-mers/s", read_rate / (runs_per_kmer + crowded_share), "query: %s", setting);
+    seine_bench_row(bench, giga / querying, "G k-mers/s",
+                    read_rate / (runs_per_kmer + crowded_share), "query: %s", setting);
     seine_bench_row(bench, fpr, "rate", 0, "false positives: %s", setting);
-    seine_bench_row(bench, (double)(filter->main.n_blocks + filter->overflow.n_blocks) * SEINE_BLOCK_BITS / (double)n_kmers,
+    seine_bench_row(bench,
+                    (double)(filter->main.n_blocks + filter->overflow.n_blocks) * SEINE_BLOCK_BITS /
+                        (double)n_kmers,
                     "bits/k-mer", 0, "size: %s", setting);
     return SEINE_OK;
 }

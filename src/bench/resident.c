@@ -6,13 +6,17 @@
 
 enum { PIECE_WORDS = 1 << 20 };
 
-seine_status seine_resident_init(seine_resident *self, unsigned symbol_bits, uint64_t n_symbols, seine_error *err) {
+seine_status seine_resident_init(seine_resident *self, unsigned symbol_bits, uint64_t n_symbols,
+                                 seine_error *err) {
     seine_context *context = self->context = self->bench->context;
     uint64_t n_words = seine_packed_words(n_symbols, symbol_bits);
     seine_memory *planes[] = {&self->starts, &self->hits, &self->doubtful};
     for (unsigned i = 0; i < 3; i++)
-        SEINE_TRY(seine_memory_alloc(context, planes[i], seine_plane_words(n_symbols) * sizeof(uint64_t), SEINE_FOR_WORK, err));
-    SEINE_TRY(seine_memory_alloc(context, &self->words, n_words * sizeof(uint64_t), SEINE_FOR_WORK, err));
+        SEINE_TRY(seine_memory_alloc(context, planes[i],
+                                     seine_plane_words(n_symbols) * sizeof(uint64_t),
+                                     SEINE_FOR_WORK, err));
+    SEINE_TRY(
+        seine_memory_alloc(context, &self->words, n_words * sizeof(uint64_t), SEINE_FOR_WORK, err));
     self->symbol_bits = symbol_bits;
     self->kmers = (seine_kmers){self->words.at, self->starts.at, n_words, n_symbols};
     return seine_resident_generate(self, 1, n_words, err);
@@ -25,7 +29,8 @@ void seine_resident_free(seine_resident *self) {
     seine_index_close(self->index);
 }
 
-seine_status seine_resident_copy(seine_resident *self, void *to, const void *from, size_t size, seine_error *err) {
+seine_status seine_resident_copy(seine_resident *self, void *to, const void *from, size_t size,
+                                 seine_error *err) {
     self->context->backend->copy(self->context->stream, to, from, size);
     return seine_wait(self->context, self->context->stream, err);
 }
@@ -35,34 +40,38 @@ seine_status seine_resident_small(seine_resident *self, size_t size, seine_error
     return seine_memory_alloc(self->context, &self->small, size, SEINE_FOR_WORK, err);
 }
 
-seine_status seine_resident_generate(seine_resident *self, uint64_t seed, uint64_t n_words, seine_error *err) {
+seine_status seine_resident_generate(seine_resident *self, uint64_t seed, uint64_t n_words,
+                                     seine_error *err) {
     uint64_t *piece = malloc(PIECE_WORDS * sizeof *piece);
     seine_status status = piece ? SEINE_OK : seine_no_memory(err);
     seine_random random = seine_random_seed(seed);
     for (uint64_t at = 0; !status && at < n_words; at += PIECE_WORDS) {
         uint64_t n = seine_min(n_words - at, PIECE_WORDS);
         seine_random_symbols(&random, self->symbol_bits, piece, n);
-        status = seine_resident_copy(self, (uint64_t *)self->words.at + at, piece, n * sizeof *piece, err);
+        status = seine_resident_copy(self, (uint64_t *)self->words.at + at, piece,
+                                     n * sizeof *piece, err);
     }
     free(piece);
     return status;
 }
 
-seine_status seine_resident_count(seine_resident *self, const uint64_t *plane, uint64_t n_positions, uint64_t *count,
-                                  seine_error *err) {
+seine_status seine_resident_count(seine_resident *self, const uint64_t *plane, uint64_t n_positions,
+                                  uint64_t *count, seine_error *err) {
     uint64_t *piece = malloc(PIECE_WORDS * sizeof *piece);
     seine_status status = piece ? SEINE_OK : seine_no_memory(err);
     *count = 0;
     for (uint64_t at = 0; !status && at < n_positions; at += 64ULL * PIECE_WORDS) {
         uint64_t n = seine_min(n_positions - at, 64ULL * PIECE_WORDS);
-        status = seine_resident_copy(self, piece, plane + at / 64, seine_plane_words(n) * sizeof *piece, err);
+        status = seine_resident_copy(self, piece, plane + at / 64,
+                                     seine_plane_words(n) * sizeof *piece, err);
         *count += self->context->simd->count_bits(piece, 0, n);
     }
     free(piece);
     return status;
 }
 
-seine_status seine_resident_time(seine_resident *self, seine_resident_step step, double *seconds, seine_error *err) {
+seine_status seine_resident_time(seine_resident *self, seine_resident_step step, double *seconds,
+                                 seine_error *err) {
     enum { REPEATS = 5 };
     seine_stream *stream = self->context->stream;
     double times[1 + REPEATS];
@@ -81,23 +90,32 @@ static seine_status run_on_sequence(seine_resident *self, seine_error *err) {
     seine_bench *bench = self->bench;
     seine_params params = bench->params;
     SEINE_TRY(seine_params_resolve(&params, err));
-    uint64_t n_symbols = seine_round_up(seine_bench_scaled(bench, 3.1e9, 1 << 20), SEINE_GROUP_SYMBOLS);
+    uint64_t n_symbols =
+        seine_round_up(seine_bench_scaled(bench, 3.1e9, 1 << 20), SEINE_GROUP_SYMBOLS);
     SEINE_TRY(seine_resident_init(self, seine_filter_shape(&params).symbol_bits, n_symbols, err));
     if (seine_bench_wants(bench, "sketch")) SEINE_TRY(seine_bench_sketch(self, err));
     if (params.no_filter) return SEINE_OK;
     if (seine_bench_wants(bench, "filter") && !bench->own_params) {
         /* The setting that cuSBF publishes its figures for. */
-        seine_params peer = {.minimizer = 16, .no_overflow = true, .size_bytes = seine_bench_scaled(bench, 0x1p33, 3 << 20)};
+        seine_params peer = {.minimizer = 16,
+                             .no_overflow = true,
+                             .size_bytes = seine_bench_scaled(bench, 0x1p33, 3 << 20)};
         SEINE_TRY(seine_bench_filter(self, peer, "main tier", err));
     }
     if (seine_bench_wants(bench, "filter") || seine_bench_wants(bench, "screen"))
-        SEINE_TRY(seine_bench_filter(self, params, !seine_bench_wants(bench, "filter") ? NULL : bench->own_params ? "given" : "default", err));
+        SEINE_TRY(seine_bench_filter(self, params,
+                                     !seine_bench_wants(bench, "filter") ? NULL
+                                     : bench->own_params                 ? "given"
+                                                                         : "default",
+                                     err));
     return seine_bench_wants(bench, "screen") ? seine_bench_screen(self, err) : SEINE_OK;
 }
 
 seine_status seine_bench_kernels(seine_bench *bench, seine_error *err) {
     seine_resident resident = {.bench = bench};
-    seine_status status = bench->only && seine_bench_wants(bench, "pairs") ? SEINE_OK : run_on_sequence(&resident, err);
+    seine_status status = bench->only && seine_bench_wants(bench, "pairs")
+                              ? SEINE_OK
+                              : run_on_sequence(&resident, err);
     seine_resident_free(&resident);
     return !status && seine_bench_wants(bench, "pairs") ? seine_bench_pairs(bench, err) : status;
 }

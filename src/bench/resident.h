@@ -17,23 +17,30 @@ typedef struct {
     const void *argument;
 } seine_resident;
 
-SEINE_MUST_CHECK seine_status seine_resident_init(seine_resident *self, unsigned symbol_bits, uint64_t n_symbols, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_resident_init(seine_resident *self, unsigned symbol_bits,
+                                                  uint64_t n_symbols, seine_error *err);
 void seine_resident_free(seine_resident *self);
 /* Replaces the first n_words with random ones. */
-SEINE_MUST_CHECK seine_status seine_resident_generate(seine_resident *self, uint64_t seed, uint64_t n_words, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_resident_generate(seine_resident *self, uint64_t seed,
+                                                      uint64_t n_words, seine_error *err);
 /* Copies either way, and waits. */
-SEINE_MUST_CHECK seine_status seine_resident_copy(seine_resident *self, void *to, const void *from, size_t size, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_resident_copy(seine_resident *self, void *to, const void *from,
+                                                  size_t size, seine_error *err);
 /* Replaces `small` with that much zeroed memory. */
-SEINE_MUST_CHECK seine_status seine_resident_small(seine_resident *self, size_t size, seine_error *err);
-SEINE_MUST_CHECK seine_status seine_resident_count(seine_resident *self, const uint64_t *plane, uint64_t n_positions,
-                                                   uint64_t *count, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_resident_small(seine_resident *self, size_t size,
+                                                   seine_error *err);
+SEINE_MUST_CHECK seine_status seine_resident_count(seine_resident *self, const uint64_t *plane,
+                                                   uint64_t n_positions, uint64_t *count,
+                                                   seine_error *err);
 
 typedef void (*seine_resident_step)(const seine_resident *);
 /* The median kernel time of five runs of a step, after one to warm up. */
-SEINE_MUST_CHECK seine_status seine_resident_time(seine_resident *self, seine_resident_step step, double *seconds, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_resident_time(seine_resident *self, seine_resident_step step,
+                                                  double *seconds, seine_error *err);
 
 /* Builds the index's filter from the sequence, as rows of the report if `label` is not null. */
-SEINE_MUST_CHECK seine_status seine_bench_filter(seine_resident *self, seine_params params, const char *label, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_bench_filter(seine_resident *self, seine_params params,
+                                                 const char *label, seine_error *err);
 SEINE_MUST_CHECK seine_status seine_bench_screen(seine_resident *self, seine_error *err);
 SEINE_MUST_CHECK seine_status seine_bench_sketch(seine_resident *self, seine_error *err);
 SEINE_MUST_CHECK seine_status seine_bench_pairs(seine_bench *bench, seine_error *err);

@@ -12,8 +12,10 @@
 /* Codes are drawn from this many quantiles of a bucket's minimum. */
 enum { N_QUANTILES = 1 << 20, GENOME_KMERS = 4000000, N_SPECIES = 12000 };
 
-static uint32_t draw_species(seine_random *random, seine_collection kind, const double *shares_below, uint32_t row) {
-    if (kind != SEINE_CLUSTERED) return kind == SEINE_UNRELATED ? row : (uint32_t)seine_random_below(random, 4);
+static uint32_t draw_species(seine_random *random, seine_collection kind,
+                             const double *shares_below, uint32_t row) {
+    if (kind != SEINE_CLUSTERED)
+        return kind == SEINE_UNRELATED ? row : (uint32_t)seine_random_below(random, 4);
     double draw = 0x1p-64 * (double)seine_random_next(random);
     uint32_t species = 0;
     while (species + 1 < N_SPECIES && shares_below[species] < draw)
@@ -21,15 +23,16 @@ static uint32_t draw_species(seine_random *random, seine_collection kind, const 
     return species;
 }
 
-static seine_status add_sketches(seine_index *index, uint64_t n_rows, seine_collection kind, uint16_t *codes, uint32_t *sizes,
-                                 seine_error *err) {
+static seine_status add_sketches(seine_index *index, uint64_t n_rows, seine_collection kind,
+                                 uint16_t *codes, uint32_t *sizes, seine_error *err) {
     uint32_t n_buckets = index->params.sketch_size;
     uint16_t *sketch = codes + N_QUANTILES;
     double shares_below[N_SPECIES];
     for (uint32_t i = 0; i < N_SPECIES; i++)
         shares_below[i] = (i ? shares_below[i - 1] : 0) + 0.1 / (i + 1);
     for (uint32_t i = 0; i < N_QUANTILES; i++)
-        codes[i] = seine_sketch_code((uint32_t)(-log((i + 0.5) / N_QUANTILES) * 0x1p32 * n_buckets / GENOME_KMERS));
+        codes[i] = seine_sketch_code(
+            (uint32_t)(-log((i + 0.5) / N_QUANTILES) * 0x1p32 * n_buckets / GENOME_KMERS));
     seine_random own = seine_random_seed(7);
     for (uint32_t row = 0; row < n_rows; row++) {
         uint32_t species = draw_species(&own, kind, shares_below, row);
@@ -41,17 +44,19 @@ static seine_status add_sketches(seine_index *index, uint64_t n_rows, seine_coll
         }
         char name[32];
         (void)snprintf(name, sizeof name, "GCF_%09u.1", row);
-        SEINE_TRY(seine_index_add_row(index, name, (seine_genome_counts){1, GENOME_KMERS}, sketch, err));
+        SEINE_TRY(
+            seine_index_add_row(index, name, (seine_genome_counts){1, GENOME_KMERS}, sketch, err));
     }
     return SEINE_OK;
 }
 
-seine_status seine_synthetic_sketches(seine_index *index, uint64_t n_rows, seine_collection kind, seine_related_pairs *related,
-                                      seine_error *err) {
+seine_status seine_synthetic_sketches(seine_index *index, uint64_t n_rows, seine_collection kind,
+                                      seine_related_pairs *related, seine_error *err) {
     uint64_t n_species = seine_max(n_rows, N_SPECIES);
     uint16_t *codes = malloc((N_QUANTILES + index->params.sketch_size) * sizeof *codes);
     uint32_t *sizes = calloc(n_species, sizeof *sizes);
-    seine_status status = codes && sizes ? add_sketches(index, n_rows, kind, codes, sizes, err) : seine_no_memory(err);
+    seine_status status = codes && sizes ? add_sketches(index, n_rows, kind, codes, sizes, err)
+                                         : seine_no_memory(err);
     *related = (seine_related_pairs){0};
     for (uint64_t i = 0; !status && i < n_species; i++) {
         related->n_all += (uint64_t)sizes[i] * (sizes[i] - 1) / 2;
@@ -66,14 +71,16 @@ seine_status seine_synthetic_sketches(seine_index *index, uint64_t n_rows, seine
 static void make_bases(uint64_t genome, uint64_t position, size_t count, char *to) {
     uint64_t word = 0, seed = seine_random_seed(genome).state;
     for (size_t i = 0; i < count; i++, position++, word >>= 2) {
-        if (!i || position % 32 == 0) word = seine_mix64(seed + position / 32 * 0x9E3779B97F4A7C15ULL) >> position % 32 * 2;
+        if (!i || position % 32 == 0)
+            word = seine_mix64(seed + position / 32 * 0x9E3779B97F4A7C15ULL) >> position % 32 * 2;
         to[i] = "ACGT"[word & 3];
     }
 }
 
 void seine_synthetic_fasta(uint64_t genome, uint64_t n_bases, seine_buffer *out) {
     enum { LINE = 80 };
-    seine_buffer_printf(out, ">NZ_CP%06llu.1 Synthetica exempli chromosome, complete genome\n", (unsigned long long)genome);
+    seine_buffer_printf(out, ">NZ_CP%06llu.1 Synthetica exempli chromosome, complete genome\n",
+                        (unsigned long long)genome);
     char *to = seine_buffer_room(out, n_bases + n_bases / LINE + 1);
     for (uint64_t at = 0; to && at < n_bases; at += LINE) {
         size_t count = seine_min(n_bases - at, LINE);
@@ -89,7 +96,8 @@ void seine_synthetic_fastq(uint64_t n_pairs, unsigned mate, uint64_t n_bases, se
     seine_random places = seine_random_seed(11), noise = seine_random_seed(12 + mate);
     for (uint64_t pair = 0; pair < n_pairs; pair++) {
         char bases[SEINE_READ_LENGTH], qualities[SEINE_READ_LENGTH];
-        uint64_t place = seine_random_below(&places, n_bases - INSERT) + (uint64_t)mate * (INSERT - SEINE_READ_LENGTH);
+        uint64_t place = seine_random_below(&places, n_bases - INSERT) +
+                         (uint64_t)mate * (INSERT - SEINE_READ_LENGTH);
         make_bases(pair % 100 == 0 ? UINT32_MAX : 0, place, SEINE_READ_LENGTH, bases);
         /* Four binned quality values, as a NovaSeq gives them. */
         for (unsigned i = 0; i < SEINE_READ_LENGTH; i++) {
@@ -97,31 +105,36 @@ void seine_synthetic_fastq(uint64_t n_pairs, unsigned mate, uint64_t n_bases, se
             qualities[i] = (char)(draw < 2 ? '#' : draw < 30 ? ',' : draw < 90 ? ':' : 'F');
             if (draw < 2) bases[i] = "ACGT"[seine_random_below(&noise, 4)];
         }
-        seine_buffer_printf(out, "@A00123:45:HXXYZDSX2:1:%u:%u:%u %u:N:0:ATCACGTT+GGCTACTA\n%.*s\n+\n%.*s\n",
-                            (unsigned)(1101 + pair / 40000), (unsigned)(1000 + seine_random_below(&places, 31000)),
-                            (unsigned)(1000 + pair % 40000), mate + 1, SEINE_READ_LENGTH, bases, SEINE_READ_LENGTH, qualities);
+        seine_buffer_printf(
+            out, "@A00123:45:HXXYZDSX2:1:%u:%u:%u %u:N:0:ATCACGTT+GGCTACTA\n%.*s\n+\n%.*s\n",
+            (unsigned)(1101 + pair / 40000), (unsigned)(1000 + seine_random_below(&places, 31000)),
+            (unsigned)(1000 + pair % 40000), mate + 1, SEINE_READ_LENGTH, bases, SEINE_READ_LENGTH,
+            qualities);
     }
 }
 
 void seine_synthetic_gzip(const seine_buffer *text, seine_buffer *out) {
     z_stream stream = {.next_in = (Bytef *)text->data, .avail_in = (uInt)text->size};
-    bool ready = deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, 16 + MAX_WBITS, 8, Z_DEFAULT_STRATEGY) == Z_OK;
+    bool ready = deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, 16 + MAX_WBITS, 8,
+                              Z_DEFAULT_STRATEGY) == Z_OK;
     stream.avail_out = ready ? (uInt)deflateBound(&stream, text->size) : 0;
     stream.next_out = (Bytef *)seine_buffer_room(out, stream.avail_out);
-    out->failed |= text->failed || !ready || !stream.next_out || deflate(&stream, Z_FINISH) != Z_STREAM_END;
+    out->failed |=
+        text->failed || !ready || !stream.next_out || deflate(&stream, Z_FINISH) != Z_STREAM_END;
     out->size += stream.total_out;
     deflateEnd(&stream);
 }
 
-seine_status seine_synthetic_write(const char *path, const seine_buffer *bytes, uint64_t n_copies, const seine_buffer *ending,
-                                   seine_error *err) {
+seine_status seine_synthetic_write(const char *path, const seine_buffer *bytes, uint64_t n_copies,
+                                   const seine_buffer *ending, seine_error *err) {
     SEINE_TRY(seine_buffer_check(bytes, err));
     int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
     if (fd < 0) return seine_fail_errno(err, "%s", path);
     seine_status status = SEINE_OK;
     for (uint64_t i = 0; !status && i < n_copies; i++)
         status = seine_write_at(fd, path, bytes->data, bytes->size, i * bytes->size, err);
-    if (!status && ending) status = seine_write_at(fd, path, ending->data, ending->size, n_copies * bytes->size, err);
+    if (!status && ending)
+        status = seine_write_at(fd, path, ending->data, ending->size, n_copies * bytes->size, err);
     if (close(fd) && !status) status = seine_fail_errno(err, "%s", path);
     return status;
 }

@@ -13,8 +13,10 @@ typedef struct {
 } seine_related_pairs;
 
 /* Adds sketches like those of 4 Mb genomes. */
-SEINE_MUST_CHECK seine_status seine_synthetic_sketches(seine_index *index, uint64_t n_rows, seine_collection kind,
-                                                       seine_related_pairs *related, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_synthetic_sketches(seine_index *index, uint64_t n_rows,
+                                                       seine_collection kind,
+                                                       seine_related_pairs *related,
+                                                       seine_error *err);
 
 /* Appends a FASTA record of random genome number `genome`, in lines of 80. */
 void seine_synthetic_fasta(uint64_t genome, uint64_t n_bases, seine_buffer *out);
@@ -28,7 +30,8 @@ void seine_synthetic_fastq(uint64_t n_pairs, unsigned mate, uint64_t n_bases, se
 void seine_synthetic_gzip(const seine_buffer *text, seine_buffer *out);
 
 /* Writes `n_copies` of the bytes, and then the ending, which may be null. */
-SEINE_MUST_CHECK seine_status seine_synthetic_write(const char *path, const seine_buffer *bytes, uint64_t n_copies,
-                                                    const seine_buffer *ending, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_synthetic_write(const char *path, const seine_buffer *bytes,
+                                                    uint64_t n_copies, const seine_buffer *ending,
+                                                    seine_error *err);
 
 #endif

@@ -9,7 +9,9 @@
 
 enum { FIRST_LONG = 256, OPERAND = 1 };
 
-static void add_pointer(seine_buffer *list, const char *text) { seine_buffer_add(list, &text, sizeof text); }
+static void add_pointer(seine_buffer *list, const char *text) {
+    seine_buffer_add(list, &text, sizeof text);
+}
 
 static seine_paths paths_in(const seine_buffer *list) {
     return (seine_paths){SEINE_ITEMS(const char *, *list), SEINE_COUNT(const char *, *list)};
@@ -17,7 +19,8 @@ static seine_paths paths_in(const seine_buffer *list) {
 
 static seine_status refuse(const cli *self, int code, const char *typed, seine_error *err) {
     if (code == ':') return seine_invalid(err, "%s needs a value", typed);
-    if (optopt >= FIRST_LONG) return seine_invalid(err, "--%s takes no value", self->options[optopt - FIRST_LONG]->name);
+    if (optopt >= FIRST_LONG)
+        return seine_invalid(err, "--%s takes no value", self->options[optopt - FIRST_LONG]->name);
     if (optopt) return seine_invalid(err, "unknown option -%c", optopt);
     char name[64];
     (void)snprintf(name, sizeof name, "%.*s", (int)strcspn(typed + 2, "="), typed + 2);
@@ -30,11 +33,13 @@ static seine_status refuse(const cli *self, int code, const char *typed, seine_e
 
 static seine_status accept(cli *self, int code, seine_error *err) {
     unsigned i = 0;
-    while (i + 1 < self->n_options && code != FIRST_LONG + (int)i && code != self->options[i]->letter)
+    while (i + 1 < self->n_options && code != FIRST_LONG + (int)i &&
+           code != self->options[i]->letter)
         i++;
     const cli_option *option = self->options[i];
     /* With two outputs named, the first would silently never be written. */
-    if (option->value && !option->may_repeat && self->values[i].size) return seine_invalid(err, "--%s is given twice", option->name);
+    if (option->value && !option->may_repeat && self->values[i].size)
+        return seine_invalid(err, "--%s is given twice", option->name);
     add_pointer(self->values + i, option->value ? optarg : "true");
     return seine_buffer_check(self->values + i, err);
 }
@@ -45,7 +50,8 @@ seine_status cli_parse(cli *self, int argc, char **argv, seine_error *err) {
     const cli_command *command = self->command;
     for (unsigned table = 0; table < CLI_MAX_TABLES; table++) {
         for (const cli_option *option = command->tables[table]; option && option->name; option++) {
-            longs[self->n_options] = (struct option){option->name, option->value != NULL, NULL, FIRST_LONG + (int)self->n_options};
+            longs[self->n_options] = (struct option){option->name, option->value != NULL, NULL,
+                                                     FIRST_LONG + (int)self->n_options};
             self->options[self->n_options++] = option;
             if (option->letter) *end++ = option->letter;
             if (option->letter && option->value) *end++ = ':';
@@ -55,14 +61,16 @@ seine_status cli_parse(cli *self, int argc, char **argv, seine_error *err) {
         if (code == OPERAND)
             add_pointer(&self->operand_storage, optarg);
         else
-            SEINE_TRY(code == '?' || code == ':' ? refuse(self, code, argv[optind - 1], err) : accept(self, code, err));
+            SEINE_TRY(code == '?' || code == ':' ? refuse(self, code, argv[optind - 1], err)
+                                                 : accept(self, code, err));
     }
     while (optind < argc)
         add_pointer(&self->operand_storage, argv[optind++]);
     SEINE_TRY(seine_buffer_check(&self->operand_storage, err));
     self->operands = paths_in(&self->operand_storage);
     if (cli_value(self, "help")) return SEINE_OK;
-    if (self->operands.count < command->least_operands || self->operands.count > command->most_operands)
+    if (self->operands.count < command->least_operands ||
+        self->operands.count > command->most_operands)
         return seine_invalid(err, "usage: seine %s %s", command->name, command->operands);
     return SEINE_OK;
 }
@@ -89,15 +97,19 @@ seine_status cli_count(const cli *self, const char *name, unsigned *value, seine
     uint64_t number;
     if (!text) return SEINE_OK;
     if (!seine_parse_integer(text, &number) || !number || number > UINT_MAX)
-        return seine_invalid(err, "--%s is '%s', but must be a whole number from 1 to %u", name, text, UINT_MAX);
+        return seine_invalid(err, "--%s is '%s', but must be a whole number from 1 to %u", name,
+                             text, UINT_MAX);
     *value = (unsigned)number;
     return SEINE_OK;
 }
 
-seine_status cli_real(const cli *self, const char *name, double least, double most, double *value, seine_error *err) {
+seine_status cli_real(const cli *self, const char *name, double least, double most, double *value,
+                      seine_error *err) {
     const char *text = cli_value(self, name);
-    if (!text || (seine_parse_real(text, value) && *value >= least && *value <= most)) return SEINE_OK;
-    return seine_invalid(err, "--%s is '%s', but must be a number from %g to %g", name, text, least, most);
+    if (!text || (seine_parse_real(text, value) && *value >= least && *value <= most))
+        return SEINE_OK;
+    return seine_invalid(err, "--%s is '%s', but must be a number from %g to %g", name, text, least,
+                         most);
 }
 
 seine_status cli_size(const cli *self, const char *name, uint64_t *value, seine_error *err) {

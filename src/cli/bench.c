@@ -6,17 +6,22 @@ static const cli_option options[] = {
     {"json", 0, NULL, "as JSON, which `scaling` always is"},
     {"output", 'o', "FILE", "write the JSON here too"},
     {"scale", 0, "FACTOR", "of the input sizes [1 on a GPU; 0.02 on a CPU]"},
-    {"only", 0, "PART", "kernels: filter, screen, sketch or pairs; pipeline: genomes, fasta or reads"},
+    {"only", 0, "PART",
+     "kernels: filter, screen, sketch or pairs; pipeline: genomes, fasta or reads"},
     {0}};
 
 static void print_rows(const json_t *report) {
     const json_t *row;
     size_t number;
-    printf("%s, backend %s\n\n%-52s %9s %-12s %9s %6s\n", json_string_value(json_object_get(report, "device")),
-           json_string_value(json_object_get(report, "backend")), "work", "result", "unit", "ceiling", "ratio");
+    printf("%s, backend %s\n\n%-52s %9s %-12s %9s %6s\n",
+           json_string_value(json_object_get(report, "device")),
+           json_string_value(json_object_get(report, "backend")), "work", "result", "unit",
+           "ceiling", "ratio");
     json_array_foreach(json_object_get(report, "rows"), number, row) {
-        double value = json_real_value(json_object_get(row, "value")), ceiling = json_real_value(json_object_get(row, "ceiling"));
-        printf("%-52s %9.4g %-12s", json_string_value(json_object_get(row, "work")), value, json_string_value(json_object_get(row, "unit")));
+        double value = json_real_value(json_object_get(row, "value")),
+               ceiling = json_real_value(json_object_get(row, "ceiling"));
+        printf("%-52s %9.4g %-12s", json_string_value(json_object_get(row, "work")), value,
+               json_string_value(json_object_get(row, "unit")));
         if (ceiling > 0) printf(" %9.4g %6.2f", ceiling, value / ceiling);
         putchar('\n');
     }
@@ -26,7 +31,8 @@ static void print_rows(const json_t *report) {
 static seine_status show(const cli *self, const json_t *report, seine_error *err) {
     enum { STYLE = JSON_INDENT(2) | JSON_REAL_PRECISION(6) };
     const char *path = cli_value(self, "output");
-    if (path && json_dump_file(report, path, STYLE)) return seine_fail_errno(err, "%s: cannot write", path);
+    if (path && json_dump_file(report, path, STYLE))
+        return seine_fail_errno(err, "%s: cannot write", path);
     if (!cli_value(self, "json") && json_object_get(report, "rows")) {
         print_rows(report);
     } else if (!path || cli_value(self, "json")) {
@@ -40,9 +46,11 @@ static seine_status run(cli *self, seine_error *err) {
     const char *name = self->operands.items[0];
     seine_benchmark benchmark = !strcmp(name, "kernels")    ? seine_bench_kernels
                                 : !strcmp(name, "pipeline") ? seine_bench_pipeline
-                                : !strcmp(name, "scaling")  ? seine_bench_scaling : NULL;
+                                : !strcmp(name, "scaling")  ? seine_bench_scaling
+                                                            : NULL;
     if (!benchmark) return seine_invalid(err, "the benchmarks are kernels, pipeline and scaling");
-    if (benchmark != seine_bench_scaling && self->launch.size > 1) return seine_invalid(err, "only `bench scaling` takes several ranks");
+    if (benchmark != seine_bench_scaling && self->launch.size > 1)
+        return seine_invalid(err, "only `bench scaling` takes several ranks");
     seine_bench bench = {.launch = &self->launch, .only = cli_value(self, "only")};
     for (const cli_option *option = cli_parameter_options; option->name; option++)
         bench.own_params |= cli_value(self, option->name) != NULL;
@@ -57,9 +65,14 @@ static seine_status run(cli *self, seine_error *err) {
 }
 
 const cli_command cli_bench = {
-    "bench", "Measure kernels, whole commands or scaling on seeded data, and check the results",
+    "bench",
+    "Measure kernels, whole commands or scaling on seeded data, and check the results",
     "kernels|pipeline|scaling",
-    "kernels times resident data, with the default parameters or those given. pipeline and scaling\n"
+    "kernels times resident data, with the default parameters or those given. pipeline and "
+    "scaling\n"
     "write their inputs to --scratch, which for scaling all ranks must share.",
-    "seine bench kernels --only filter --scale 0.001", 1, 1,
-    {options, cli_parameter_options, cli_backend_options, cli_basic_options}, run};
+    "seine bench kernels --only filter --scale 0.001",
+    1,
+    1,
+    {options, cli_parameter_options, cli_backend_options, cli_basic_options},
+    run};

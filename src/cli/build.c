@@ -12,8 +12,10 @@ static const cli_option options[] = {
 
 static seine_status run(cli *self, seine_error *err) {
     seine_params params;
-    seine_build_options build = {cli_inputs(self, 0), cli_values(self, "exclude"), cli_values(self, "blacklist"),
-                                 cli_value(self, "skip-empty") != NULL, cli_value(self, "output"), cli_value(self, "summary")};
+    seine_build_options build = {
+        cli_inputs(self, 0),           cli_values(self, "exclude"),
+        cli_values(self, "blacklist"), cli_value(self, "skip-empty") != NULL,
+        cli_value(self, "output"),     cli_value(self, "summary")};
     bool dry_run = cli_value(self, "dry-run") != NULL;
     if (!build.index_path && !dry_run) return seine_invalid(err, "name the index with -o");
     SEINE_TRY(cli_parameters(self, &params, err));
@@ -28,8 +30,12 @@ static seine_status run(cli *self, seine_error *err) {
 }
 
 const cli_command cli_build = {
-    "build", "Build an index, a k-mer filter and a sketch per genome, from references",
+    "build",
+    "Build an index, a k-mer filter and a sketch per genome, from references",
     "-o INDEX [FILE|FOLDER ...]",
     "Each file is one genome, named by its path. FASTA or FASTQ, plain or compressed; - is stdin.",
-    "mpirun -n 4 seine build -o refs.seine genomes/", 0, CLI_ANY_NUMBER,
-    {options, cli_parameter_options, cli_backend_options, cli_basic_options}, run};
+    "mpirun -n 4 seine build -o refs.seine genomes/",
+    0,
+    CLI_ANY_NUMBER,
+    {options, cli_parameter_options, cli_backend_options, cli_basic_options},
+    run};

@@ -45,8 +45,8 @@ struct cli_command {
 #define CLI_SUMMARY_OPTION {"summary", 's', "FILE", "write counts and per-rank statistics as JSON"}
 #define CLI_ANY_NUMBER 0xFFFFFFFFU
 
-extern const cli_command cli_build, cli_query, cli_filter, cli_search, cli_pairs, cli_merge, cli_info, cli_verify,
-    cli_topo, cli_bench;
+extern const cli_command cli_build, cli_query, cli_filter, cli_search, cli_pairs, cli_merge,
+    cli_info, cli_verify, cli_topo, cli_bench;
 extern const cli_option cli_backend_options[], cli_basic_options[], cli_parameter_options[];
 
 /* ---- arguments.c ---- */
@@ -57,12 +57,15 @@ SEINE_MUST_CHECK seine_status cli_parse(cli *self, int argc, char **argv, seine_
 const char *cli_value(const cli *self, const char *name);
 seine_paths cli_values(const cli *self, const char *name);
 /* These leave `value` alone when the option was not given. */
-SEINE_MUST_CHECK seine_status cli_count(const cli *self, const char *name, unsigned *value, seine_error *err);
-SEINE_MUST_CHECK seine_status cli_real(const cli *self, const char *name, double least, double most, double *value,
+SEINE_MUST_CHECK seine_status cli_count(const cli *self, const char *name, unsigned *value,
+                                        seine_error *err);
+SEINE_MUST_CHECK seine_status cli_real(const cli *self, const char *name, double least, double most,
+                                       double *value, seine_error *err);
+SEINE_MUST_CHECK seine_status cli_size(const cli *self, const char *name, uint64_t *value,
                                        seine_error *err);
-SEINE_MUST_CHECK seine_status cli_size(const cli *self, const char *name, uint64_t *value, seine_error *err);
 /* The position of the value among those that the option's help lists as a|b|c. */
-SEINE_MUST_CHECK seine_status cli_choice(const cli *self, const char *name, unsigned *value, seine_error *err);
+SEINE_MUST_CHECK seine_status cli_choice(const cli *self, const char *name, unsigned *value,
+                                         seine_error *err);
 
 /* ---- help.c ---- */
 
@@ -88,7 +91,8 @@ seine_inputs cli_inputs(const cli *self, size_t first);
 /* Refuses to wait on a terminal for input that the user most likely forgot to name. */
 SEINE_MUST_CHECK seine_status cli_require_input(const cli *self, size_t n_named, seine_error *err);
 /* A preset, then a config file, then single options. */
-SEINE_MUST_CHECK seine_status cli_parameters(const cli *self, seine_params *params, seine_error *err);
+SEINE_MUST_CHECK seine_status cli_parameters(const cli *self, seine_params *params,
+                                             seine_error *err);
 
 /* ---- terminal.c ---- */
 

@@ -19,18 +19,18 @@ static const cli_option options[] = {
     {0}};
 
 static seine_status run(cli *self, seine_error *err) {
-    seine_screen_options screen = {
-        .interleaved = cli_value(self, "interleaved") != NULL,
-        .sheet_path = cli_value(self, "samples"),
-        .sheet_suffix = cli_value(self, "suffix"),
-        .out = {cli_value(self, "output"), cli_value(self, "output2")},
-        .rest = {cli_value(self, "rest"), cli_value(self, "rest2")},
-        .summary_path = cli_value(self, "summary"),
-        .deplete = cli_value(self, "deplete") != NULL,
-        .count_low_complexity = cli_value(self, "count-low-complexity") != NULL,
-        .no_early_exit = cli_value(self, "no-early-exit") != NULL,
-        .no_name_check = cli_value(self, "no-name-check") != NULL,
-        .rename = cli_value(self, "rename") != NULL};
+    seine_screen_options screen = {.interleaved = cli_value(self, "interleaved") != NULL,
+                                   .sheet_path = cli_value(self, "samples"),
+                                   .sheet_suffix = cli_value(self, "suffix"),
+                                   .out = {cli_value(self, "output"), cli_value(self, "output2")},
+                                   .rest = {cli_value(self, "rest"), cli_value(self, "rest2")},
+                                   .summary_path = cli_value(self, "summary"),
+                                   .deplete = cli_value(self, "deplete") != NULL,
+                                   .count_low_complexity =
+                                       cli_value(self, "count-low-complexity") != NULL,
+                                   .no_early_exit = cli_value(self, "no-early-exit") != NULL,
+                                   .no_name_check = cli_value(self, "no-name-check") != NULL,
+                                   .rename = cli_value(self, "rename") != NULL};
     for (size_t i = 1; i < self->operands.count; i++)
         screen.reads[i - 1] = self->operands.items[i];
     /* Deacon's way to say that stdin is interleaved. */
@@ -47,7 +47,12 @@ static seine_status run(cli *self, seine_error *err) {
 }
 
 const cli_command cli_filter = {
-    "filter", "Keep or deplete the reads that match an index", "INDEX [R1 [R2]]",
+    "filter",
+    "Keep or deplete the reads that match an index",
+    "INDEX [R1 [R2]]",
     "A pair gets one verdict. Records come out byte for byte, in input order.",
-    "seine filter -d human.seine R1.fq.gz R2.fq.gz -o clean_R1.fq.gz -O clean_R2.fq.gz", 1, 3,
-    {options, cli_backend_options, cli_basic_options}, run};
+    "seine filter -d human.seine R1.fq.gz R2.fq.gz -o clean_R1.fq.gz -O clean_R2.fq.gz",
+    1,
+    3,
+    {options, cli_backend_options, cli_basic_options},
+    run};

@@ -5,7 +5,9 @@
 
 static const cli_option options[] = {{"json", 0, NULL, "as JSON"}, {0}};
 
-static json_t *count_if(bool known, uint64_t count) { return known ? json_integer((json_int_t)count) : json_null(); }
+static json_t *count_if(bool known, uint64_t count) {
+    return known ? json_integer((json_int_t)count) : json_null();
+}
 
 static json_t *describe(const seine_index_info *info) {
     static const char *const alphabets[] = {"dna", "protein", "codon"};
@@ -14,25 +16,28 @@ static json_t *describe(const seine_index_info *info) {
     const struct {
         const char *key;
         json_t *value;
-    } fields[] = {{"format_version", count_if(true, info->format_version)},
-                  {"alphabet", json_string(alphabets[params->alphabet])},
-                  {"forward", json_boolean(params->forward)},
-                  {"genomes", count_if(true, info->n_genomes)},
-                  {"k", count_if(filter, params->k)},
-                  {"smer", count_if(filter, params->smer)},
-                  {"minimizer", count_if(filter, params->minimizer)},
-                  {"hashes", count_if(filter, params->hashes)},
-                  {"distinct_kmers", count_if(info->fpr_probes, info->distinct_kmers)},
-                  {"filter_bytes", count_if(true, info->main_bytes + info->overflow_bytes)},
-                  {"overflow_bytes", count_if(true, info->overflow_bytes)},
-                  {"crowded_above", count_if(info->overflow_bytes, info->crowded_above)},
-                  {"bits_per_kmer", info->distinct_kmers ? json_real(8.0 * (double)(info->main_bytes + info->overflow_bytes) /
-                                                                     (double)info->distinct_kmers) : json_null()},
-                  {"fpr", info->fpr_probes ? json_real(info->fpr) : json_null()},
-                  {"fpr_probes", count_if(true, info->fpr_probes)},
-                  {"sketch_k", count_if(true, params->sketch_k)},
-                  {"sketch_size", count_if(true, params->sketch_size)},
-                  {"blacklisted_kmers", count_if(true, info->n_blacklisted)}};
+    } fields[] = {
+        {"format_version", count_if(true, info->format_version)},
+        {"alphabet", json_string(alphabets[params->alphabet])},
+        {"forward", json_boolean(params->forward)},
+        {"genomes", count_if(true, info->n_genomes)},
+        {"k", count_if(filter, params->k)},
+        {"smer", count_if(filter, params->smer)},
+        {"minimizer", count_if(filter, params->minimizer)},
+        {"hashes", count_if(filter, params->hashes)},
+        {"distinct_kmers", count_if(info->fpr_probes, info->distinct_kmers)},
+        {"filter_bytes", count_if(true, info->main_bytes + info->overflow_bytes)},
+        {"overflow_bytes", count_if(true, info->overflow_bytes)},
+        {"crowded_above", count_if(info->overflow_bytes, info->crowded_above)},
+        {"bits_per_kmer", info->distinct_kmers
+                              ? json_real(8.0 * (double)(info->main_bytes + info->overflow_bytes) /
+                                          (double)info->distinct_kmers)
+                              : json_null()},
+        {"fpr", info->fpr_probes ? json_real(info->fpr) : json_null()},
+        {"fpr_probes", count_if(true, info->fpr_probes)},
+        {"sketch_k", count_if(true, params->sketch_k)},
+        {"sketch_size", count_if(true, params->sketch_size)},
+        {"blacklisted_kmers", count_if(true, info->n_blacklisted)}};
     json_t *object = json_object();
     for (size_t i = 0; i < sizeof fields / sizeof fields[0]; i++)
         json_object_set_new(object, fields[i].key, fields[i].value);
@@ -53,18 +58,22 @@ static void print_text(const seine_index *index, json_t *facts, uint64_t n_genom
     puts("\nname\trecords\tbases\tdistinct_kmers");
     for (uint64_t i = 0; i < n_genomes; i++) {
         seine_genome_info genome = seine_index_genome(index, i);
-        printf("%s\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\n", genome.name, genome.n_records, genome.n_bases, genome.distinct_kmers);
+        printf("%s\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\n", genome.name, genome.n_records,
+               genome.n_bases, genome.distinct_kmers);
     }
 }
 
-static seine_status print_json(const seine_index *index, json_t *facts, uint64_t n_genomes, seine_error *err) {
+static seine_status print_json(const seine_index *index, json_t *facts, uint64_t n_genomes,
+                               seine_error *err) {
     json_t *list = json_array();
     int failed = json_object_set_new(facts, "genome_list", list);
     for (uint64_t i = 0; i < n_genomes && !failed; i++) {
         seine_genome_info genome = seine_index_genome(index, i);
-        failed = json_array_append_new(list, json_pack("{s:s, s:o, s:o, s:o}", "name", genome.name, "records",
-                                                       count_if(true, genome.n_records), "bases", count_if(true, genome.n_bases),
-                                                       "distinct_kmers", count_if(true, genome.distinct_kmers)));
+        failed = json_array_append_new(list, json_pack("{s:s, s:o, s:o, s:o}", "name", genome.name,
+                                                       "records", count_if(true, genome.n_records),
+                                                       "bases", count_if(true, genome.n_bases),
+                                                       "distinct_kmers",
+                                                       count_if(true, genome.distinct_kmers)));
     }
     if (failed) return seine_no_memory(err);
     json_dumpf(facts, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
@@ -87,6 +96,12 @@ static seine_status run(cli *self, seine_error *err) {
 }
 
 const cli_command cli_info = {
-    "info", "Show an index's parameters, size, false-positive rate and genomes", "INDEX",
+    "info",
+    "Show an index's parameters, size, false-positive rate and genomes",
+    "INDEX",
     "A genome's distinct k-mers are estimated from its sketch, at the sketch's k.",
-    "seine info refs.seine --json", 1, 1, {options, cli_basic_options}, run};
+    "seine info refs.seine --json",
+    1,
+    1,
+    {options, cli_basic_options},
+    run};

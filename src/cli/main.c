@@ -4,8 +4,9 @@
 
 #include "src/cli/cli.h"
 
-static const cli_command *const commands[] = {&cli_build, &cli_query, &cli_filter, &cli_search, &cli_pairs, &cli_merge,
-                                              &cli_info, &cli_verify, &cli_topo, &cli_bench, NULL};
+static const cli_command *const commands[] = {&cli_build, &cli_query, &cli_filter, &cli_search,
+                                              &cli_pairs, &cli_merge, &cli_info,   &cli_verify,
+                                              &cli_topo,  &cli_bench, NULL};
 
 static seine_status find_command(cli *self, const char *name, seine_error *err) {
     cli_suggestion suggestion = {0};
@@ -16,7 +17,9 @@ static seine_status find_command(cli *self, const char *name, seine_error *err) 
     if (self->command) return SEINE_OK;
     cli_consider(&suggestion, name, "--help");
     cli_consider(&suggestion, name, "--version");
-    if (suggestion.best) return seine_invalid(err, "unknown command '%s'; did you mean '%s'?", name, suggestion.best);
+    if (suggestion.best)
+        return seine_invalid(err, "unknown command '%s'; did you mean '%s'?", name,
+                             suggestion.best);
     return seine_invalid(err, "unknown command '%s'", name);
 }
 
@@ -30,7 +33,8 @@ static seine_status dispatch(cli *self, int argc, char **argv, seine_error *err)
         if (speaks) cli_print_version();
         return SEINE_OK;
     }
-    bool wants_help = !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help");
+    bool wants_help =
+        !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help");
     if (wants_help && argc == 2) {
         if (speaks) cli_print_overview(stdout, commands);
         return SEINE_OK;
@@ -51,18 +55,22 @@ static seine_status flush_stdout(seine_error *err) {
 static void report(const cli *self, seine_status status, seine_error *err) {
     int speaker = self->met_others ? 0 : seine_launch_first_with(&self->launch, true);
     if (status == SEINE_RANKS_LOST) cli_on_message((void *)self, SEINE_FATAL, err->message);
-    if (!status || status == SEINE_STOPPED || status == SEINE_CLOSED_PIPE || speaker != self->launch.rank) return;
+    if (!status || status == SEINE_STOPPED || status == SEINE_CLOSED_PIPE ||
+        speaker != self->launch.rank)
+        return;
     if (speaker) seine_error_prefix(err, "rank %d", speaker);
     cli_say("error: ", err->message);
     if (status == SEINE_INVALID)
-        (void)fprintf(stderr, "See `seine %s%s--help`.\n", self->command ? self->command->name : "", self->command ? " " : "");
+        (void)fprintf(stderr, "See `seine %s%s--help`.\n", self->command ? self->command->name : "",
+                      self->command ? " " : "");
 }
 
 /* Were stdout closed, the next file opened would take its number and get its output. These fail
  * on use instead. */
 static void occupy_standard_descriptors(void) {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        if (fcntl(fd, F_GETFD) < 0) (void)open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+        if (fcntl(fd, F_GETFD) < 0)
+            (void)open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 }
 
 int main(int argc, char **argv) {

@@ -1,21 +1,28 @@
 #include "src/cli/cli.h"
 
 static const cli_option options[] = {
-    {"output", 'o', "TABLE", "the table, compressed by its suffix [stdout; needed with several ranks]"},
+    {"output", 'o', "TABLE",
+     "the table, compressed by its suffix [stdout; needed with several ranks]"},
     {"bed", 0, "FILE", "also write the intervals that matching k-mers cover"},
     {"list", 'l', "FILE", "a file with a path of reads on each line", .may_repeat = true},
     CLI_SUMMARY_OPTION,
     {0}};
 
 static seine_status run(cli *self, seine_error *err) {
-    seine_query_options query = {cli_inputs(self, 1), cli_value(self, "output"), cli_value(self, "bed"), cli_value(self, "summary")};
+    seine_query_options query = {cli_inputs(self, 1), cli_value(self, "output"),
+                                 cli_value(self, "bed"), cli_value(self, "summary")};
     SEINE_TRY(cli_require_input(self, query.inputs.paths.count, err));
     SEINE_TRY(cli_open_index(self, true, err));
     return seine_query(self->index, &query, err);
 }
 
 const cli_command cli_query = {
-    "query", "Count each read's k-mers that are in an index", "INDEX [READS ...]",
+    "query",
+    "Count each read's k-mers that are in an index",
+    "INDEX [READS ...]",
     "Writes name, length, kmers and hits for every read, in input order.",
-    "seine query refs.seine reads.fq.gz -o hits.tsv", 1, CLI_ANY_NUMBER,
-    {options, cli_backend_options, cli_basic_options}, run};
+    "seine query refs.seine reads.fq.gz -o hits.tsv",
+    1,
+    CLI_ANY_NUMBER,
+    {options, cli_backend_options, cli_basic_options},
+    run};

@@ -5,20 +5,26 @@
 
 const cli_option cli_backend_options[] = {
     {"backend", 0, "auto|cuda|cpu", "where kernels run [auto: a GPU if every rank has one]"},
-    {"placement", 0, "auto|replicated|sharded", "the filter on each rank, or split over them [auto: replicated if it fits]"},
-    {"memory", 0, "BYTES", "packed references kept in memory per rank [by the job's limit]", .per_host = true},
-    {"device-memory", 0, "BYTES", "cap per rank on GPU memory, or on a CPU rank's filter [what is free]", .per_host = true},
-    {"scratch", 0, "FOLDER", "for what does not fit in memory [$TMPDIR, else /tmp]", .per_host = true},
+    {"placement", 0, "auto|replicated|sharded",
+     "the filter on each rank, or split over them [auto: replicated if it fits]"},
+    {"memory", 0, "BYTES", "packed references kept in memory per rank [by the job's limit]",
+     .per_host = true},
+    {"device-memory", 0, "BYTES",
+     "cap per rank on GPU memory, or on a CPU rank's filter [what is free]", .per_host = true},
+    {"scratch", 0, "FOLDER", "for what does not fit in memory [$TMPDIR, else /tmp]",
+     .per_host = true},
     {0}};
 
 const cli_option cli_basic_options[] = {
-    {"threads", 't', "N", "workers per rank [the rank's share of the job's CPUs]", .per_host = true},
+    {"threads", 't', "N", "workers per rank [the rank's share of the job's CPUs]",
+     .per_host = true},
     {"quiet", 'q', NULL, "only warnings and errors on stderr", .per_host = true},
     {"help", 'h', NULL, "show this help"},
     {0}};
 
 const cli_option cli_parameter_options[] = {
-    {"preset", 0, "NAME", "parameters by name: default, compact, strict, long-reads, protein, codon, ani"},
+    {"preset", 0, "NAME",
+     "parameters by name: default, compact, strict, long-reads, protein, codon, ani"},
     {"config", 0, "FILE", "parameters from an INI file; single options override both"},
     {"alphabet", 0, "dna|protein|codon", "[dna]"},
     {"k", 'k', "K", "k-mer length, up to 32; protein 12; codon 10 [31; 12; 10]"},
@@ -37,26 +43,32 @@ const cli_option cli_parameter_options[] = {
 
 seine_status cli_parameters(const cli *self, seine_params *params, seine_error *err) {
     *params = (seine_params){0};
-    if (cli_value(self, "fpr") && cli_value(self, "size")) return seine_invalid(err, "give --fpr or --size, not both");
+    if (cli_value(self, "fpr") && cli_value(self, "size"))
+        return seine_invalid(err, "give --fpr or --size, not both");
     for (const cli_option *option = cli_parameter_options; option->name; option++) {
         const char *value = cli_value(self, option->name);
         if (!value) continue;
-        SEINE_TRY(!strcmp(option->name, "preset")   ? seine_params_preset(params, value, err)
-                  : !strcmp(option->name, "config") ? seine_params_load(params, value, err)
-                                                    : seine_params_set(params, option->name, value, err));
+        SEINE_TRY(!strcmp(option->name, "preset") ? seine_params_preset(params, value, err)
+                  : !strcmp(option->name, "config")
+                      ? seine_params_load(params, value, err)
+                      : seine_params_set(params, option->name, value, err));
     }
     return SEINE_OK;
 }
 
 static seine_status read_context_options(cli *self, bool wants_backend, seine_error *err) {
     seine_context_options *options = &self->context_options;
-    unsigned backend = wants_backend ? SEINE_BACKEND_AUTO : SEINE_BACKEND_CPU, placement = SEINE_PLACE_AUTO;
+    unsigned backend = wants_backend ? SEINE_BACKEND_AUTO : SEINE_BACKEND_CPU,
+             placement = SEINE_PLACE_AUTO;
     SEINE_TRY(cli_choice(self, "backend", &backend, err));
     SEINE_TRY(cli_choice(self, "placement", &placement, err));
     bool shows_progress = self->launch.rank == 0 && !cli_value(self, "quiet") && cli_has_terminal();
-    *options = (seine_context_options){.backend = (seine_backend_choice)backend, .placement = (seine_placement)placement,
-                                       .scratch_folder = cli_value(self, "scratch"), .bind_threads = true,
-                                       .on_message = cli_on_message, .on_progress = shows_progress ? cli_on_progress : NULL,
+    *options = (seine_context_options){.backend = (seine_backend_choice)backend,
+                                       .placement = (seine_placement)placement,
+                                       .scratch_folder = cli_value(self, "scratch"),
+                                       .bind_threads = true,
+                                       .on_message = cli_on_message,
+                                       .on_progress = shows_progress ? cli_on_progress : NULL,
                                        .user = self};
     SEINE_TRY(cli_count(self, "threads", &options->threads, err));
     SEINE_TRY(cli_size(self, "memory", &options->memory_bytes, err));
@@ -71,11 +83,14 @@ static seine_status check_same_command(cli *self, seine_error *err) {
         for (size_t j = 0; j < values.count && !self->options[i]->per_host; j++)
             seine_buffer_printf(&words, "--%s=%s\n", self->options[i]->name, values.items[j]);
     }
-    seine_status status = seine_context_check_same(self->context, words.data, words.size, "the command's options", err);
+    seine_status status = seine_context_check_same(self->context, words.data, words.size,
+                                                   "the command's options", err);
     words.size = 0;
     for (size_t i = 0; i < self->operands.count; i++)
         seine_buffer_add_string(&words, self->operands.items[i]);
-    if (!status) status = seine_context_check_same(self->context, words.data, words.size, "the input list", err);
+    if (!status)
+        status =
+            seine_context_check_same(self->context, words.data, words.size, "the input list", err);
     seine_buffer_free(&words);
     return status;
 }
@@ -84,7 +99,8 @@ seine_status cli_start(cli *self, bool wants_backend, seine_error *err) {
     SEINE_TRY(read_context_options(self, wants_backend, err));
     self->met_others = true;
     if (seine_launch_first_with(&self->launch, false) < self->launch.size) return SEINE_STOPPED;
-    SEINE_TRY(seine_launch_context(&self->launch, self->launch.size, &self->context_options, &self->context, err));
+    SEINE_TRY(seine_launch_context(&self->launch, self->launch.size, &self->context_options,
+                                   &self->context, err));
     cli_set_signal_context(self->context);
     return check_same_command(self, err);
 }
@@ -95,7 +111,8 @@ seine_status cli_open_index(cli *self, bool wants_backend, seine_error *err) {
 }
 
 seine_inputs cli_inputs(const cli *self, size_t first) {
-    seine_paths paths = {self->operands.count ? self->operands.items + first : NULL, self->operands.count - first};
+    seine_paths paths = {self->operands.count ? self->operands.items + first : NULL,
+                         self->operands.count - first};
     return (seine_inputs){paths, cli_values(self, "list")};
 }
 

@@ -10,8 +10,9 @@
 static const struct {
     int number;
     const char *name;
-} endings[] = {{SIGTERM, "SIGTERM"}, {SIGINT, "SIGINT"},   {SIGHUP, "SIGHUP"},   {SIGQUIT, "SIGQUIT"},
-               {SIGXCPU, "SIGXCPU"}, {SIGUSR1, "SIGUSR1"}, {SIGUSR2, "SIGUSR2"}};
+} endings[] = {{SIGTERM, "SIGTERM"}, {SIGINT, "SIGINT"},   {SIGHUP, "SIGHUP"},
+               {SIGQUIT, "SIGQUIT"}, {SIGXCPU, "SIGXCPU"}, {SIGUSR1, "SIGUSR1"},
+               {SIGUSR2, "SIGUSR2"}};
 enum { N_ENDINGS = sizeof endings / sizeof endings[0] };
 
 static struct {
@@ -29,7 +30,8 @@ void cli_block_signals(void) {
     sigemptyset(&state.watched);
     for (unsigned i = 0; i < N_ENDINGS; i++) {
         struct sigaction now;
-        if (!sigaction(endings[i].number, NULL, &now) && now.sa_handler != SIG_IGN) sigaddset(&state.watched, endings[i].number);
+        if (!sigaction(endings[i].number, NULL, &now) && now.sa_handler != SIG_IGN)
+            sigaddset(&state.watched, endings[i].number);
     }
     pthread_sigmask(SIG_BLOCK, &state.watched, NULL);
 }
@@ -41,7 +43,8 @@ static void *watch(void *unused) {
     pthread_mutex_lock(&state.lock);
     if (state.context) seine_context_abandon(state.context);
     for (unsigned i = 0; i < N_ENDINGS && state.rank == 0 && !state.has_failed; i++)
-        if (endings[i].number == number) (void)dprintf(STDERR_FILENO, "seine: error: stopped by %s\n", endings[i].name);
+        if (endings[i].number == number)
+            (void)dprintf(STDERR_FILENO, "seine: error: stopped by %s\n", endings[i].name);
     /* mpirun kills the rest as soon as one rank ends, so rank 0 is given time to clean up. */
     if (state.rank) seine_sleep(0.3);
     (void)signal(number, SIG_DFL);

@@ -38,7 +38,10 @@ void cli_say(const char *label, const char *text) {
 void cli_on_message(void *user, seine_severity severity, const char *text) {
     cli *self = user;
     if (severity == SEINE_NOTE && cli_value(self, "quiet")) return;
-    cli_say(severity == SEINE_NOTE ? "" : severity == SEINE_WARNING ? "warning: " : "error: ", text);
+    cli_say(severity == SEINE_NOTE      ? ""
+            : severity == SEINE_WARNING ? "warning: "
+                                        : "error: ",
+            text);
     if (severity != SEINE_FATAL) return;
     if (self->context) seine_context_abandon(self->context);
     seine_launch_abort(&self->launch);
@@ -63,7 +66,8 @@ void cli_on_progress(void *user, const char *phase, uint64_t done, uint64_t tota
         erase_bar();
         return;
     }
-    double elapsed = seine_seconds() - bar.began, rate = elapsed > 0.05 ? (double)done / elapsed : 0;
+    double elapsed = seine_seconds() - bar.began,
+           rate = elapsed > 0.05 ? (double)done / elapsed : 0;
     unsigned unit = 0;
     double shown = rate;
     for (; shown >= 1000 && unit < 3; unit++)
@@ -71,7 +75,8 @@ void cli_on_progress(void *user, const char *phase, uint64_t done, uint64_t tota
     (void)fprintf(stderr, "%s%-8s ", ERASE_LINE, phase);
     if (total) {
         double share = done < total ? (double)done / (double)total : 1;
-        (void)fprintf(stderr, "[%-*.*s] %3.0f%% ", WIDTH, (int)(share * WIDTH), "########################", 100 * share);
+        (void)fprintf(stderr, "[%-*.*s] %3.0f%% ", WIDTH, (int)(share * WIDTH),
+                      "########################", 100 * share);
     }
     (void)fprintf(stderr, "%6.1f %c/s", shown, " kMG"[unit]);
     if (total > done && rate > 0) {

@@ -9,7 +9,9 @@ static const char *text_of(const json_t *rank, const char *key) {
     return text ? text : "NA";
 }
 
-static const char *yes_or_no(const json_t *rank, const char *key) { return json_is_true(json_object_get(rank, key)) ? "yes" : "no"; }
+static const char *yes_or_no(const json_t *rank, const char *key) {
+    return json_is_true(json_object_get(rank, key)) ? "yes" : "no";
+}
 
 static void print_table(const char *json) {
     json_t *plan = json_loads(json, 0, NULL), *rank;
@@ -17,10 +19,12 @@ static void print_table(const char *json) {
     puts("rank\thost\tdevice\tgpu\tnuma_node\tcpus\tthreads\tbound\tpinned_on_node");
     json_array_foreach(json_object_get(plan, "ranks"), number, rank) {
         const json_t *node = json_object_get(rank, "numa_node");
-        printf("%zu\t%s\t%s\t%s\t", number, text_of(rank, "host"), text_of(rank, "device"), text_of(rank, "gpu"));
+        printf("%zu\t%s\t%s\t%s\t", number, text_of(rank, "host"), text_of(rank, "device"),
+               text_of(rank, "gpu"));
         printf(json_is_integer(node) ? "%lld" : "NA", json_integer_value(node));
-        printf("\t%s\t%lld\t%s\t%s\n", text_of(rank, "cpus"), json_integer_value(json_object_get(rank, "threads")),
-               yes_or_no(rank, "bound"), yes_or_no(rank, "pinned_on_node"));
+        printf("\t%s\t%lld\t%s\t%s\n", text_of(rank, "cpus"),
+               json_integer_value(json_object_get(rank, "threads")), yes_or_no(rank, "bound"),
+               yes_or_no(rank, "pinned_on_node"));
     }
     json_decref(plan);
 }
@@ -38,6 +42,12 @@ static seine_status run(cli *self, seine_error *err) {
 }
 
 const cli_command cli_topo = {
-    "topo", "Show each rank's GPU, CPUs and NUMA node, and whether they took effect", "",
-    "Start it as you would start the real job.", "mpirun -n 4 seine topo", 0, 0,
-    {options, cli_backend_options, cli_basic_options}, run};
+    "topo",
+    "Show each rank's GPU, CPUs and NUMA node, and whether they took effect",
+    "",
+    "Start it as you would start the real job.",
+    "mpirun -n 4 seine topo",
+    0,
+    0,
+    {options, cli_backend_options, cli_basic_options},
+    run};

@@ -8,6 +8,12 @@ static seine_status run(cli *self, seine_error *err) {
 }
 
 const cli_command cli_verify = {
-    "verify", "Check every byte of an index against its checksums", "INDEX",
+    "verify",
+    "Check every byte of an index against its checksums",
+    "INDEX",
     "The exit status is 0 only for a whole index. It needs little memory, whatever the size.",
-    "seine verify refs.seine", 1, 1, {cli_basic_options}, run};
+    "seine verify refs.seine",
+    1,
+    1,
+    {cli_basic_options},
+    run};

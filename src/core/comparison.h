@@ -25,8 +25,10 @@ typedef struct {
 
 /* Null `queries` compares the references with each other. `whole_rows` gives each query all its
  * partners, itself too, that have any signal. Not collective. */
-SEINE_MUST_CHECK seine_status seine_comparison_init(seine_comparison *comparison, const seine_index *queries,
-                                                    const seine_index *references, const seine_compare_options *options,
+SEINE_MUST_CHECK seine_status seine_comparison_init(seine_comparison *comparison,
+                                                    const seine_index *queries,
+                                                    const seine_index *references,
+                                                    const seine_compare_options *options,
                                                     bool whole_rows, seine_error *err);
 void seine_comparison_free(seine_comparison *comparison);
 /* Queries per strip, so that a strip keeps about that many pairs, judged from a seeded sample. It
@@ -44,12 +46,14 @@ typedef struct {
 } seine_strip_runner;
 
 uint64_t seine_strip_runner_bytes(const seine_comparison *comparison, uint32_t max_rows);
-SEINE_MUST_CHECK seine_status seine_strip_runner_init(seine_strip_runner *runner, const seine_comparison *comparison,
+SEINE_MUST_CHECK seine_status seine_strip_runner_init(seine_strip_runner *runner,
+                                                      const seine_comparison *comparison,
                                                       uint32_t max_rows, seine_error *err);
 void seine_strip_runner_free(seine_strip_runner *runner);
 /* Queues a strip. */
 void seine_strip_begin(seine_strip_runner *runner, uint32_t first_query, uint32_t n_queries);
 /* Queues the listing of as many of its next queries as the buffer holds: none when all are done. */
-SEINE_MUST_CHECK seine_status seine_strip_next(seine_strip_runner *runner, seine_pair_tile *tile, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_strip_next(seine_strip_runner *runner, seine_pair_tile *tile,
+                                               seine_error *err);
 
 #endif

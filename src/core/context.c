@@ -54,7 +54,8 @@ static seine_status choose_backend(seine_context *context, rank_facts *ranks, se
     return SEINE_OK;
 }
 
-static seine_status place_threads(seine_context *context, const rank_facts *ranks, seine_error *err) {
+static seine_status place_threads(seine_context *context, const rank_facts *ranks,
+                                  seine_error *err) {
     const seine_comm *comm = context->comm;
     const cpu_set_t *given = &ranks[comm->rank].place.given;
     seine_topo_request *local = calloc((size_t)comm->local_size, sizeof *local);
@@ -65,14 +66,18 @@ static seine_status place_threads(seine_context *context, const rank_facts *rank
                                      (unsigned)comm->local_rank);
     free(local);
     /* A lone rank that is told to use more threads than are near its GPU gets all the job has. */
-    if (comm->local_size == 1 && context->options.threads > (unsigned)CPU_COUNT(&context->plan.cpus))
+    if (comm->local_size == 1 &&
+        context->options.threads > (unsigned)CPU_COUNT(&context->plan.cpus))
         context->plan.cpus = *given;
-    if (context->options.bind_threads) context->bound = seine_topo_bind(context->topo, &context->plan.cpus);
+    if (context->options.bind_threads)
+        context->bound = seine_topo_bind(context->topo, &context->plan.cpus);
 
     unsigned n_local = (unsigned)comm->local_size;
-    uint64_t share = seine_min((uint64_t)CPU_COUNT(&context->plan.cpus), seine_job_cpu_quota(n_local) / n_local);
+    uint64_t share =
+        seine_min((uint64_t)CPU_COUNT(&context->plan.cpus), seine_job_cpu_quota(n_local) / n_local);
     if (n_local > (unsigned)CPU_COUNT(given) && CPU_EQUAL(given, &context->plan.cpus)) share = 1;
-    context->n_threads = context->options.threads ? context->options.threads : (unsigned)seine_max(share, 1);
+    context->n_threads =
+        context->options.threads ? context->options.threads : (unsigned)seine_max(share, 1);
     return SEINE_OK;
 }
 
@@ -114,7 +119,8 @@ static seine_status set_up(seine_context *context, rank_facts *ranks, seine_erro
 
     context->host_bytes = seine_job_memory_bytes() / (uint64_t)comm->local_size;
     uint64_t cap = context->options.device_memory_bytes, share = device_share(context, ranks);
-    ranks[comm->rank].device_bytes = cap && (cap < share || context->backend->uses_host_memory) ? cap : share;
+    ranks[comm->rank].device_bytes =
+        cap && (cap < share || context->backend->uses_host_memory) ? cap : share;
     seine_gather(context, ranks, sizeof *ranks);
     context->device_bytes = UINT64_MAX;
     for (int rank = 0; rank < comm->size; rank++)
@@ -122,8 +128,11 @@ static seine_status set_up(seine_context *context, rank_facts *ranks, seine_erro
     context->threads_of_rank[comm->rank] = context->n_threads;
     seine_gather(context, context->threads_of_rank, sizeof(unsigned));
 
-    SEINE_TRY(seine_alloc_together(context, 2 * (size_t)context->n_threads, sizeof(seine_lane *), &context->lanes, err));
-    SEINE_TRY(seine_agree(context, context->backend->stream_open(&context->device, NULL, &context->stream, err), err));
+    SEINE_TRY(seine_alloc_together(context, 2 * (size_t)context->n_threads, sizeof(seine_lane *),
+                                   &context->lanes, err));
+    SEINE_TRY(seine_agree(
+        context, context->backend->stream_open(&context->device, NULL, &context->stream, err),
+        err));
     if (seine_is_root(context) && context->options.backend == SEINE_BACKEND_AUTO)
         seine_say(context, SEINE_NOTE, "backend %s (%s%s%.200s), %d rank%s of %u thread%s",
                   context->backend->name, context->device.name, *why_cpu.message ? "; " : "",
@@ -145,13 +154,16 @@ seine_status seine_context_start(seine_comm *comm, const seine_context_options *
         context->comm = comm ? comm : &context->lone;
         context->statuses = calloc(n_ranks, sizeof *context->statuses);
         context->threads_of_rank = calloc(n_ranks, sizeof *context->threads_of_rank);
-        context->tile_bytes = seine_min(seine_env_integer("SEINE_TILE_BYTES", TILE_BYTES), TILE_BYTES);
+        context->tile_bytes =
+            seine_min(seine_env_integer("SEINE_TILE_BYTES", TILE_BYTES), TILE_BYTES);
         context->batch_symbols = (uint32_t)seine_round_up(
-            seine_min(seine_env_integer("SEINE_BATCH_SYMBOLS", BATCH_SYMBOLS), BATCH_SYMBOLS), SEINE_GROUP_SYMBOLS);
+            seine_min(seine_env_integer("SEINE_BATCH_SYMBOLS", BATCH_SYMBOLS), BATCH_SYMBOLS),
+            SEINE_GROUP_SYMBOLS);
         pthread_mutex_init(&context->callback_lock, NULL);
         pthread_mutex_init(&context->unfinished.lock, NULL);
         seine_phase_begin(context, SEINE_PHASE_START, 0);
-        if (ranks && context->statuses && context->threads_of_rank) status = set_up(context, ranks, err);
+        if (ranks && context->statuses && context->threads_of_rank)
+            status = set_up(context, ranks, err);
         seine_phase_end(context);
     }
     free(ranks);
@@ -181,4 +193,6 @@ void seine_context_destroy(seine_context *context) {
 
 const char *seine_context_backend(const seine_context *context) { return context->backend->name; }
 
-void seine_context_abandon(seine_context *context) { seine_unfinished_abandon(&context->unfinished); }
+void seine_context_abandon(seine_context *context) {
+    seine_unfinished_abandon(&context->unfinished);
+}

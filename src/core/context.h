@@ -52,21 +52,24 @@ struct seine_context {
 };
 
 /* Takes over `comm`, which is null for a lone rank. */
-SEINE_MUST_CHECK seine_status seine_context_start(seine_comm *comm, const seine_context_options *options,
+SEINE_MUST_CHECK seine_status seine_context_start(seine_comm *comm,
+                                                  const seine_context_options *options,
                                                   seine_context **context, seine_error *err);
 
 static inline bool seine_is_root(const seine_context *context) { return context->comm->rank == 0; }
 static inline bool seine_has_peers(const seine_context *context) { return context->comm->size > 1; }
 
-SEINE_PRINTF(3) void seine_say(seine_context *context, seine_severity severity, const char *format, ...);
+SEINE_PRINTF(3)
+void seine_say(seine_context *context, seine_severity severity, const char *format, ...);
 
 /* ---- together.c. All are collective, and do nothing on a lone rank. ---- */
 
 /* Returns the lowest rank's failure on every rank. A rank that brings one stops the others. */
-SEINE_MUST_CHECK seine_status seine_agree(seine_context *context, seine_status status, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_agree(seine_context *context, seine_status status,
+                                          seine_error *err);
 /* Zeroed memory on every rank, or a failure on every rank. */
-SEINE_MUST_CHECK seine_status seine_alloc_together(seine_context *context, size_t count, size_t size,
-                                                   void *pointer, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_alloc_together(seine_context *context, size_t count,
+                                                   size_t size, void *pointer, seine_error *err);
 void seine_gather(seine_context *context, void *all, size_t slot_bytes);
 void seine_broadcast(seine_context *context, void *bytes, size_t size_bytes, int root);
 void seine_or_host(seine_context *context, uint64_t *words, uint64_t n_words);
@@ -90,6 +93,7 @@ static inline seine_stop seine_stop_of(seine_context *context) {
 }
 /* As seine_team_run, and a member's failure stops the others. */
 SEINE_MUST_CHECK seine_status seine_run_workers(seine_context *context, unsigned n_workers,
-                                                seine_member function, void *shared, seine_error *err);
+                                                seine_member function, void *shared,
+                                                seine_error *err);
 
 #endif

@@ -19,19 +19,24 @@ static double poisson_tail(uint32_t count, double mean) {
 
 uint32_t seine_collision_chance(const seine_params *params, uint64_t n_distinct) {
     seine_shape shape = seine_sketch_shape(params);
-    double chance = (double)n_distinct * (ONE / seine_kmer_space(&shape, shape.k) + 1.0 / params->sketch_size);
+    double chance =
+        (double)n_distinct * (ONE / seine_kmer_space(&shape, shape.k) + 1.0 / params->sketch_size);
     return chance < UINT32_MAX ? (uint32_t)chance : UINT32_MAX;
 }
 
-static double less_chance(double share, double chance) { return fmin(1, fmax(0, (share - chance) / (1 - chance))); }
+static double less_chance(double share, double chance) {
+    return fmin(1, fmax(0, (share - chance) / (1 - chance)));
+}
 
-seine_similarity seine_estimate(const seine_params *params, seine_counts counts, uint64_t query_distinct,
-                                uint64_t reference_distinct) {
+seine_similarity seine_estimate(const seine_params *params, seine_counts counts,
+                                uint64_t query_distinct, uint64_t reference_distinct) {
     seine_similarity result = {NAN, NAN, NAN, NAN, NAN, NAN, 1};
     if (!counts.shared) return result;
-    uint32_t collision = seine_collision_chance(params, seine_max(query_distinct, reference_distinct));
+    uint32_t collision =
+        seine_collision_chance(params, seine_max(query_distinct, reference_distinct));
     double chance = (double)seine_tie_chance(counts, params->sketch_size, collision) / ONE;
-    double n = counts.shared + seine_unshared(counts), seen = counts.shared / n, root = 1.0 / params->sketch_k;
+    double n = counts.shared + seine_unshared(counts), seen = counts.shared / n,
+           root = 1.0 / params->sketch_k;
     result.p_value = poisson_tail(counts.shared, n * chance);
     if (result.p_value > SEINE_SIGNAL_LEVEL) return result;
 
@@ -41,9 +46,10 @@ seine_similarity seine_estimate(const seine_params *params, seine_counts counts,
     result.query_containment = shared / (counts.shared + counts.query_only);
     result.reference_containment = shared / (counts.shared + counts.reference_only);
 
-    /* Wilson's interval. The n buckets sample the smaller genome's k-mers without replacement, which
-     * narrows it for genomes not much larger than the sketch. */
-    double unsampled = fmax(0.05, 1 - n / (double)seine_max(1, seine_min(query_distinct, reference_distinct)));
+    /* Wilson's interval. The n buckets sample the smaller genome's k-mers without replacement,
+     * which narrows it for genomes not much larger than the sketch. */
+    double unsampled =
+        fmax(0.05, 1 - n / (double)seine_max(1, seine_min(query_distinct, reference_distinct)));
     double spread = Z_95 * Z_95 * unsampled / n;
     double centre = (seen + spread / 2) / (1 + spread);
     double half = sqrt(spread * seen * (1 - seen) + spread * spread / 4) / (1 + spread);
@@ -52,13 +58,15 @@ seine_similarity seine_estimate(const seine_params *params, seine_counts counts,
     return result;
 }
 
-void seine_fill_most_expected(double level, uint32_t n_buckets, uint32_t most_collision, uint64_t *table) {
+void seine_fill_most_expected(double level, uint32_t n_buckets, uint32_t most_collision,
+                              uint64_t *table) {
     double ceiling = n_buckets * ((double)SEINE_CODE_WIDTH + most_collision) / ONE, mean = 0;
     table[0] = 0;
     for (uint32_t shared = 1; shared <= n_buckets; shared++) {
         /* One more shared bucket allows less than one more expected. */
         for (int halving = 1; halving <= 40 && mean <= ceiling; halving++)
-            if (poisson_tail(shared, mean + ldexp(1, -halving)) <= level) mean += ldexp(1, -halving);
+            if (poisson_tail(shared, mean + ldexp(1, -halving)) <= level)
+                mean += ldexp(1, -halving);
         table[shared] = mean > ceiling ? UINT64_MAX : (uint64_t)(mean * ONE);
     }
 }
@@ -79,14 +87,18 @@ static uint32_t fewest_shared(const seine_keep_rule *rule, uint32_t unshared) {
 
 unsigned seine_plan_bound(const seine_keep_rule *rule, uint32_t *least_shared) {
     uint32_t least = UINT32_MAX;
-    for (uint32_t unshared = (uint32_t)seine_max(rule->n_buckets / 2, SEINE_LEAST_SHARED_ENTRIES); unshared != UINT32_MAX; unshared--) {
-        if (unshared <= rule->n_buckets / 2) least = (uint32_t)seine_min(least, fewest_shared(rule, unshared));
+    for (uint32_t unshared = (uint32_t)seine_max(rule->n_buckets / 2, SEINE_LEAST_SHARED_ENTRIES);
+         unshared != UINT32_MAX; unshared--) {
+        if (unshared <= rule->n_buckets / 2)
+            least = (uint32_t)seine_min(least, fewest_shared(rule, unshared));
         if (unshared < SEINE_LEAST_SHARED_ENTRIES) least_shared[unshared] = least;
     }
     /* Unrelated genomes of like size nearly always have this many unshared exact buckets. The bound
      * pays when few of them pass it by agreeing on the low planes by chance. */
     enum { USUAL_UNSHARED = 52, MOST_PLANES = 13 };
-    for (unsigned planes = 2; planes <= MOST_PLANES && rule->n_buckets > SEINE_SLAB_BUCKETS; planes++)
-        if (poisson_tail(least_shared[USUAL_UNSHARED], ldexp(rule->n_buckets, -(int)planes)) < 1e-3) return planes;
+    for (unsigned planes = 2; planes <= MOST_PLANES && rule->n_buckets > SEINE_SLAB_BUCKETS;
+         planes++)
+        if (poisson_tail(least_shared[USUAL_UNSHARED], ldexp(rule->n_buckets, -(int)planes)) < 1e-3)
+            return planes;
     return 0;
 }

@@ -15,11 +15,12 @@ enum { SEINE_LEAST_SHARED_ENTRIES = SEINE_SLAB_BUCKETS / 2 + 1 };
 /* The chance that a genome of that many k-mers has a given k-mer, or its hash. */
 uint32_t seine_collision_chance(const seine_params *params, uint64_t n_distinct);
 
-seine_similarity seine_estimate(const seine_params *params, seine_counts counts, uint64_t query_distinct,
-                                uint64_t reference_distinct);
+seine_similarity seine_estimate(const seine_params *params, seine_counts counts,
+                                uint64_t query_distinct, uint64_t reference_distinct);
 
 /* Fills a table of seine_keep_rule. No pair expects more ties than most_collision allows. */
-void seine_fill_most_expected(double level, uint32_t n_buckets, uint32_t most_collision, uint64_t *table);
+void seine_fill_most_expected(double level, uint32_t n_buckets, uint32_t most_collision,
+                              uint64_t *table);
 /* Fills a strip's least_shared, and returns the planes that the bound needs; 0 if it cannot pay. */
 unsigned seine_plan_bound(const seine_keep_rule *rule, uint32_t *least_shared);
 

@@ -19,15 +19,15 @@ static const unsigned *workers_of(const seine_feed *feed) {
 static seine_status open_source(seine_feed *feed, seine_error *err) {
     seine_context *context = feed->context;
     const seine_source *source = feed->sources + feed->current;
-    seine_reads_options options = {
-        .simd = context->simd,
-        .paths = {source->paths[0], source->paths[1]},
-        .interleaved = feed->interleaved,
-        .tile_bytes = context->tile_bytes,
-        .n_tiles_held = seine_pipeline_window(workers_of(feed), feed->spread ? context->comm->size : 1),
-        .max_threads = workers_of(feed)[0],
-        .stop = {should_stop, feed},
-        .bytes_read = &context->statistics.done_bytes};
+    seine_reads_options options = {.simd = context->simd,
+                                   .paths = {source->paths[0], source->paths[1]},
+                                   .interleaved = feed->interleaved,
+                                   .tile_bytes = context->tile_bytes,
+                                   .n_tiles_held = seine_pipeline_window(
+                                       workers_of(feed), feed->spread ? context->comm->size : 1),
+                                   .max_threads = workers_of(feed)[0],
+                                   .stop = {should_stop, feed},
+                                   .bytes_read = &context->statistics.done_bytes};
     seine_count(context, SEINE_COUNT_FILES, source->paths[1] ? 2 : 1);
     return seine_reads_open(&options, &feed->reads, err);
 }
@@ -40,14 +40,16 @@ static seine_status draw(void *user, seine_tile *tile, bool *none_left, seine_er
     SEINE_TRY(seine_reads_next(feed->reads, &cut, err));
     uint64_t kind = cut.n_units ? HELD : cut.streamed ? STREAMED : END_OF_SOURCE;
     *none_left = kind == END_OF_SOURCE && feed->current + 1 == feed->n_sources;
-    *tile = (seine_tile){{kind, feed->current, cut.n_units, feed->n_units, cut.first_unit, cut.ends[0], cut.ends[1]},
-                         {cut.text[0], cut.text[1]}, kind != HELD};
+    *tile = (seine_tile){
+        {kind, feed->current, cut.n_units, feed->n_units, cut.first_unit, cut.ends[0], cut.ends[1]},
+        {cut.text[0], cut.text[1]},
+        kind != HELD};
     feed->n_units += cut.n_units;
     return SEINE_OK;
 }
 
-static seine_status work(void *user, unsigned worker, const seine_tile *tile, seine_result *result, seine_turn *turn,
-                         seine_error *err) {
+static seine_status work(void *user, unsigned worker, const seine_tile *tile, seine_result *result,
+                         seine_turn *turn, seine_error *err) {
     seine_feed *feed = user;
     const uint64_t *labels = tile->labels;
     if (labels[KIND] == END_OF_SOURCE) {
@@ -56,8 +58,15 @@ static seine_status work(void *user, unsigned worker, const seine_tile *tile, se
         feed->current++;
         return SEINE_OK;
     }
-    seine_read_tile reads = {feed, feed->sources + labels[SOURCE], {tile->text[0], tile->text[1]}, labels[N_UNITS],
-                             labels[UNITS_BEFORE], labels[UNITS_BEFORE_IN_SOURCE], labels[KIND] == STREAMED, result, turn};
+    seine_read_tile reads = {feed,
+                             feed->sources + labels[SOURCE],
+                             {tile->text[0], tile->text[1]},
+                             labels[N_UNITS],
+                             labels[UNITS_BEFORE],
+                             labels[UNITS_BEFORE_IN_SOURCE],
+                             labels[KIND] == STREAMED,
+                             result,
+                             turn};
     return feed->work(feed->user, worker, &reads, err);
 }
 
@@ -65,10 +74,12 @@ static seine_status work(void *user, unsigned worker, const seine_tile *tile, se
 static seine_status write_heading(seine_feed *feed, seine_error *err) {
     seine_text heading = feed->heading;
     feed->heading.size = 0;
-    return heading.size ? seine_write_heading(feed->outputs, heading.bytes, heading.size, err) : SEINE_OK;
+    return heading.size ? seine_write_heading(feed->outputs, heading.bytes, heading.size, err)
+                        : SEINE_OK;
 }
 
-static seine_status retire(void *user, const seine_tile *tile, const seine_result *result, bool whole, seine_error *err) {
+static seine_status retire(void *user, const seine_tile *tile, const seine_result *result,
+                           bool whole, seine_error *err) {
     seine_feed *feed = user;
     if (whole && tile->labels[KIND] == HELD) seine_reads_release(feed->reads, tile->labels + ENDS);
     for (unsigned i = 0; i < SEINE_RESULT_COUNTS; i++)

@@ -47,9 +47,10 @@ struct seine_feed {
 
 SEINE_MUST_CHECK seine_status seine_feed_run(seine_feed *feed, seine_error *err);
 
-static inline SEINE_MUST_CHECK seine_status seine_feed_stream(const seine_read_tile *tile, seine_parser *parser,
-                                                              seine_text_sink on_text, void *user, bool *found,
-                                                              seine_error *err) {
+static inline SEINE_MUST_CHECK seine_status seine_feed_stream(const seine_read_tile *tile,
+                                                              seine_parser *parser,
+                                                              seine_text_sink on_text, void *user,
+                                                              bool *found, seine_error *err) {
     SEINE_TRY(seine_reads_stream(tile->feed->reads, parser, on_text, user, found, err));
     tile->feed->n_units += *found;
     return SEINE_OK;

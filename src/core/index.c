@@ -17,8 +17,10 @@ seine_status seine_index_new(seine_context *context, const seine_params *params,
 }
 
 seine_status seine_index_new_like(const seine_index *model, seine_index **index, seine_error *err) {
-    seine_params params = {.alphabet = model->params.alphabet, .forward = model->params.forward,
-                           .no_filter = true, .sketch_k = model->params.sketch_k,
+    seine_params params = {.alphabet = model->params.alphabet,
+                           .forward = model->params.forward,
+                           .no_filter = true,
+                           .sketch_k = model->params.sketch_k,
                            .sketch_size = model->params.sketch_size};
     SEINE_TRY(seine_index_new(model->context, &params, index, err));
     seine_buffer_add(&(*index)->blacklist, model->blacklist.data, model->blacklist.size);
@@ -29,8 +31,8 @@ void seine_index_close(seine_index *index) {
     if (!index) return;
     seine_memory_free(index->context, &index->main_memory);
     seine_memory_free(index->context, &index->overflow_memory);
-    seine_buffer *buffers[] = {&index->sketches, &index->genomes, &index->names, &index->blacklist,
-                               &index->labels, &index->label_offsets};
+    seine_buffer *buffers[] = {&index->sketches,  &index->genomes, &index->names,
+                               &index->blacklist, &index->labels,  &index->label_offsets};
     for (size_t i = 0; i < sizeof buffers / sizeof(seine_buffer *); i++)
         seine_buffer_free(buffers[i]);
     seine_index_file_free(&index->file);
@@ -68,20 +70,26 @@ seine_status seine_index_add_row(seine_index *index, const char *name, seine_gen
     return seine_index_label(index, err);
 }
 
-seine_status seine_index_check_alike(const seine_index *one, const seine_index *other, seine_error *err) {
+seine_status seine_index_check_alike(const seine_index *one, const seine_index *other,
+                                     seine_error *err) {
     const seine_params *a = &one->params, *b = &other->params;
-    bool same_blacklist = one->blacklist.size == other->blacklist.size &&
-                          (!one->blacklist.size || !memcmp(one->blacklist.data, other->blacklist.data, one->blacklist.size));
+    bool same_blacklist =
+        one->blacklist.size == other->blacklist.size &&
+        (!one->blacklist.size ||
+         !memcmp(one->blacklist.data, other->blacklist.data, one->blacklist.size));
     const char *difference = a->alphabet != b->alphabet         ? "alphabet"
                              : a->forward != b->forward         ? "strands (--forward)"
                              : a->sketch_k != b->sketch_k       ? "sketch-k"
                              : a->sketch_size != b->sketch_size ? "sketch-size"
-                             : !same_blacklist                  ? "blacklist" : NULL;
+                             : !same_blacklist                  ? "blacklist"
+                                                                : NULL;
     if (!difference) return SEINE_OK;
-    return seine_fail(err, "%s differs from the first index in %s: it has %s, sketch-k %u and sketch-size %u, "
-                           "against %s, %u and %u", other->path ? other->path : "the other index", difference,
-                      seine_alphabet_name(b->alphabet), b->sketch_k, b->sketch_size,
-                      seine_alphabet_name(a->alphabet), a->sketch_k, a->sketch_size);
+    return seine_fail(
+        err,
+        "%s differs from the first index in %s: it has %s, sketch-k %u and sketch-size %u, "
+        "against %s, %u and %u",
+        other->path ? other->path : "the other index", difference, seine_alphabet_name(b->alphabet),
+        b->sketch_k, b->sketch_size, seine_alphabet_name(a->alphabet), a->sketch_k, a->sketch_size);
 }
 
 seine_status seine_index_append(seine_index *index, const seine_index *more, seine_error *err) {
@@ -94,7 +102,8 @@ seine_status seine_index_append(seine_index *index, const seine_index *more, sei
 
 void seine_warn_of_no_kmers(const seine_index *index, uint64_t n_bases, uint64_t n_kmers) {
     if (n_bases && !n_kmers)
-        seine_say(index->context, SEINE_WARNING, "no read has a %s k-mer of length %u, so none can match",
+        seine_say(index->context, SEINE_WARNING,
+                  "no read has a %s k-mer of length %u, so none can match",
                   seine_alphabet_name(index->params.alphabet), index->params.k);
 }
 
@@ -118,6 +127,7 @@ seine_index_info seine_index_describe(const seine_index *index) {
 seine_genome_info seine_index_genome(const seine_index *index, uint64_t position) {
     if (position >= seine_n_genomes(index)) return (seine_genome_info){0};
     seine_genome_counts counts = SEINE_ITEMS(seine_genome_counts, index->genomes)[position];
-    return (seine_genome_info){seine_label_of(index, position), counts.n_records, counts.n_bases,
-                               seine_sketch_distinct(seine_sketch_of(index, position), index->params.sketch_size)};
+    return (seine_genome_info){
+        seine_label_of(index, position), counts.n_records, counts.n_bases,
+        seine_sketch_distinct(seine_sketch_of(index, position), index->params.sketch_size)};
 }

@@ -44,16 +44,18 @@ static inline const char *seine_label_of(const seine_index *index, uint64_t geno
 }
 
 SEINE_MUST_CHECK seine_status seine_index_add_row(seine_index *index, const char *name,
-                                                  seine_genome_counts counts, const uint16_t *sketch,
-                                                  seine_error *err);
+                                                  seine_genome_counts counts,
+                                                  const uint16_t *sketch, seine_error *err);
 /* Makes labels for the names that have none yet, and checks that every genome has one name. */
 SEINE_MUST_CHECK seine_status seine_index_label(seine_index *index, seine_error *err);
 /* Fails unless the two were sketched alike. */
-SEINE_MUST_CHECK seine_status seine_index_check_alike(const seine_index *one, const seine_index *other,
-                                                      seine_error *err);
-SEINE_MUST_CHECK seine_status seine_index_append(seine_index *index, const seine_index *more, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_index_check_alike(const seine_index *one,
+                                                      const seine_index *other, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_index_append(seine_index *index, const seine_index *more,
+                                                 seine_error *err);
 /* An index with no genomes and no filter that sketches as `model` does. */
-SEINE_MUST_CHECK seine_status seine_index_new_like(const seine_index *model, seine_index **index, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_index_new_like(const seine_index *model, seine_index **index,
+                                                   seine_error *err);
 
 /* Reads with bases but no k-mers at all were most likely meant for another index. */
 void seine_warn_of_no_kmers(const seine_index *index, uint64_t n_bases, uint64_t n_kmers);
@@ -63,12 +65,14 @@ void seine_warn_of_no_kmers(const seine_index *index, uint64_t n_bases, uint64_t
 /* Sets `sharded` for a filter of that size, or fails with what it would take. `spare_bytes` more
  * may follow, which only tips the automatic choice. Gives the same answer on every rank. */
 SEINE_MUST_CHECK seine_status seine_choose_placement(seine_context *context, uint64_t filter_bytes,
-                                                     uint64_t spare_bytes, bool *sharded, seine_error *err);
-/* The blocks that a rank holds. Shards end at the file's chunks, so each is read and checked alone. */
+                                                     uint64_t spare_bytes, bool *sharded,
+                                                     seine_error *err);
+/* The blocks that a rank holds. Shards end at the file's chunks, so each is read and checked alone.
+ */
 seine_tier seine_shard_of(uint64_t n_blocks, int rank, int n_ranks);
 /* Replaces this rank's part of a tier with zeros. Not collective. */
-SEINE_MUST_CHECK seine_status seine_tier_alloc(seine_index *index, seine_section tier, uint64_t n_blocks,
-                                               seine_error *err);
+SEINE_MUST_CHECK seine_status seine_tier_alloc(seine_index *index, seine_section tier,
+                                               uint64_t n_blocks, seine_error *err);
 
 static inline seine_tier *seine_tier_of(seine_index *index, seine_section tier) {
     return tier == SEINE_SECTION_MAIN ? &index->filter.main : &index->filter.overflow;
@@ -80,7 +84,7 @@ static inline seine_tier *seine_tier_of(seine_index *index, seine_section tier) 
 SEINE_MUST_CHECK seine_status seine_index_output(seine_context *context, seine_outputs *outputs,
                                                  const char *path, seine_error *err);
 /* Writes into that slot; the caller commits. Collective. */
-SEINE_MUST_CHECK seine_status seine_index_write(seine_index *index, seine_outputs *outputs, const char *path,
-                                                seine_error *err);
+SEINE_MUST_CHECK seine_status seine_index_write(seine_index *index, seine_outputs *outputs,
+                                                const char *path, seine_error *err);
 
 #endif

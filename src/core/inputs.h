@@ -7,9 +7,11 @@
 #include "src/io/listing.h"
 
 /* Rank 0's list. With `all_read`, every rank must see the same files. Collective. */
-SEINE_MUST_CHECK seine_status seine_inputs_list(seine_context *context, const seine_inputs *inputs, bool all_read,
-                                                seine_listing *listing, seine_error *err);
-void seine_claim_listing(seine_claims *claims, const seine_inputs *inputs, const seine_listing *listing);
+SEINE_MUST_CHECK seine_status seine_inputs_list(seine_context *context, const seine_inputs *inputs,
+                                                bool all_read, seine_listing *listing,
+                                                seine_error *err);
+void seine_claim_listing(seine_claims *claims, const seine_inputs *inputs,
+                         const seine_listing *listing);
 /* 0 if any is a stream. */
 uint64_t seine_listing_bytes(const seine_listing *listing);
 

@@ -51,11 +51,13 @@ seine_status seine_kmer_set_add(seine_kmer_set *set, uint64_t value, seine_error
 }
 
 /* The values of the k-mers that start in one plane word, with their slots on the way to cache. */
-static unsigned values_at(const seine_kmer_set *set, const seine_kmers *kmers, uint64_t word, uint64_t values[64]) {
+static unsigned values_at(const seine_kmer_set *set, const seine_kmers *kmers, uint64_t word,
+                          uint64_t values[64]) {
     const seine_shape *shape = &set->shape;
     unsigned count = 0;
     for (uint64_t bits = kmers->starts[word]; bits; bits &= bits - 1, count++) {
-        uint64_t window = seine_window(kmers, word * 64 + (unsigned)__builtin_ctzll(bits), shape->symbol_bits);
+        uint64_t window =
+            seine_window(kmers, word * 64 + (unsigned)__builtin_ctzll(bits), shape->symbol_bits);
         values[count] = seine_kmer_value(window, shape->k * shape->symbol_bits, shape->canonical);
         if (set->slots) __builtin_prefetch(home_of(set, values[count]));
     }
@@ -67,7 +69,8 @@ void seine_kmer_set_mask(const seine_kmer_set *set, const seine_kmers *kmers, ui
         uint64_t values[64], bits = starts[word];
         unsigned count = values_at(set, kmers, word, values);
         for (unsigned i = 0; i < count; i++, bits &= bits - 1)
-            if (values[i] ? *slot_of(set, values[i]) : set->has_zero) starts[word] &= ~(bits & -bits);
+            if (values[i] ? *slot_of(set, values[i]) : set->has_zero)
+                starts[word] &= ~(bits & -bits);
     }
 }
 
@@ -80,7 +83,8 @@ void seine_kmer_set_list(const seine_kmer_set *set, seine_buffer *values) {
     if (set->has_zero) seine_buffer_add(values, &(uint64_t){0}, sizeof(uint64_t));
     for (uint64_t i = 0; i < set->n_slots; i++)
         if (set->slots[i]) seine_buffer_add(values, set->slots + i, sizeof(uint64_t));
-    if (values->size) qsort(values->data, SEINE_COUNT(uint64_t, *values), sizeof(uint64_t), ascending);
+    if (values->size)
+        qsort(values->data, SEINE_COUNT(uint64_t, *values), sizeof(uint64_t), ascending);
 }
 
 typedef struct {
@@ -105,13 +109,17 @@ static seine_status add_batch(void *user, const seine_batch *batch, seine_error 
     return SEINE_OK;
 }
 
-static seine_status read_files(filling *self, seine_context *context, seine_paths paths, seine_error *err) {
+static seine_status read_files(filling *self, seine_context *context, seine_paths paths,
+                               seine_error *err) {
     const seine_shape *shape = &self->set->shape;
-    seine_sequence_file how = {.simd = context->simd, .stop = seine_stop_of(context), .allow_bare_lines = true,
+    seine_sequence_file how = {.simd = context->simd,
+                               .stop = seine_stop_of(context),
+                               .allow_bare_lines = true,
                                .packer = &self->packer};
     SEINE_TRY(seine_listing_make(&(seine_inputs){.paths = paths}, &self->files, err));
     if (self->files.from_streams && seine_has_peers(context))
-        return seine_fail(err, "every rank reads --exclude and --blacklist, so they cannot be pipes");
+        return seine_fail(err,
+                          "every rank reads --exclude and --blacklist, so they cannot be pipes");
     SEINE_TRY(seine_lane_get(context, 0, shape->symbol_bits, &self->lane, err));
     seine_packer_options packing = seine_lane_packing(self->lane, shape->k, 1, add_batch, self);
     SEINE_TRY(seine_packer_init(&self->packer, &packing, err));
@@ -121,12 +129,14 @@ static seine_status read_files(filling *self, seine_context *context, seine_path
         SEINE_TRY(seine_sequence_file_read(&how, path, err));
         seine_packer_end_piece(&self->packer);
         SEINE_TRY(seine_packer_check(&self->packer, err));
-        if (!self->n_seen) return seine_fail(err, "%s: has no k-mers of length %u to leave out", path, shape->k);
+        if (!self->n_seen)
+            return seine_fail(err, "%s: has no k-mers of length %u to leave out", path, shape->k);
     }
     return SEINE_OK;
 }
 
-seine_status seine_kmer_set_read(seine_kmer_set *set, seine_context *context, seine_paths paths, seine_error *err) {
+seine_status seine_kmer_set_read(seine_kmer_set *set, seine_context *context, seine_paths paths,
+                                 seine_error *err) {
     if (!paths.count) return SEINE_OK;
     filling self = {.set = set};
     seine_status status = read_files(&self, context, paths, err);

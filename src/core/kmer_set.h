@@ -13,10 +13,11 @@ typedef struct {
 } seine_kmer_set;
 
 void seine_kmer_set_free(seine_kmer_set *set);
-SEINE_MUST_CHECK seine_status seine_kmer_set_add(seine_kmer_set *set, uint64_t value, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_kmer_set_add(seine_kmer_set *set, uint64_t value,
+                                                 seine_error *err);
 /* Adds every k-mer of these sequence files, folders, or files with a sequence on each line. */
-SEINE_MUST_CHECK seine_status seine_kmer_set_read(seine_kmer_set *set, seine_context *context, seine_paths paths,
-                                                  seine_error *err);
+SEINE_MUST_CHECK seine_status seine_kmer_set_read(seine_kmer_set *set, seine_context *context,
+                                                  seine_paths paths, seine_error *err);
 /* Appends the values in ascending order. */
 void seine_kmer_set_list(const seine_kmer_set *set, seine_buffer *values);
 /* Clears the starts of the k-mers that are in the set. `starts` is the plane of `kmers`. */

@@ -10,7 +10,8 @@ seine_status seine_lane_get(seine_context *context, unsigned worker, unsigned sy
     lane->context = context;
     lane->symbol_bits = symbol_bits;
     uint64_t plane_words = seine_plane_words(context->batch_symbols);
-    if (!lane->stream) SEINE_TRY(context->backend->stream_open(&context->device, NULL, &lane->stream, err));
+    if (!lane->stream)
+        SEINE_TRY(context->backend->stream_open(&context->device, NULL, &lane->stream, err));
     uint64_t n_words = seine_packed_words(context->batch_symbols, symbol_bits) + 3 * plane_words;
     return seine_mirror_reserve(context, &lane->batch, n_words * sizeof(uint64_t), err);
 }
@@ -33,9 +34,12 @@ void seine_lane_lay_out(seine_lane *lane, uint64_t n_symbols) {
 }
 
 seine_packer_options seine_lane_packing(const seine_lane *lane, unsigned k, uint32_t max_pieces,
-                                        seine_status (*on_batch)(void *, const seine_batch *, seine_error *), void *user) {
-    return (seine_packer_options){lane->context->simd, lane->batch.host, lane->symbol_bits, k - 1,
-                                  lane->context->batch_symbols, max_pieces, on_batch, user};
+                                        seine_status (*on_batch)(void *, const seine_batch *,
+                                                                 seine_error *),
+                                        void *user) {
+    return (seine_packer_options){
+        lane->context->simd,          lane->batch.host, lane->symbol_bits, k - 1,
+        lane->context->batch_symbols, max_pieces,       on_batch,          user};
 }
 
 void seine_lane_take(seine_lane *lane, const seine_batch *batch, unsigned k) {

@@ -16,16 +16,20 @@ struct seine_lane {
     seine_mirror extra; /* whatever else a kernel takes or gives */
 };
 
-/* The lane of thread `worker`, or its second one at `worker` + n_threads, ready for batches of that alphabet. */
+/* The lane of thread `worker`, or its second one at `worker` + n_threads, ready for batches of that
+ * alphabet. */
 SEINE_MUST_CHECK seine_status seine_lane_get(seine_context *context, unsigned worker,
-                                             unsigned symbol_bits, seine_lane **lane, seine_error *err);
+                                             unsigned symbol_bits, seine_lane **lane,
+                                             seine_error *err);
 void seine_lane_destroy(seine_lane *lane);
 
 /* Sets the pointers for a batch of that many symbols. */
 void seine_lane_lay_out(seine_lane *lane, uint64_t n_symbols);
 /* For a packer that puts its words straight into the lane. `k` is the longest in use. */
 seine_packer_options seine_lane_packing(const seine_lane *lane, unsigned k, uint32_t max_pieces,
-                                        seine_status (*on_batch)(void *, const seine_batch *, seine_error *), void *user);
+                                        seine_status (*on_batch)(void *, const seine_batch *,
+                                                                 seine_error *),
+                                        void *user);
 /* Lays out such a packer's batch, and marks the starts of k-mers. */
 void seine_lane_take(seine_lane *lane, const seine_batch *batch, unsigned k);
 void seine_lane_upload(seine_lane *lane, seine_route route);
@@ -38,8 +42,8 @@ static inline seine_kmers seine_lane_host_kmers(const seine_lane *lane) {
 
 /* The k-mers on the device that start where `plane`, one of the lane's, says. */
 static inline seine_kmers seine_lane_kmers(const seine_lane *lane, const uint64_t *plane) {
-    return (seine_kmers){seine_on_device(&lane->batch, lane->words), seine_on_device(&lane->batch, plane),
-                         lane->n_words, lane->n_symbols};
+    return (seine_kmers){seine_on_device(&lane->batch, lane->words),
+                         seine_on_device(&lane->batch, plane), lane->n_words, lane->n_symbols};
 }
 
 #endif

@@ -9,7 +9,8 @@ seine_status seine_memory_alloc(seine_context *context, seine_memory *memory, si
     seine_statistics *statistics = &context->statistics;
     size_bytes = seine_max(size_bytes, 1);
     bool counted = use == SEINE_FOR_INDEX || !context->backend->uses_host_memory;
-    uint64_t in_use = counted ? atomic_fetch_add(&statistics->device_bytes_in_use, size_bytes) + size_bytes : 0;
+    uint64_t in_use =
+        counted ? atomic_fetch_add(&statistics->device_bytes_in_use, size_bytes) + size_bytes : 0;
     bool allowed = in_use <= context->device_bytes;
     *memory = (seine_memory){allowed ? context->backend->alloc(&context->device, size_bytes) : NULL,
                              size_bytes, counted};
@@ -19,7 +20,8 @@ seine_status seine_memory_alloc(seine_context *context, seine_memory *memory, si
     }
     if (counted) statistics->device_bytes_in_use -= size_bytes;
     return seine_fail(err, "out of %s memory: cannot take %s more with %s in use; the cap is %s",
-                      context->backend->uses_host_memory ? "host" : "GPU", seine_format_size(size_bytes).text,
+                      context->backend->uses_host_memory ? "host" : "GPU",
+                      seine_format_size(size_bytes).text,
                       seine_format_size(statistics->device_bytes_in_use).text,
                       seine_format_size(context->device_bytes).text);
 }
@@ -55,7 +57,8 @@ seine_status seine_mirror_reserve(seine_context *context, seine_mirror *mirror, 
 void seine_mirror_free(seine_context *context, seine_mirror *mirror) {
     if (!mirror->device) return;
     if (mirror->pinned) context->backend->unpin(&context->device, mirror->host);
-    if (mirror->host != mirror->device) seine_topo_free(context->topo, mirror->host, mirror->size_bytes);
+    if (mirror->host != mirror->device)
+        seine_topo_free(context->topo, mirror->host, mirror->size_bytes);
     seine_memory twin = {mirror->device, mirror->size_bytes, !context->backend->uses_host_memory};
     seine_memory_free(context, &twin);
     *mirror = (seine_mirror){0};
@@ -94,5 +97,7 @@ uint64_t seine_working_bytes(const seine_context *context) {
     /* A batch with its planes takes under 1.25 bytes a symbol; a lane's other buffers, 6 MiB. */
     uint64_t batch_bytes = context->batch_symbols * 5ULL / 4;
     uint64_t lanes = 2ULL * most_threads * (batch_bytes + (6 << 20));
-    return lanes + (seine_has_peers(context) ? SEINE_EXCHANGE_BYTES + (1 << 20) + batch_bytes * (uint64_t)context->comm->size : 0);
+    return lanes + (seine_has_peers(context) ? SEINE_EXCHANGE_BYTES + (1 << 20) +
+                                                   batch_bytes * (uint64_t)context->comm->size
+                                             : 0);
 }

@@ -29,7 +29,8 @@ void seine_upload(seine_context *context, seine_stream *stream, const seine_mirr
 void seine_download(seine_context *context, seine_stream *stream, const seine_mirror *mirror,
                     void *host, size_t size_bytes);
 /* Drains the stream, and books its kernel time. */
-SEINE_MUST_CHECK seine_status seine_wait(seine_context *context, seine_stream *stream, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_wait(seine_context *context, seine_stream *stream,
+                                         seine_error *err);
 
 /* What a rank needs on its device beside the index. */
 uint64_t seine_working_bytes(const seine_context *context);

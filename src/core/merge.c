@@ -2,7 +2,8 @@
 #include "src/core/index.h"
 #include "src/io/claims.h"
 
-static seine_status add_index(seine_context *context, const char *path, seine_index **merged, seine_error *err) {
+static seine_status add_index(seine_context *context, const char *path, seine_index **merged,
+                              seine_error *err) {
     seine_index *part = NULL;
     SEINE_TRY(seine_index_open(context, path, &part, err));
     seine_status status = *merged ? SEINE_OK : seine_index_new_like(part, merged, err);
@@ -11,7 +12,8 @@ static seine_status add_index(seine_context *context, const char *path, seine_in
     return seine_agree(context, status, err);
 }
 
-seine_status seine_index_merge(seine_context *context, seine_paths inputs, const char *path, seine_error *err) {
+seine_status seine_index_merge(seine_context *context, seine_paths inputs, const char *path,
+                               seine_error *err) {
     if (!inputs.count) return seine_invalid(err, "there are no indexes to merge");
     seine_claims claims = {0};
     if (seine_is_root(context)) {
@@ -25,8 +27,9 @@ seine_status seine_index_merge(seine_context *context, seine_paths inputs, const
         status = add_index(context, inputs.items[i], &merged, err);
     if (!status) status = seine_index_save(merged, path, err);
     if (!status && seine_is_root(context))
-        seine_say(context, SEINE_NOTE, "%s holds %llu genome sketches and no filter: filters cannot be merged",
-                  path, (unsigned long long)seine_n_genomes(merged));
+        seine_say(context, SEINE_NOTE,
+                  "%s holds %llu genome sketches and no filter: filters cannot be merged", path,
+                  (unsigned long long)seine_n_genomes(merged));
     seine_index_close(merged);
     return status;
 }

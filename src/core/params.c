@@ -16,7 +16,13 @@ static const alphabet_defaults alphabets[] = {
     [SEINE_PROTEIN] = {"protein", SEINE_PROTEIN_BITS, 12, 2, 9},
     [SEINE_CODON] = {"codon", SEINE_CODON_BITS, 10, 1, 7},
 };
-enum { N_ALPHABETS = 3, MIN_BUCKETS = 64, MAX_BUCKETS = 65536, DEFAULT_BUCKETS = 4096, MIN_BYTES = 1024 };
+enum {
+    N_ALPHABETS = 3,
+    MIN_BUCKETS = 64,
+    MAX_BUCKETS = 65536,
+    DEFAULT_BUCKETS = 4096,
+    MIN_BYTES = 1024
+};
 
 const char *seine_alphabet_name(seine_alphabet alphabet) { return alphabets[alphabet].name; }
 
@@ -29,12 +35,17 @@ bool seine_alphabet_of_bits(unsigned symbol_bits, seine_alphabet *alphabet) {
 }
 
 seine_shape seine_sketch_shape(const seine_params *params) {
-    return (seine_shape){alphabets[params->alphabet].symbol_bits, !params->forward, params->sketch_k, 0, 0, 0};
+    return (seine_shape){
+        alphabets[params->alphabet].symbol_bits, !params->forward, params->sketch_k, 0, 0, 0};
 }
 
 seine_shape seine_filter_shape(const seine_params *params) {
-    return (seine_shape){alphabets[params->alphabet].symbol_bits, !params->forward, params->k,
-                         params->smer, params->minimizer, params->hashes};
+    return (seine_shape){alphabets[params->alphabet].symbol_bits,
+                         !params->forward,
+                         params->k,
+                         params->smer,
+                         params->minimizer,
+                         params->hashes};
 }
 
 double seine_kmer_space(const seine_shape *shape, unsigned length) {
@@ -47,21 +58,27 @@ double seine_kmer_space(const seine_shape *shape, unsigned length) {
 static seine_status check_range(const char *name, unsigned value, unsigned least, unsigned most,
                                 const char *why, seine_error *err) {
     if (value >= least && value <= most) return SEINE_OK;
-    return seine_invalid(err, "%s is %u, but must be from %u to %u%s", name, value, least, most, why);
+    return seine_invalid(err, "%s is %u, but must be from %u to %u%s", name, value, least, most,
+                         why);
 }
 
-static seine_status resolve_filter(seine_params *params, const char *alphabet_note, seine_error *err) {
+static seine_status resolve_filter(seine_params *params, const char *alphabet_note,
+                                   seine_error *err) {
     const alphabet_defaults *defaults = alphabets + params->alphabet;
     if (!params->k) params->k = defaults->k;
     SEINE_TRY(check_range("k", params->k, 1, 64 / defaults->symbol_bits, alphabet_note, err));
-    if (!params->smer) params->smer = params->k - (unsigned)seine_min(defaults->smer_shortfall, params->k / 4);
+    if (!params->smer)
+        params->smer = params->k - (unsigned)seine_min(defaults->smer_shortfall, params->k / 4);
     SEINE_TRY(check_range("smer", params->smer, 1, params->k, " (k)", err));
-    if (params->minimizer) SEINE_TRY(check_range("minimizer", params->minimizer, 1, params->k, " (k), or auto", err));
+    if (params->minimizer)
+        SEINE_TRY(check_range("minimizer", params->minimizer, 1, params->k, " (k), or auto", err));
     if (!params->hashes) params->hashes = 4;
     if (params->hashes % 4 || params->hashes > SEINE_MAX_HASHES)
         return seine_invalid(err, "hashes is %u, but must be 4, 8, 12 or 16", params->hashes);
-    if (params->size_bytes && params->fpr != 0) return seine_invalid(err, "give fpr or size, not both");
-    if (params->size_bytes && (params->size_bytes < MIN_BYTES || params->size_bytes > SEINE_MAX_SECTION_BYTES))
+    if (params->size_bytes && params->fpr != 0)
+        return seine_invalid(err, "give fpr or size, not both");
+    if (params->size_bytes &&
+        (params->size_bytes < MIN_BYTES || params->size_bytes > SEINE_MAX_SECTION_BYTES))
         return seine_invalid(err, "size must be from 1K to 256T");
     if (!params->size_bytes && params->fpr == 0) params->fpr = 1e-5;
     if (!params->size_bytes && !(params->fpr >= 1e-8 && params->fpr <= 0.5))
@@ -79,7 +96,8 @@ seine_status seine_params_resolve(seine_params *params, seine_error *err) {
     if (params->no_filter) params->k = params->smer = params->minimizer = params->hashes = 0;
     if (!params->sketch_k) params->sketch_k = defaults->sketch_k;
     if (!params->sketch_size) params->sketch_size = DEFAULT_BUCKETS;
-    SEINE_TRY(check_range("sketch-k", params->sketch_k, 1, 64 / defaults->symbol_bits, notes[params->alphabet], err));
+    SEINE_TRY(check_range("sketch-k", params->sketch_k, 1, 64 / defaults->symbol_bits,
+                          notes[params->alphabet], err));
     return check_range("sketch-size", params->sketch_size, MIN_BUCKETS, MAX_BUCKETS, "", err);
 }
 
@@ -126,7 +144,8 @@ static bool read_value(seine_params *params, const setting *which, const char *v
     uint64_t number = 0;
     switch (which->kind) {
     case NUMBER:
-        if (strcasecmp(value, "auto") != 0 && (!seine_parse_integer(value, &number) || !number || number > UINT32_MAX))
+        if (strcasecmp(value, "auto") != 0 &&
+            (!seine_parse_integer(value, &number) || !number || number > UINT32_MAX))
             return false;
         *(unsigned *)field = (unsigned)number;
         return true;
@@ -152,16 +171,19 @@ static bool names_match(const char *typed, const char *name) {
     return !*typed && !*name;
 }
 
-seine_status seine_params_set(seine_params *params, const char *name, const char *value, seine_error *err) {
+seine_status seine_params_set(seine_params *params, const char *name, const char *value,
+                              seine_error *err) {
     for (const setting *which = settings; which < settings + N_SETTINGS; which++) {
         if (!names_match(name, which->name)) continue;
         if (read_value(params, which, value)) return SEINE_OK;
-        return seine_invalid(err, "%s is '%.100s', but must be %s", which->name, value, which->valid);
+        return seine_invalid(err, "%s is '%.100s', but must be %s", which->name, value,
+                             which->valid);
     }
     seine_buffer known = {0};
     for (const setting *which = settings; which < settings + N_SETTINGS; which++)
         seine_buffer_printf(&known, " %s", which->name);
-    seine_error_set(err, "unknown parameter '%.100s'; there are:%.*s", name, (int)known.size, known.size ? known.data : "");
+    seine_error_set(err, "unknown parameter '%.100s'; there are:%.*s", name, (int)known.size,
+                    known.size ? known.data : "");
     seine_buffer_free(&known);
     return SEINE_INVALID;
 }

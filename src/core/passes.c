@@ -29,8 +29,10 @@ static seine_status run_workers(seine_service *service, void *user, seine_error 
     return seine_run_workers(context, context->n_threads, self->work, self, err);
 }
 
-static seine_status lane_of(const pass *self, unsigned worker, seine_lane **lane, seine_error *err) {
-    return seine_lane_get(self->index->context, worker, self->index->filter.shape.symbol_bits, lane, err);
+static seine_status lane_of(const pass *self, unsigned worker, seine_lane **lane,
+                            seine_error *err) {
+    return seine_lane_get(self->index->context, worker, self->index->filter.shape.symbol_bits, lane,
+                          err);
 }
 
 /* Uploads the next stored batch and applies it to the filter. The lane is left empty at the end. */
@@ -55,8 +57,9 @@ static seine_status count_batches(void *shared, unsigned worker, seine_error *er
     size_t row_bytes = COUNT_BUCKETS * sizeof(uint32_t);
     seine_lane *lane;
     SEINE_TRY(lane_of(self, worker, &lane, err));
-    SEINE_TRY(seine_mirror_reserve(context, &lane->extra,
-                                   row_bytes + seine_most_spans(context->batch_symbols, 1) * sizeof(seine_span), err));
+    SEINE_TRY(seine_mirror_reserve(
+        context, &lane->extra,
+        row_bytes + seine_most_spans(context->batch_symbols, 1) * sizeof(seine_span), err));
     uint32_t *row = lane->extra.host;
     seine_span *spans = (seine_span *)(row + COUNT_BUCKETS);
     context->backend->fill(lane->stream, lane->extra.device, 0xFF, row_bytes);
@@ -65,9 +68,11 @@ static seine_status count_batches(void *shared, unsigned worker, seine_error *er
         if (!lane->n_symbols) break;
         uint32_t n_spans = (uint32_t)(seine_cut_spans(spans, 0, lane->n_symbols, 0) - spans);
         seine_kmers kmers = seine_lane_kmers(lane, self->service ? lane->doubtful : lane->starts);
-        seine_upload(context, lane->stream, &lane->extra, spans, n_spans * sizeof *spans, SEINE_DIRECT);
+        seine_upload(context, lane->stream, &lane->extra, spans, n_spans * sizeof *spans,
+                     SEINE_DIRECT);
         context->backend->minima(lane->stream, &self->index->filter.shape, &kmers,
-                                 seine_on_device(&lane->extra, spans), n_spans, COUNT_BUCKETS, lane->extra.device);
+                                 seine_on_device(&lane->extra, spans), n_spans, COUNT_BUCKETS,
+                                 lane->extra.device);
     }
     seine_download(context, lane->stream, &lane->extra, row, row_bytes);
     SEINE_TRY(seine_wait(context, lane->stream, err));
@@ -77,19 +82,24 @@ static seine_status count_batches(void *shared, unsigned worker, seine_error *er
     return SEINE_OK;
 }
 
-seine_status seine_pass_count(seine_index *index, seine_store *store, bool only_crowded, uint64_t *n_distinct,
-                              seine_error *err) {
+seine_status seine_pass_count(seine_index *index, seine_store *store, bool only_crowded,
+                              uint64_t *n_distinct, seine_error *err) {
     seine_context *context = index->context;
     size_t n_ranks = (size_t)context->comm->size, row_bytes = COUNT_BUCKETS * sizeof(uint32_t);
     uint32_t *rows;
-    seine_phase_begin(context, only_crowded ? SEINE_PHASE_OVERFLOW : SEINE_PHASE_COUNT, store->n_symbols);
+    seine_phase_begin(context, only_crowded ? SEINE_PHASE_OVERFLOW : SEINE_PHASE_COUNT,
+                      store->n_symbols);
     SEINE_TRY(seine_alloc_together(context, n_ranks, row_bytes, &rows, err));
-    pass self = {.index = index, .store = store, .work = count_batches, .lock = PTHREAD_MUTEX_INITIALIZER,
+    pass self = {.index = index,
+                 .store = store,
+                 .work = count_batches,
+                 .lock = PTHREAD_MUTEX_INITIALIZER,
                  .minima = rows + (size_t)context->comm->rank * COUNT_BUCKETS};
     memset(self.minima, 0xFF, row_bytes);
     seine_store_rewind(store);
-    seine_status status = only_crowded ? seine_filter_serve(index, SEINE_FIND_CROWDED, run_workers, &self, err)
-                                       : seine_agree(context, run_workers(NULL, &self, err), err);
+    seine_status status =
+        only_crowded ? seine_filter_serve(index, SEINE_FIND_CROWDED, run_workers, &self, err)
+                     : seine_agree(context, run_workers(NULL, &self, err), err);
     if (!status) seine_gather(context, rows, row_bytes);
     for (size_t rank = 1; rank < n_ranks; rank++)
         lower_all(rows, rows + rank * COUNT_BUCKETS);
@@ -107,13 +117,16 @@ static seine_status apply_batches(void *shared, unsigned worker, seine_error *er
     return SEINE_OK;
 }
 
-seine_status seine_pass_insert(seine_index *index, seine_store *store, seine_section which, seine_error *err) {
+seine_status seine_pass_insert(seine_index *index, seine_store *store, seine_section which,
+                               seine_error *err) {
     seine_context *context = index->context;
     bool is_main = which == SEINE_SECTION_MAIN;
     pass self = {.index = index, .store = store, .work = apply_batches};
-    seine_phase_begin(context, is_main ? SEINE_PHASE_INSERT : SEINE_PHASE_OVERFLOW, store->n_symbols);
+    seine_phase_begin(context, is_main ? SEINE_PHASE_INSERT : SEINE_PHASE_OVERFLOW,
+                      store->n_symbols);
     seine_store_rewind(store);
-    SEINE_TRY(seine_filter_serve(index, is_main ? SEINE_INSERT : SEINE_INSERT_CROWDED, run_workers, &self, err));
+    SEINE_TRY(seine_filter_serve(index, is_main ? SEINE_INSERT : SEINE_INSERT_CROWDED, run_workers,
+                                 &self, err));
     if (is_main) seine_count(context, SEINE_COUNT_INSERTED_SYMBOLS, store->n_symbols);
     if (index->sharded || !seine_has_peers(context)) return SEINE_OK;
 
@@ -124,7 +137,8 @@ seine_status seine_pass_insert(seine_index *index, seine_store *store, seine_sec
     SEINE_TRY(context->comm->table->or_device(context->comm, &exchange, tier->words, 0, err));
     seine_phase_begin(context, SEINE_PHASE_REDUCE, 0);
     seine_count(context, SEINE_COUNT_REDUCED_BYTES, tier->count * SEINE_BLOCK_BYTES);
-    return context->comm->table->or_device(context->comm, &exchange, tier->words, tier->count * SEINE_BLOCK_WORDS, err);
+    return context->comm->table->or_device(context->comm, &exchange, tier->words,
+                                           tier->count * SEINE_BLOCK_WORDS, err);
 }
 
 static seine_status count_fills(void *shared, unsigned worker, seine_error *err) {
@@ -132,14 +146,17 @@ static seine_status count_fills(void *shared, unsigned worker, seine_error *err)
     seine_context *context = self->index->context;
     const seine_tier *held = &self->index->filter.main;
     seine_tier share = seine_shard_of(held->n_blocks, context->comm->rank, context->comm->size);
-    uint64_t begin = share.count * worker / context->n_threads, end = share.count * (worker + 1) / context->n_threads;
+    uint64_t begin = share.count * worker / context->n_threads,
+             end = share.count * (worker + 1) / context->n_threads;
     seine_lane *lane;
     if (begin == end) return SEINE_OK;
     SEINE_TRY(lane_of(self, worker, &lane, err));
     SEINE_TRY(seine_mirror_reserve(context, &lane->extra, sizeof(seine_fill_histogram), err));
     context->backend->fill(lane->stream, lane->extra.device, 0, sizeof(seine_fill_histogram));
-    context->backend->count_fill(lane->stream, seine_tier_block(held, share.first + begin), end - begin, lane->extra.device);
-    seine_download(context, lane->stream, &lane->extra, lane->extra.host, sizeof(seine_fill_histogram));
+    context->backend->count_fill(lane->stream, seine_tier_block(held, share.first + begin),
+                                 end - begin, lane->extra.device);
+    seine_download(context, lane->stream, &lane->extra, lane->extra.host,
+                   sizeof(seine_fill_histogram));
     SEINE_TRY(seine_wait(context, lane->stream, err));
     pthread_mutex_lock(&self->lock);
     for (unsigned fill = 0; fill <= SEINE_BLOCK_BITS; fill++)
@@ -148,8 +165,10 @@ static seine_status count_fills(void *shared, unsigned worker, seine_error *err)
     return SEINE_OK;
 }
 
-seine_status seine_pass_count_fills(seine_index *index, seine_fill_histogram fills, seine_error *err) {
-    pass self = {.index = index, .work = count_fills, .lock = PTHREAD_MUTEX_INITIALIZER, .fills = fills};
+seine_status seine_pass_count_fills(seine_index *index, seine_fill_histogram fills,
+                                    seine_error *err) {
+    pass self = {
+        .index = index, .work = count_fills, .lock = PTHREAD_MUTEX_INITIALIZER, .fills = fills};
     seine_phase_begin(index->context, SEINE_PHASE_OVERFLOW, 0);
     memset(fills, 0, sizeof(seine_fill_histogram));
     SEINE_TRY(seine_agree(index->context, run_workers(NULL, &self, err), err));
@@ -175,7 +194,8 @@ static seine_status probe(void *shared, unsigned worker, seine_error *err) {
     SEINE_TRY(lane_of(self, worker, &lane, err));
     for (uint64_t first; (first = (self->next_probe += per_batch) - per_batch) < self->end_probe;) {
         if (seine_should_stop(context)) return seine_stopped(err);
-        make_probes(lane, self->index->filter.shape.k, first, seine_min(per_batch, self->end_probe - first));
+        make_probes(lane, self->index->filter.shape.k, first,
+                    seine_min(per_batch, self->end_probe - first));
         context->statistics.done_bytes += lane->n_symbols;
         seine_lane_upload(lane, SEINE_DIRECT);
         SEINE_TRY(seine_filter_apply(self->service, lane, err));
@@ -185,13 +205,16 @@ static seine_status probe(void *shared, unsigned worker, seine_error *err) {
     return SEINE_OK;
 }
 
-seine_status seine_pass_probe(seine_index *index, uint64_t *n_probes, uint64_t *n_hits, seine_error *err) {
+seine_status seine_pass_probe(seine_index *index, uint64_t *n_probes, uint64_t *n_hits,
+                              seine_error *err) {
     const seine_comm *comm = index->context->comm;
     uint64_t n_stretches = seine_div_up(*n_probes, PROBE_SYMBOLS);
-    pass self = {.index = index, .work = probe,
+    pass self = {.index = index,
+                 .work = probe,
                  .next_probe = n_stretches * (uint64_t)comm->rank / (uint64_t)comm->size,
                  .end_probe = n_stretches * (uint64_t)(comm->rank + 1) / (uint64_t)comm->size};
-    seine_phase_begin(index->context, SEINE_PHASE_MEASURE, (self.end_probe - self.next_probe) * PROBE_SYMBOLS);
+    seine_phase_begin(index->context, SEINE_PHASE_MEASURE,
+                      (self.end_probe - self.next_probe) * PROBE_SYMBOLS);
     SEINE_TRY(seine_filter_serve(index, SEINE_LOOK_UP, run_workers, &self, err));
     *n_probes = n_stretches * (PROBE_SYMBOLS - index->filter.shape.k + 1);
     *n_hits = self.n_hits;

@@ -30,7 +30,8 @@ static char *next_line(char *to, int room, void *stream) {
     self->line++;
     if (*line == '#' || *line == ';') line = "";
     if (snprintf(to, (size_t)room, "%s\n", line) < room - 1) return to;
-    self->status = seine_invalid(self->err, "the line is longer than the limit of %d bytes", room - 3);
+    self->status =
+        seine_invalid(self->err, "the line is longer than the limit of %d bytes", room - 3);
     return NULL;
 }
 
@@ -43,7 +44,8 @@ static int set_parameter(void *user, const char *section, const char *name, cons
         plain[size - 1] = '\0';
         plain++;
     }
-    self->status = plain ? seine_params_set(self->params, name, plain, self->err) : seine_no_memory(self->err);
+    self->status =
+        plain ? seine_params_set(self->params, name, plain, self->err) : seine_no_memory(self->err);
     free(copy);
     return 1;
 }
@@ -68,11 +70,13 @@ seine_status seine_params_load(seine_params *params, const char *ini_path, seine
 seine_status seine_params_preset(seine_params *params, const char *name, seine_error *err) {
     enum { N_PRESETS = sizeof presets / sizeof presets[0] };
     for (size_t i = 0; i < N_PRESETS; i++)
-        if (strcmp(name, presets[i].name) == 0) return apply(params, strdup(presets[i].text), name, err);
+        if (strcmp(name, presets[i].name) == 0)
+            return apply(params, strdup(presets[i].text), name, err);
     seine_buffer known = {0};
     for (size_t i = 0; i < N_PRESETS; i++)
         seine_buffer_printf(&known, " %s", presets[i].name);
-    seine_error_set(err, "unknown preset '%.100s'; there are:%.*s", name, (int)known.size, known.size ? known.data : "");
+    seine_error_set(err, "unknown preset '%.100s'; there are:%.*s", name, (int)known.size,
+                    known.size ? known.data : "");
     seine_buffer_free(&known);
     return SEINE_INVALID;
 }

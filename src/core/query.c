@@ -64,12 +64,14 @@ static void add_intervals(worker *self, const seine_piece *piece, seine_text nam
         uint64_t bits = self->lane->hits[word] & seine_plane_mask(word, piece->begin, piece->end);
         while (bits) {
             uint64_t later = bits & (bits + (bits & -bits));
-            uint64_t begin = word * 64 + (unsigned)__builtin_ctzll(bits) - piece->begin + piece->skipped;
+            uint64_t begin =
+                word * 64 + (unsigned)__builtin_ctzll(bits) - piece->begin + piece->skipped;
             if (!self->interval_end || begin > self->interval_end) {
                 end_interval(self, name);
                 self->interval_begin = begin;
             }
-            self->interval_end = begin + seine_popcount(bits ^ later) + self->owner->index->params.k - 1;
+            self->interval_end =
+                begin + seine_popcount(bits ^ later) + self->owner->index->params.k - 1;
             bits = later;
         }
     }
@@ -77,7 +79,8 @@ static void add_intervals(worker *self, const seine_piece *piece, seine_text nam
 
 static void end_read(worker *self, seine_text name, uint64_t n_letters) {
     seine_buffer *out = self->drafts.texts + TABLE;
-    uint64_t values[] = {[READS] = 1, [BASES] = n_letters, [KMERS] = self->n_kmers, [HITS] = self->n_hits};
+    uint64_t values[] = {
+        [READS] = 1, [BASES] = n_letters, [KMERS] = self->n_kmers, [HITS] = self->n_hits};
     seine_buffer_add(out, name.bytes, name.size);
     for (unsigned i = READS; i <= HITS; i++) {
         self->tile->result->counts[i] += values[i];
@@ -106,7 +109,8 @@ static seine_status take_batch(void *user, const seine_batch *batch, seine_error
     SEINE_TRY(seine_filter_apply(self->owner->service, lane, err));
     SEINE_TRY(seine_lane_fetch_hits(lane, err));
     if (batch->continues) note_read(self);
-    if (self->ended.failed || !seine_buffer_room(&self->names, 1) || self->names.failed) return seine_no_memory(err);
+    if (self->ended.failed || !seine_buffer_room(&self->names, 1) || self->names.failed)
+        return seine_no_memory(err);
 
     const ended_read *reads = SEINE_ITEMS(ended_read, self->ended);
     for (uint32_t i = 0; i < batch->n_pieces; i++) {
@@ -135,14 +139,16 @@ static void end_record(worker *self) {
     seine_packer_end_piece(&self->packer);
 }
 
-static seine_status work(void *user, unsigned number, const seine_read_tile *tile, seine_error *err) {
+static seine_status work(void *user, unsigned number, const seine_read_tile *tile,
+                         seine_error *err) {
     query *owner = user;
     worker *self = owner->workers + number;
     seine_context *context = owner->index->context;
     const seine_shape *shape = &owner->index->filter.shape;
     SEINE_TRY(seine_lane_get(context, number, shape->symbol_bits, &self->lane, err));
     if (!self->owner) {
-        seine_packer_options packing = seine_lane_packing(self->lane, shape->k, MAX_PIECES, take_batch, self);
+        seine_packer_options packing =
+            seine_lane_packing(self->lane, shape->k, MAX_PIECES, take_batch, self);
         SEINE_TRY(seine_packer_init(&self->packer, &packing, err));
         self->parser = (seine_parser){.sink = seine_packer_add, .user = &self->packer};
         self->owner = owner;
@@ -150,10 +156,12 @@ static seine_status work(void *user, unsigned number, const seine_read_tile *til
     self->tile = tile;
     seine_drafts_begin(&self->drafts, owner->paths, N_TEXTS);
     bool found = false;
-    if (tile->streamed) SEINE_TRY(seine_feed_stream(tile, &self->parser, check_packer, self, &found, err));
+    if (tile->streamed)
+        SEINE_TRY(seine_feed_stream(tile, &self->parser, check_packer, self, &found, err));
     if (found) end_record(self);
     seine_text text = tile->text[0];
-    seine_parser_start(&self->parser, context->simd, tile->source->paths[0], (seine_parser_place){0});
+    seine_parser_start(&self->parser, context->simd, tile->source->paths[0],
+                       (seine_parser_place){0});
     for (uint64_t i = 0; i < tile->n_units; i++) {
         SEINE_TRY(seine_parser_take(&self->parser, &text, err));
         end_record(self);
@@ -179,13 +187,15 @@ static seine_status prepare(query *self, seine_error *err) {
     if (!self->sources || !self->workers) return seine_no_memory(err);
     for (size_t i = 0; i < n_files; i++)
         self->sources[i].paths[0] = seine_listing_path(&self->files, i);
-    self->feed = (seine_feed){context, self->sources, n_files, .spread = true, .outputs = &self->outputs,
-                              .work = work, .user = self};
+    self->feed = (seine_feed){
+        context,      self->sources, n_files, .spread = true, .outputs = &self->outputs,
+        .work = work, .user = self};
     if (!seine_is_root(context)) return SEINE_OK;
     seine_claims claims = {.refuse_stdout = seine_has_peers(context)};
     seine_claim_input(&claims, self->index->path);
     seine_claim_listing(&claims, &self->options->inputs, &self->files);
-    return seine_open_outputs(&self->outputs, &claims, self->paths, N_TEXTS, self->options->summary_path, err);
+    return seine_open_outputs(&self->outputs, &claims, self->paths, N_TEXTS,
+                              self->options->summary_path, err);
 }
 
 static seine_status run(query *self, seine_error *err) {
@@ -201,13 +211,16 @@ static seine_status run(query *self, seine_error *err) {
 
 seine_status seine_query(seine_index *index, const seine_query_options *options, seine_error *err) {
     seine_context *context = index->context;
-    query self = {.index = index, .options = options, .outputs = seine_outputs_of(context),
+    query self = {.index = index,
+                  .options = options,
+                  .outputs = seine_outputs_of(context),
                   .paths = {options->table_path ? options->table_path : "-", options->bed_path}};
     seine_status status = run(&self, err);
     const uint64_t *counts = self.feed.counts;
-    json_t *summary = json_pack("{s:s, s:o, s:o, s:o, s:o, s:o}", "command", "query", "index", seine_json_name(index->path),
-                                "seqs_in", seine_json_count(counts[READS]), "bp_in", seine_json_count(counts[BASES]),
-                                "kmers", seine_json_count(counts[KMERS]), "hits", seine_json_count(counts[HITS]));
+    json_t *summary = json_pack(
+        "{s:s, s:o, s:o, s:o, s:o, s:o}", "command", "query", "index", seine_json_name(index->path),
+        "seqs_in", seine_json_count(counts[READS]), "bp_in", seine_json_count(counts[BASES]),
+        "kmers", seine_json_count(counts[KMERS]), "hits", seine_json_count(counts[HITS]));
     status = seine_conclude(context, status, &self.outputs, summary, err);
     for (worker *one = self.workers; one && one < self.workers + context->n_threads; one++) {
         seine_parser_free(&one->parser);

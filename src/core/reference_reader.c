@@ -34,8 +34,9 @@ struct seine_reference_reader {
 };
 
 const char *seine_usability_text(seine_usability usability) {
-    return usability == SEINE_IS_PROTEIN ? "looks like protein, not DNA (see --alphabet)"
-                                         : "has no k-mers: it is empty, shorter than k, or all gaps";
+    return usability == SEINE_IS_PROTEIN
+               ? "looks like protein, not DNA (see --alphabet)"
+               : "has no k-mers: it is empty, shorter than k, or all gaps";
 }
 
 static const char *path_of(const seine_reference_reader *self) {
@@ -56,15 +57,20 @@ static void judge_sample(seine_reference_reader *self) {
     self->sampled = true;
     self->is_protein = bits != SEINE_PROTEIN_BITS && n_protein * 10 > n_letters;
     if (bits == SEINE_PROTEIN_BITS && n_letters >= 200 && n_bases == n_letters)
-        seine_say(self->lane->context, SEINE_WARNING, "%s looks like DNA, but is read as protein", path_of(self));
+        seine_say(self->lane->context, SEINE_WARNING, "%s looks like DNA, but is read as protein",
+                  path_of(self));
 }
 
-static seine_status queue_sketches(seine_reference_reader *self, const seine_batch *batch, seine_error *err) {
+static seine_status queue_sketches(seine_reference_reader *self, const seine_batch *batch,
+                                   seine_error *err) {
     seine_lane *lane = self->lane;
     seine_context *context = lane->context;
-    size_t rows_bytes = seine_round_up((size_t)batch->n_pieces * self->n_buckets * sizeof(uint32_t), 8);
-    SEINE_TRY(seine_mirror_reserve(context, &lane->extra,
-        rows_bytes + seine_most_spans(context->batch_symbols, batch->n_pieces) * sizeof(seine_span), err));
+    size_t rows_bytes =
+        seine_round_up((size_t)batch->n_pieces * self->n_buckets * sizeof(uint32_t), 8);
+    SEINE_TRY(seine_mirror_reserve(
+        context, &lane->extra,
+        rows_bytes + seine_most_spans(context->batch_symbols, batch->n_pieces) * sizeof(seine_span),
+        err));
     seine_span *spans = (seine_span *)((char *)lane->extra.host + rows_bytes), *end = spans;
     memset(lane->extra.host, 0xFF, rows_bytes);
     for (uint32_t i = 0; i < batch->n_pieces; i++)
@@ -76,8 +82,9 @@ static seine_status queue_sketches(seine_reference_reader *self, const seine_bat
     seine_upload(context, lane->stream, &lane->extra, lane->extra.host,
                  (size_t)((char *)end - (char *)lane->extra.host), SEINE_DIRECT);
     kmers = seine_lane_kmers(lane, lane->starts);
-    context->backend->minima(lane->stream, &self->sketch_shape, &kmers, seine_on_device(&lane->extra, spans),
-                             (uint32_t)(end - spans), self->n_buckets, lane->extra.device);
+    context->backend->minima(lane->stream, &self->sketch_shape, &kmers,
+                             seine_on_device(&lane->extra, spans), (uint32_t)(end - spans),
+                             self->n_buckets, lane->extra.device);
     seine_download(context, lane->stream, &lane->extra, lane->extra.host, rows_bytes);
     return SEINE_OK;
 }
@@ -90,20 +97,26 @@ static seine_status collect_sketches(seine_reference_reader *self, seine_error *
     for (size_t row = 0; row < SEINE_COUNT(size_t, self->targets); row++) {
         size_t target = SEINE_ITEMS(size_t, self->targets)[row];
         if (target == NOWHERE) continue;
-        seine_sketch_add_minima((const uint32_t *)self->busy_lane->extra.host + row * self->n_buckets, self->n_buckets,
-                                target == OPEN_GENOME ? self->open_sketch : (uint16_t *)(self->entries.data + target));
+        seine_sketch_add_minima(
+            (const uint32_t *)self->busy_lane->extra.host + row * self->n_buckets, self->n_buckets,
+            target == OPEN_GENOME ? self->open_sketch : (uint16_t *)(self->entries.data + target));
     }
     self->targets.size = 0;
     return SEINE_OK;
 }
 
-static seine_status add_entry(seine_reference_reader *self, const seine_genome_entry *ended, seine_error *err) {
+static seine_status add_entry(seine_reference_reader *self, const seine_genome_entry *ended,
+                              seine_error *err) {
     size_t sketch_bytes = seine_round_up(self->n_buckets * sizeof(uint16_t), 8);
-    seine_usability usability = self->is_protein ? SEINE_IS_PROTEIN : self->has_kmers ? SEINE_USABLE : SEINE_NO_KMERS;
+    seine_usability usability = self->is_protein  ? SEINE_IS_PROTEIN
+                                : self->has_kmers ? SEINE_USABLE
+                                                  : SEINE_NO_KMERS;
     if (usability && !self->references->skip_empty) {
-        seine_error_set(err, "%s; --skip-empty passes over such references", seine_usability_text(usability));
+        seine_error_set(err, "%s; --skip-empty passes over such references",
+                        seine_usability_text(usability));
         if (self->references->per_record && ended->counts.n_records)
-            seine_error_prefix(err, "record %llu (%.80s)", (unsigned long long)ended->position + 1, (const char *)(ended + 1));
+            seine_error_prefix(err, "record %llu (%.80s)", (unsigned long long)ended->position + 1,
+                               (const char *)(ended + 1));
         seine_error_prefix(err, "%s", seine_is_dash(path_of(self)) ? "stdin" : path_of(self));
         return SEINE_FAILED;
     }
@@ -119,11 +132,13 @@ static seine_status add_entry(seine_reference_reader *self, const seine_genome_e
     return seine_buffer_check(&self->entries, err);
 }
 
-static seine_status add_entries(seine_reference_reader *self, const seine_batch *batch, seine_error *err) {
+static seine_status add_entries(seine_reference_reader *self, const seine_batch *batch,
+                                seine_error *err) {
     const char *ended = self->ended.data;
     for (uint32_t i = 0; i < batch->n_pieces; i++) {
         self->has_kmers = self->has_kmers ||
-                          self->lane->context->simd->count_bits(self->filter_starts, batch->pieces[i].begin, batch->pieces[i].end);
+                          self->lane->context->simd->count_bits(
+                              self->filter_starts, batch->pieces[i].begin, batch->pieces[i].end);
         if (batch->continues && i + 1 == batch->n_pieces) {
             seine_buffer_add(&self->targets, &OPEN_GENOME, sizeof(size_t));
             break;
@@ -144,7 +159,8 @@ static seine_status take_batch(void *user, const seine_batch *batch, seine_error
     seine_lane_take(lane, batch, self->sketch_shape.k);
     SEINE_TRY(queue_sketches(self, batch, err));
     SEINE_TRY(collect_sketches(self, err));
-    lane->context->simd->mark_starts(self->needed_k, batch->gaps, batch->n_symbols, self->filter_starts);
+    lane->context->simd->mark_starts(self->needed_k, batch->gaps, batch->n_symbols,
+                                     self->filter_starts);
     SEINE_TRY(add_entries(self, batch, err));
     self->lane = self->busy_lane;
     self->busy_lane = lane;
@@ -159,8 +175,10 @@ static seine_status take_batch(void *user, const seine_batch *batch, seine_error
 static void end_genome(seine_reference_reader *self, seine_text name) {
     static const char zeros[8];
     /* A name is stored as a string, so it ends at a zero byte. */
-    size_t length = name.size ? strnlen(name.bytes, name.size) : 0, name_bytes = seine_round_up(length + 1, 8);
-    seine_genome_entry entry = {self->file, self->n_genomes++, sizeof entry + name_bytes, name_bytes, 0, self->counts};
+    size_t length = name.size ? strnlen(name.bytes, name.size) : 0,
+           name_bytes = seine_round_up(length + 1, 8);
+    seine_genome_entry entry = {
+        self->file, self->n_genomes++, sizeof entry + name_bytes, name_bytes, 0, self->counts};
     seine_buffer_add(&self->ended, &entry, sizeof entry);
     seine_buffer_add(&self->ended, name.bytes, length);
     seine_buffer_add(&self->ended, zeros, name_bytes - length);
@@ -175,10 +193,18 @@ static void take_record(void *user, const seine_record *record) {
     if (self->references->per_record) end_genome(self, seine_record_name(record));
 }
 
-seine_status seine_reference_reader_read(seine_reference_reader *self, size_t file, unsigned read_ahead_threads, seine_error *err) {
+seine_status seine_reference_reader_read(seine_reference_reader *self, size_t file,
+                                         unsigned read_ahead_threads, seine_error *err) {
     seine_context *context = self->lane->context;
-    seine_sequence_file how = {context->simd, seine_stop_of(context), &context->statistics.done_bytes,
-                               read_ahead_threads, false, &self->packer, take_record, self, &self->sample};
+    seine_sequence_file how = {context->simd,
+                               seine_stop_of(context),
+                               &context->statistics.done_bytes,
+                               read_ahead_threads,
+                               false,
+                               &self->packer,
+                               take_record,
+                               self,
+                               &self->sample};
     self->file = file;
     self->n_genomes = self->sample.size = 0;
     self->sampled = false;
@@ -189,13 +215,15 @@ seine_status seine_reference_reader_read(seine_reference_reader *self, size_t fi
     return seine_packer_check(&self->packer, err);
 }
 
-seine_status seine_reference_reader_finish(seine_reference_reader *self, const seine_buffer **entries, seine_error *err) {
+seine_status seine_reference_reader_finish(seine_reference_reader *self,
+                                           const seine_buffer **entries, seine_error *err) {
     *entries = &self->entries;
     return collect_sketches(self, err);
 }
 
-seine_status seine_reference_reader_open(const seine_references *references, const seine_kmer_set *blacklist,
-                                         unsigned worker, seine_reference_reader **opened, seine_error *err) {
+seine_status seine_reference_reader_open(const seine_references *references,
+                                         const seine_kmer_set *blacklist, unsigned worker,
+                                         seine_reference_reader **opened, seine_error *err) {
     seine_reference_reader *self = *opened = calloc(1, sizeof *self);
     if (!self) return seine_no_memory(err);
     seine_context *context = references->index->context;
@@ -210,10 +238,12 @@ seine_status seine_reference_reader_open(const seine_references *references, con
     self->filter_starts = malloc(context->batch_symbols / 8);
     if (!self->open_sketch || !self->filter_starts) return seine_no_memory(err);
     SEINE_TRY(seine_lane_get(context, worker, self->sketch_shape.symbol_bits, &self->lane, err));
-    SEINE_TRY(seine_lane_get(context, worker + context->n_threads, self->sketch_shape.symbol_bits, &self->busy_lane, err));
+    SEINE_TRY(seine_lane_get(context, worker + context->n_threads, self->sketch_shape.symbol_bits,
+                             &self->busy_lane, err));
     /* A k-mer of the shorter length may be seen twice at a seam, which changes nothing. */
-    seine_packer_options packing = seine_lane_packing(self->lane, (unsigned)seine_max(self->needed_k, params->sketch_k),
-                                                      (uint32_t)(ROWS_BYTES / row_bytes), take_batch, self);
+    seine_packer_options packing =
+        seine_lane_packing(self->lane, (unsigned)seine_max(self->needed_k, params->sketch_k),
+                           (uint32_t)(ROWS_BYTES / row_bytes), take_batch, self);
     return seine_packer_init(&self->packer, &packing, err);
 }
 

@@ -18,7 +18,8 @@ typedef struct {
 
 /* Deals the files over the ranks, and gives every rank's index all the genomes in the files'
  * order. Collective. */
-SEINE_MUST_CHECK seine_status seine_references_read(const seine_references *references, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_references_read(const seine_references *references,
+                                                    seine_error *err);
 
 /* ---- reference_reader.c: one worker's part ---- */
 
@@ -33,13 +34,18 @@ typedef struct {
 typedef struct seine_reference_reader seine_reference_reader;
 
 SEINE_MUST_CHECK seine_status seine_reference_reader_open(const seine_references *references,
-                                                          const seine_kmer_set *blacklist, unsigned worker,
-                                                          seine_reference_reader **reader, seine_error *err);
+                                                          const seine_kmer_set *blacklist,
+                                                          unsigned worker,
+                                                          seine_reference_reader **reader,
+                                                          seine_error *err);
 void seine_reference_reader_close(seine_reference_reader *reader);
-SEINE_MUST_CHECK seine_status seine_reference_reader_read(seine_reference_reader *reader, size_t file,
-                                                          unsigned read_ahead_threads, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_reference_reader_read(seine_reference_reader *reader,
+                                                          size_t file, unsigned read_ahead_threads,
+                                                          seine_error *err);
 /* Waits for the last sketches, and gives the entries of all the genomes read. */
-SEINE_MUST_CHECK seine_status seine_reference_reader_finish(seine_reference_reader *reader, const seine_buffer **entries, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_reference_reader_finish(seine_reference_reader *reader,
+                                                            const seine_buffer **entries,
+                                                            seine_error *err);
 const char *seine_usability_text(seine_usability usability);
 
 #endif

@@ -45,8 +45,10 @@ json_t *seine_json_name(const char *name) {
     return string;
 }
 
-static seine_status gather_reports(seine_context *context, rank_report **reports, seine_error *err) {
-    SEINE_TRY(seine_alloc_together(context, (size_t)context->comm->size, sizeof **reports, reports, err));
+static seine_status gather_reports(seine_context *context, rank_report **reports,
+                                   seine_error *err) {
+    SEINE_TRY(
+        seine_alloc_together(context, (size_t)context->comm->size, sizeof **reports, reports, err));
     rank_report *own = *reports + context->comm->rank;
     struct rusage usage = {0};
     (void)gethostname(own->host, sizeof own->host - 1);
@@ -70,15 +72,17 @@ static json_t *describe_place(const rank_report *report, int rank) {
     seine_buffer cpus = {0};
     seine_topo_format_cpus(&report->plan.cpus, &cpus);
     json_t *place = json_pack(
-        "{s:i, s:o, s:o, s:s?, s:s%, s:b, s:b, s:o}", "rank", rank, "host", seine_json_name(report->host),
-        "device", seine_json_name(report->device), "gpu", *report->bus_id ? report->bus_id : NULL, "cpus",
-        cpus.size ? cpus.data : "", cpus.size, "cpus_near_gpu", report->plan.near_gpu, "bound", report->bound,
-        "numa_node", report->plan.numa_node < 0 ? json_null() : json_integer(report->plan.numa_node));
+        "{s:i, s:o, s:o, s:s?, s:s%, s:b, s:b, s:o}", "rank", rank, "host",
+        seine_json_name(report->host), "device", seine_json_name(report->device), "gpu",
+        *report->bus_id ? report->bus_id : NULL, "cpus", cpus.size ? cpus.data : "", cpus.size,
+        "cpus_near_gpu", report->plan.near_gpu, "bound", report->bound, "numa_node",
+        report->plan.numa_node < 0 ? json_null() : json_integer(report->plan.numa_node));
     seine_buffer_free(&cpus);
     return place;
 }
 
-static json_t *describe_work(const seine_context *context, const rank_report *report, json_t *object) {
+static json_t *describe_work(const seine_context *context, const rank_report *report,
+                             json_t *object) {
     json_t *phases = json_object();
     for (int i = 0; i < SEINE_N_PHASES; i++)
         if (report->phase_seconds[i] > 0)
@@ -97,7 +101,8 @@ static json_t *describe_work(const seine_context *context, const rank_report *re
 /* A phase takes as long as its slowest rank; all else adds up. */
 static void add_to_total(rank_report *total, const rank_report *report) {
     for (int i = 0; i < SEINE_N_PHASES; i++)
-        if (report->phase_seconds[i] > total->phase_seconds[i]) total->phase_seconds[i] = report->phase_seconds[i];
+        if (report->phase_seconds[i] > total->phase_seconds[i])
+            total->phase_seconds[i] = report->phase_seconds[i];
     for (int i = 0; i < SEINE_N_COUNTERS; i++)
         total->counters[i] += report->counters[i];
     total->kernel_seconds += report->kernel_seconds;
@@ -111,15 +116,17 @@ static seine_status add_statistics(seine_context *context, json_t *object, seine
     SEINE_TRY(gather_reports(context, &reports, err));
     json_t *ranks = json_array();
     for (int rank = 0; rank < context->comm->size; rank++) {
-        json_array_append_new(ranks, describe_work(context, reports + rank, describe_place(reports + rank, rank)));
+        json_array_append_new(
+            ranks, describe_work(context, reports + rank, describe_place(reports + rank, rank)));
         add_to_total(&total, reports + rank);
     }
     free(reports);
-    json_object_update_new(object,
-                           json_pack("{s:s, s:s, s:s, s:s?, s:s, s:o, s:o}", "version", seine_version(), "backend",
-                                     context->backend->name, "simd", context->simd->name, "placement",
-                                     context->statistics.placement, "transport", context->comm->transport,
-                                     "total", describe_work(context, &total, json_object()), "ranks", ranks));
+    json_object_update_new(
+        object,
+        json_pack("{s:s, s:s, s:s, s:s?, s:s, s:o, s:o}", "version", seine_version(), "backend",
+                  context->backend->name, "simd", context->simd->name, "placement",
+                  context->statistics.placement, "transport", context->comm->transport, "total",
+                  describe_work(context, &total, json_object()), "ranks", ranks));
     return SEINE_OK;
 }
 
@@ -149,15 +156,18 @@ seine_status seine_context_topology(seine_context *context, char **json, seine_e
         json_object_set_new(place, "threads", seine_json_count(reports[rank].workers));
         json_object_set_new(place, "pinned_on_node",
                             json_boolean(counters[SEINE_COUNT_PINNED_BUFFERS] &&
-                                         counters[SEINE_COUNT_PINNED_BUFFERS] == counters[SEINE_COUNT_PINNED_BUFFERS_ON_NODE]));
+                                         counters[SEINE_COUNT_PINNED_BUFFERS] ==
+                                             counters[SEINE_COUNT_PINNED_BUFFERS_ON_NODE]));
         json_array_append_new(ranks, place);
     }
     free(reports);
-    return hand_over(json_pack("{s:s, s:o}", "backend", context->backend->name, "ranks", ranks), SEINE_OK, json, err);
+    return hand_over(json_pack("{s:s, s:o}", "backend", context->backend->name, "ranks", ranks),
+                     SEINE_OK, json, err);
 }
 
-seine_status seine_open_outputs(seine_outputs *outputs, seine_claims *claims, const char *const *paths,
-                                unsigned n_paths, const char *summary_path, seine_error *err) {
+seine_status seine_open_outputs(seine_outputs *outputs, seine_claims *claims,
+                                const char *const *paths, unsigned n_paths,
+                                const char *summary_path, seine_error *err) {
     for (unsigned slot = 0; slot < n_paths; slot++)
         seine_claim_output(claims, paths[slot]);
     seine_claim_output(claims, summary_path);

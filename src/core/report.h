@@ -18,8 +18,9 @@ static inline seine_outputs seine_outputs_of(seine_context *context) {
 }
 
 /* Checks these paths against each other and the inputs claimed so far, and opens them. */
-SEINE_MUST_CHECK seine_status seine_open_outputs(seine_outputs *outputs, seine_claims *claims, const char *const *paths,
-                                                 unsigned n_paths, const char *summary_path, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_open_outputs(seine_outputs *outputs, seine_claims *claims,
+                                                 const char *const *paths, unsigned n_paths,
+                                                 const char *summary_path, seine_error *err);
 
 /* Writes a summary to its slot, if that is open. A null one is out of memory. */
 SEINE_MUST_CHECK seine_status seine_summary_write(seine_outputs *outputs, const json_t *summary,
@@ -29,6 +30,7 @@ SEINE_MUST_CHECK seine_status seine_summary_write(seine_outputs *outputs, const 
  * the statistics added and commits its outputs. Always closes them and releases the summary.
  * Collective. */
 SEINE_MUST_CHECK seine_status seine_conclude(seine_context *context, seine_status status,
-                                             seine_outputs *outputs, json_t *summary, seine_error *err);
+                                             seine_outputs *outputs, json_t *summary,
+                                             seine_error *err);
 
 #endif

@@ -7,7 +7,7 @@
 #include "src/core/screener.h"
 
 /* Over n_samples, each with SEINE_RESULT_COUNTS counts. */
-json_t *seine_screen_summary(const seine_screening *screening, const seine_sample *samples, size_t n_samples,
-                             const uint64_t *counts);
+json_t *seine_screen_summary(const seine_screening *screening, const seine_sample *samples,
+                             size_t n_samples, const uint64_t *counts);
 
 #endif

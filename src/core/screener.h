@@ -9,7 +9,14 @@
 enum { SEINE_OUT, SEINE_OUT2, SEINE_REST, SEINE_REST2 };
 
 /* A result's counts. Mates count as two sequences. */
-enum { SEINE_SEQS_IN, SEINE_SEQS_OUT, SEINE_BASES_IN, SEINE_BASES_OUT, SEINE_KMERS_IN, SEINE_SEEMS_INTERLEAVED };
+enum {
+    SEINE_SEQS_IN,
+    SEINE_SEQS_OUT,
+    SEINE_BASES_IN,
+    SEINE_BASES_OUT,
+    SEINE_KMERS_IN,
+    SEINE_SEEMS_INTERLEAVED
+};
 
 typedef struct {
     unsigned min_hits;
@@ -17,8 +24,8 @@ typedef struct {
     uint64_t min_billionths;
 } seine_match_rule;
 
-SEINE_MUST_CHECK seine_status seine_match_rule_of(const seine_screen_options *options, seine_match_rule *rule,
-                                                  seine_error *err);
+SEINE_MUST_CHECK seine_status seine_match_rule_of(const seine_screen_options *options,
+                                                  seine_match_rule *rule, seine_error *err);
 /* The hits that a read or pair with that many k-mers needs; at least 1. */
 uint64_t seine_hits_needed(const seine_match_rule *rule, uint64_t n_kmers);
 
@@ -32,8 +39,9 @@ typedef struct {
 typedef struct seine_screener seine_screener;
 
 /* Makes the worker, on lane `number`, at its first tile. `paths` are the sample's four outputs. */
-SEINE_MUST_CHECK seine_status seine_screener_work(seine_screener **screener, const seine_screening *screening,
-                                                  unsigned number, const char *const *paths,
+SEINE_MUST_CHECK seine_status seine_screener_work(seine_screener **screener,
+                                                  const seine_screening *screening, unsigned number,
+                                                  const char *const *paths,
                                                   const seine_read_tile *tile, seine_error *err);
 void seine_screener_free(seine_screener *screener);
 

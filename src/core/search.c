@@ -12,15 +12,19 @@ static seine_status add_index(seine_index *queries, const char *path, seine_erro
 }
 
 /* Sketches the files that have gathered, and forgets them. */
-static seine_status add_files(seine_index *queries, seine_listing *files, bool per_record, seine_error *err) {
-    seine_status status = seine_agree(queries->context, files->files.failed || files->paths.failed ? seine_no_memory(err) : SEINE_OK, err);
+static seine_status add_files(seine_index *queries, seine_listing *files, bool per_record,
+                              seine_error *err) {
+    seine_status status = seine_agree(
+        queries->context,
+        files->files.failed || files->paths.failed ? seine_no_memory(err) : SEINE_OK, err);
     seine_references references = {.index = queries, .files = files, .per_record = per_record};
     if (!status && seine_listing_count(files)) status = seine_references_read(&references, err);
     seine_listing_free(files);
     return status;
 }
 
-static seine_status add_queries(seine_index *queries, const seine_listing *all, bool per_record, seine_error *err) {
+static seine_status add_queries(seine_index *queries, const seine_listing *all, bool per_record,
+                                seine_error *err) {
     seine_listing files = {0};
     seine_buffer is_index = {0};
     for (size_t i = 0; seine_is_root(queries->context) && i < seine_listing_count(all); i++)
@@ -43,7 +47,8 @@ seine_status seine_search(seine_index *index, const seine_inputs *inputs, bool p
                           const seine_compare_options *options, seine_error *err) {
     seine_context *context = index->context;
     if (options->format == SEINE_PHYLIP)
-        return seine_invalid(err, "a PHYLIP matrix is square, so it comes from `pairs`; `merge` joins indexes");
+        return seine_invalid(
+            err, "a PHYLIP matrix is square, so it comes from `pairs`; `merge` joins indexes");
     seine_outputs outputs = seine_outputs_of(context);
     seine_listing files = {0};
     seine_claims claims = {0};

@@ -25,7 +25,8 @@ static double exp_of_minus(double x) {
 }
 
 uint64_t seine_blocks_for(uint64_t n_entries, double bits_per_entry) {
-    return seine_max(MIN_BLOCKS, (uint64_t)((double)n_entries * bits_per_entry / SEINE_BLOCK_BITS) + 1);
+    return seine_max(MIN_BLOCKS,
+                     (uint64_t)((double)n_entries * bits_per_entry / SEINE_BLOCK_BITS) + 1);
 }
 
 /* Below 50 m-mers per k-mer, unrelated k-mers share minimizers often enough to overfill blocks.
@@ -36,7 +37,8 @@ unsigned seine_auto_minimizer(const seine_shape *shape, uint64_t n_distinct) {
     one_strand.canonical = false;
     bool dna = shape->symbol_bits == SEINE_DNA_BITS;
     unsigned m = dna && shape->k >= 20 ? 16 : (shape->k + 1) / 2;
-    while (m < shape->k && seine_kmer_space(&one_strand, m) < (dna && m < 19 && m + 6 < shape->k ? 5000 : 50) * (double)n_distinct)
+    while (m < shape->k && seine_kmer_space(&one_strand, m) <
+                               (dna && m < 19 && m + 6 < shape->k ? 5000 : 50) * (double)n_distinct)
         m++;
     return m;
 }
@@ -64,7 +66,8 @@ static double rate_from(const seine_shape *shape, const double *shares, unsigned
     return rate;
 }
 
-static seine_overflow_plan plan_from_shares(const seine_shape *shape, const double *shares, double fpr) {
+static seine_overflow_plan plan_from_shares(const seine_shape *shape, const double *shares,
+                                            double fpr) {
     seine_overflow_plan plan = {0, LEAST_OVERFLOW_BITS};
     for (double rate = 0; plan.crowded_above < SEINE_BLOCK_BITS; plan.crowded_above++) {
         rate += shares[plan.crowded_above + 1] * pass_chance(shape, plan.crowded_above + 1);
@@ -85,7 +88,8 @@ static void shares_of(const seine_fill_histogram fills, double *shares) {
         shares[fill] = (double)fills[fill] / (double)n_blocks;
 }
 
-seine_overflow_plan seine_plan_overflow(const seine_shape *shape, const seine_fill_histogram fills, double fpr) {
+seine_overflow_plan seine_plan_overflow(const seine_shape *shape, const seine_fill_histogram fills,
+                                        double fpr) {
     double shares[N_FILLS];
     shares_of(fills, shares);
     return plan_from_shares(shape, shares, fpr);
@@ -100,7 +104,8 @@ static double mean_run(const seine_shape *shape) { return (shape->k - shape->m +
 /* Blocks by fill, and s-mers by their block's fill, for random sequence. A block gets a Poisson
  * number of runs (Panjer's recursion). A quarter of the runs span the whole window; the others
  * are the likelier the shorter. */
-static void model_fills(const seine_shape *shape, double bits_per_kmer, double *blocks, double *smers) {
+static void model_fills(const seine_shape *shape, double bits_per_kmer, double *blocks,
+                        double *smers) {
     unsigned window = shape->k - shape->m + 1, extra = shape->k - shape->s;
     double n_runs = SEINE_BLOCK_BITS / bits_per_kmer / mean_run(shape);
     double lengths[33], chances[MOST_SMERS], blocks_left = 1, smers_left = 1;
@@ -116,7 +121,8 @@ static void model_fills(const seine_shape *shape, double bits_per_kmer, double *
     for (unsigned n = 0; n < MOST_SMERS; n++) {
         chances[n] = n ? 0 : exp_of_minus(n_runs);
         for (unsigned length = 1; length <= window && length + extra <= n; length++)
-            chances[n] += n_runs * lengths[length] * (length + extra) / n * chances[n - length - extra];
+            chances[n] +=
+                n_runs * lengths[length] * (length + extra) / n * chances[n - length - extra];
         blocks[fill_after(shape, n)] += chances[n];
         smers[fill_after(shape, n)] += chances[n] * n / mean_smers;
         blocks_left -= chances[n];
@@ -138,9 +144,12 @@ seine_size_forecast seine_forecast_size(const seine_shape *shape, double fpr, bo
             seine_overflow_plan plan = plan_from_shares(shape, blocks, fpr);
             for (unsigned fill = plan.crowded_above + 1; fill < N_FILLS; fill++)
                 overflow_bits += smers[fill] * plan.bits_per_entry;
-            rate -= rate_from(shape, blocks, plan.crowded_above + 1) * (1 - overflow_pass_chance(plan.bits_per_entry));
+            rate -= rate_from(shape, blocks, plan.crowded_above + 1) *
+                    (1 - overflow_pass_chance(plan.bits_per_entry));
         }
-        if (rate > (MAIN_SHARE + OVERFLOW_SHARE) * fpr || bits + OVERFLOW_WEIGHT * overflow_bits >= least_cost) continue;
+        if (rate > (MAIN_SHARE + OVERFLOW_SHARE) * fpr ||
+            bits + OVERFLOW_WEIGHT * overflow_bits >= least_cost)
+            continue;
         least_cost = bits + OVERFLOW_WEIGHT * overflow_bits;
         best = (seine_size_forecast){bits, overflow_bits};
     }
@@ -164,7 +173,8 @@ unsigned seine_best_threshold(const seine_shape *shape, const seine_fill_histogr
             n_seen += (double)fills[above] * n_smers * kmers_per_smer;
         double n_entries = n_crowded > n_seen ? n_crowded : n_seen;
         double rate = uncrowded_rate + rate_from(shape, shares, fill + 1) *
-                      overflow_pass_chance((double)n_overflow_blocks * SEINE_BLOCK_BITS / n_entries);
+                                           overflow_pass_chance((double)n_overflow_blocks *
+                                                                SEINE_BLOCK_BITS / n_entries);
         /* Past a rate of 1e-9, fewer k-mers in the overflow tier are worth more. */
         if (rate > least_rate && rate > 1e-9) continue;
         least_rate = rate < least_rate ? rate : least_rate;

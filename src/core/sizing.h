@@ -23,7 +23,8 @@ typedef struct {
 } seine_overflow_plan;
 
 /* For a finished main tier: the overflow tier that brings it to `fpr`. */
-seine_overflow_plan seine_plan_overflow(const seine_shape *shape, const seine_fill_histogram fills, double fpr);
+seine_overflow_plan seine_plan_overflow(const seine_shape *shape, const seine_fill_histogram fills,
+                                        double fpr);
 /* The threshold that makes the best use of an overflow tier of a given size. */
 unsigned seine_best_threshold(const seine_shape *shape, const seine_fill_histogram fills,
                               uint64_t n_distinct, uint64_t n_overflow_blocks);

@@ -11,7 +11,8 @@ void seine_sketch_add_minima(const uint32_t *minima, uint32_t n_buckets, uint16_
         sketch[i] = (uint16_t)seine_max(sketch[i], seine_sketch_code(minima[i]));
 }
 
-seine_counts seine_count_buckets(const uint16_t *query, const uint16_t *reference, uint32_t n_buckets) {
+seine_counts seine_count_buckets(const uint16_t *query, const uint16_t *reference,
+                                 uint32_t n_buckets) {
     seine_counts counts = {0};
     for (uint32_t i = 0; i < n_buckets; i++) {
         counts.shared += query[i] && query[i] == reference[i];
@@ -24,7 +25,8 @@ seine_counts seine_count_buckets(const uint16_t *query, const uint16_t *referenc
 /* A bucket's minimum is exponential, cut off at 1 when the bucket is empty. The likeliest rate is
  * then the filled buckets over the sum of the minima, for sparse and full sketches alike. */
 static uint64_t estimate(uint64_t sum_of_minima, uint32_t n_filled, uint32_t n_buckets) {
-    return (uint64_t)(0x1p32 * n_filled * n_buckets / ((double)sum_of_minima + n_buckets / 2.0) + 0.5);
+    return (uint64_t)(0x1p32 * n_filled * n_buckets / ((double)sum_of_minima + n_buckets / 2.0) +
+                      0.5);
 }
 
 uint64_t seine_minima_distinct(const uint32_t *minima, uint32_t n_buckets) {

@@ -17,7 +17,8 @@ seine_span *seine_cut_spans(seine_span *spans, uint64_t begin, uint64_t end, uin
 /* Merges them into a sketch. */
 void seine_sketch_add_minima(const uint32_t *minima, uint32_t n_buckets, uint16_t *sketch);
 /* One pair, a bucket at a time. */
-seine_counts seine_count_buckets(const uint16_t *query, const uint16_t *reference, uint32_t n_buckets);
+seine_counts seine_count_buckets(const uint16_t *query, const uint16_t *reference,
+                                 uint32_t n_buckets);
 /* Both have a relative standard error of 1 / sqrt(n_buckets). */
 uint64_t seine_minima_distinct(const uint32_t *minima, uint32_t n_buckets);
 uint64_t seine_sketch_distinct(const uint16_t *sketch, uint32_t n_buckets);

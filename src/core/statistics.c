@@ -12,7 +12,8 @@ void seine_count(seine_context *context, seine_counter counter, uint64_t amount)
 
 void seine_count_peak(seine_context *context, seine_counter counter, uint64_t value) {
     pthread_mutex_lock(&context->callback_lock);
-    if (value > context->statistics.counters[counter]) context->statistics.counters[counter] = value;
+    if (value > context->statistics.counters[counter])
+        context->statistics.counters[counter] = value;
     pthread_mutex_unlock(&context->callback_lock);
 }
 
@@ -36,12 +37,14 @@ void seine_phase_end(seine_context *context) {
     statistics->phase_seconds[phase] += seine_seconds() - statistics->phase_began;
     if (phase == SEINE_PHASE_READ || phase == SEINE_PHASE_QUERY || phase == SEINE_PHASE_SCREEN)
         seine_count(context, SEINE_COUNT_INPUT_BYTES, statistics->done_bytes);
-    if (context->options.on_progress) context->options.on_progress(context->options.user, NULL, 0, 0);
+    if (context->options.on_progress)
+        context->options.on_progress(context->options.user, NULL, 0, 0);
 }
 
 void seine_progress_tick(seine_context *context) {
     seine_statistics *statistics = &context->statistics;
-    if (!context->options.on_progress || pthread_mutex_trylock(&context->callback_lock) != 0) return;
+    if (!context->options.on_progress || pthread_mutex_trylock(&context->callback_lock) != 0)
+        return;
     double now = seine_seconds();
     if (statistics->in_phase && now - statistics->last_report >= SECONDS_BETWEEN_REPORTS) {
         statistics->last_report = now;

@@ -26,11 +26,13 @@ uint64_t seine_store_budget(const seine_context *context);
 uint64_t seine_store_bytes(uint64_t n_symbols, unsigned symbol_bits);
 
 /* From any thread. */
-SEINE_MUST_CHECK seine_status seine_store_add(seine_store *store, const seine_kmers *kmers, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_store_add(seine_store *store, const seine_kmers *kmers,
+                                              seine_error *err);
 
 static inline void seine_store_rewind(seine_store *store) { store->next_entry = 0; }
 /* From any thread: fills the lane with the next batches that fit it; none at the end. */
-SEINE_MUST_CHECK seine_status seine_store_next(seine_store *store, seine_lane *lane, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_store_next(seine_store *store, seine_lane *lane,
+                                               seine_error *err);
 
 /* Moves batches between ranks until all hold about as much, so that one very large file does not
  * leave the others idle. Collective. */

@@ -10,7 +10,8 @@ void seine_gather(seine_context *context, void *all, size_t slot_bytes) {
 }
 
 void seine_broadcast(seine_context *context, void *bytes, size_t size_bytes, int root) {
-    if (seine_has_peers(context)) context->comm->table->broadcast(context->comm, bytes, size_bytes, root);
+    if (seine_has_peers(context))
+        context->comm->table->broadcast(context->comm, bytes, size_bytes, root);
 }
 
 void seine_or_host(seine_context *context, uint64_t *words, uint64_t n_words) {
@@ -39,7 +40,8 @@ seine_status seine_agree(seine_context *context, seine_status status, seine_erro
 
 bool seine_should_stop(void *owner) {
     seine_context *context = owner;
-    if (!context->failed && seine_has_peers(context) && context->comm->table->alarm_raised(context->comm))
+    if (!context->failed && seine_has_peers(context) &&
+        context->comm->table->alarm_raised(context->comm))
         context->failed = true;
     return context->failed;
 }
@@ -114,7 +116,8 @@ seine_status seine_gather_buffers(seine_context *context, seine_buffer *buffer, 
     (void)seine_buffer_room(&all, total);
     seine_status status = seine_agree(context, seine_buffer_check(&all, err), err);
     for (int rank = 0; !status && rank < comm->size; all.size += sizes[rank++]) {
-        if (rank == comm->rank && buffer->size) memcpy(all.data + all.size, buffer->data, buffer->size);
+        if (rank == comm->rank && buffer->size)
+            memcpy(all.data + all.size, buffer->data, buffer->size);
         seine_broadcast(context, all.data + all.size, sizes[rank], rank);
     }
     free(sizes);
@@ -123,10 +126,12 @@ seine_status seine_gather_buffers(seine_context *context, seine_buffer *buffer, 
     return status;
 }
 
-seine_status seine_exchange_ready(seine_context *context, seine_exchange *exchange, seine_error *err) {
-    seine_status status = context->backend->uses_host_memory
-                              ? SEINE_OK
-                              : seine_mirror_reserve(context, &context->exchange, SEINE_EXCHANGE_BYTES, err);
+seine_status seine_exchange_ready(seine_context *context, seine_exchange *exchange,
+                                  seine_error *err) {
+    seine_status status =
+        context->backend->uses_host_memory
+            ? SEINE_OK
+            : seine_mirror_reserve(context, &context->exchange, SEINE_EXCHANGE_BYTES, err);
     *exchange = (seine_exchange){context->stream, context->exchange.device, context->exchange.host,
                                  SEINE_EXCHANGE_BYTES / sizeof(uint64_t)};
     return seine_agree(context, status, err);
@@ -143,6 +148,7 @@ seine_status seine_context_check_same(seine_context *context, const void *bytes,
     if (memcmp(own, roots, sizeof own) != 0)
         status = seine_fail(err, "disagrees with rank 0 on %s",
                             own[0] != roots[0]   ? "the version of seine"
-                            : own[1] != roots[1] ? "SEINE_BATCH_SYMBOLS" : what);
+                            : own[1] != roots[1] ? "SEINE_BATCH_SYMBOLS"
+                                                 : what);
     return seine_agree(context, status, err);
 }

@@ -51,11 +51,16 @@ bool seine_same_file(const char *one, const char *other) {
 static void add(seine_claims *claims, const char *path, const struct stat *facts, char *leaf,
                 bool is_output, bool is_stream) {
     /* Terminals and /dev/null can be named any number of times. */
-    if (S_ISCHR(facts->st_mode) || S_ISSOCK(facts->st_mode)) return;
-    claim entry = {facts->st_dev, facts->st_ino, leaf, path, is_output,
-                   is_stream || S_ISFIFO(facts->st_mode)};
-    seine_buffer_add(&claims->entries, &entry, sizeof entry);
-    if (claims->entries.failed) free(leaf);
+    if (!leaf && (S_ISCHR(facts->st_mode) || S_ISSOCK(facts->st_mode))) return;
+    claim entry = {facts->st_dev, facts->st_ino, leaf,
+                   path,          is_output,     is_stream || S_ISFIFO(facts->st_mode)};
+    claim *room = (claim *)seine_buffer_room(&claims->entries, sizeof entry);
+    if (!room) {
+        free(leaf);
+        return;
+    }
+    *room = entry;
+    claims->entries.size += sizeof entry;
 }
 
 void seine_claim_input(seine_claims *claims, const char *path) {
@@ -95,8 +100,9 @@ void seine_claim_output(seine_claims *claims, const char *path) {
     struct stat facts;
     if (seine_is_dash(path) || strcmp(path, "/dev/stdout") == 0) {
         if (claims->refuse_stdout)
-            claims->status = seine_invalid(&claims->err, "with several ranks, name a file with -o: "
-                                                         "the launcher's stdout is slow and hides write errors");
+            claims->status =
+                seine_invalid(&claims->err, "with several ranks, name a file with -o: "
+                                            "the launcher's stdout is slow and hides write errors");
         else if (fstat(STDOUT_FILENO, &facts))
             claims->status = seine_fail_errno(&claims->err, "stdout");
         else
@@ -125,7 +131,8 @@ static seine_status check_neighbours(const claim *a, const claim *b, seine_error
         return seine_fail(err, "the output %s is also the input %s", (a->is_output ? a : b)->path,
                           (a->is_output ? b : a)->path);
     if (a->is_stream && b->is_stream)
-        return seine_fail(err, "%s and %s are one stream, which can be read only once", a->path, b->path);
+        return seine_fail(err, "%s and %s are one stream, which can be read only once", a->path,
+                          b->path);
     return SEINE_OK;
 }
 

@@ -120,8 +120,10 @@ static seine_status begin_member(seine_decoder *self, seine_error *err) {
     const char *next = self->raw + self->at;
     size_t block_size = seine_bgzf_size(next, buffered(self));
     if (self->owes_end_block && !block_size)
-        return seine_fail(err, "%s: truncated or damaged: the BGZF data stops at byte %" PRIu64
-                               " without its end block", self->input.name, position(self));
+        return seine_fail(err,
+                          "%s: truncated or damaged: the BGZF data stops at byte %" PRIu64
+                          " without its end block",
+                          self->input.name, position(self));
     if (!buffered(self)) return SEINE_OK;
     /* Zero padding is refused too: it is what a crashed download leaves. */
     if (seine_codec_of_content(next, buffered(self)) != self->codec)
@@ -140,7 +142,8 @@ static seine_status read_member(seine_decoder *self, char *to, size_t room, size
                                 seine_error *err) {
     for (;;) {
         size_t had = buffered(self);
-        seine_flow flow = {self->raw + self->at, to + *size, had, room - *size, self->input_ended, ""};
+        seine_flow flow = {self->raw + self->at, to + *size,        had,
+                           room - *size,         self->input_ended, ""};
         seine_flow_state state = self->codec->decode(self->state, &flow);
         bool stuck = flow.in_left == had && flow.out_left == room - *size;
         self->at = self->end - flow.in_left;
@@ -189,7 +192,8 @@ seine_status seine_decode_finish(const seine_decoder *self, seine_decode_job *jo
         if (!seine_gzip.begin(&job->inflater)) return seine_no_memory(err);
         flow.in_left = seine_bgzf_size(flow.in, SEINE_BGZF_HEADER);
         seine_flow_state state = seine_gzip.decode(job->inflater, &flow);
-        if (state == SEINE_FLOW_DAMAGED) return damaged(self, job->file_offset + at, flow.damage, err);
+        if (state == SEINE_FLOW_DAMAGED)
+            return damaged(self, job->file_offset + at, flow.damage, err);
         if (state != SEINE_FLOW_MEMBER_END || flow.in_left)
             return damaged(self, job->file_offset + at, "a BGZF block has the wrong size", err);
     }

@@ -33,7 +33,8 @@ void seine_drafts_free(seine_drafts *drafts) {
         seine_buffer_free(drafts->texts + i);
 }
 
-seine_status seine_write_heading(seine_outputs *outputs, const char *text, size_t size, seine_error *err) {
+seine_status seine_write_heading(seine_outputs *outputs, const char *text, size_t size,
+                                 seine_error *err) {
     const seine_codec *codec = outputs->items[0].codec;
     seine_buffer heading = {0};
     if (codec && size)

@@ -15,10 +15,12 @@ typedef struct {
  * from the names, as the rank that opened them did. */
 void seine_drafts_begin(seine_drafts *drafts, const char *const *paths, unsigned n_paths);
 /* Moves the drafts to the end of the result's texts. */
-SEINE_MUST_CHECK seine_status seine_drafts_deliver(seine_drafts *drafts, seine_result *result, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_drafts_deliver(seine_drafts *drafts, seine_result *result,
+                                                   seine_error *err);
 void seine_drafts_free(seine_drafts *drafts);
 
 /* Writes a table's first lines to slot 0, if that is open. */
-SEINE_MUST_CHECK seine_status seine_write_heading(seine_outputs *outputs, const char *text, size_t size, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_write_heading(seine_outputs *outputs, const char *text,
+                                                  size_t size, seine_error *err);
 
 #endif

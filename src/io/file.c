@@ -60,8 +60,8 @@ seine_status seine_read_at(int fd, const char *name, void *to, size_t size, uint
     return SEINE_OK;
 }
 
-seine_status seine_write_at(int fd, const char *name, const void *from, size_t size, uint64_t offset,
-                            seine_error *err) {
+seine_status seine_write_at(int fd, const char *name, const void *from, size_t size,
+                            uint64_t offset, seine_error *err) {
     for (size_t done = 0; done < size;) {
         ssize_t put = pwrite(fd, (const char *)from + done, size - done, (off_t)(offset + done));
         if (put < 0 && errno != EINTR) return seine_fail_errno(err, "%s: cannot write", name);

@@ -21,8 +21,8 @@ typedef struct {
 } seine_input;
 
 /* Does not wait for a FIFO's writer, so one writer can open several in any order. */
-SEINE_MUST_CHECK seine_status seine_input_open(const char *path, seine_stop stop, seine_input *input,
-                                               seine_error *err);
+SEINE_MUST_CHECK seine_status seine_input_open(const char *path, seine_stop stop,
+                                               seine_input *input, seine_error *err);
 /* As read(2). `offset` must be the number of bytes read so far. */
 SEINE_MUST_CHECK seine_status seine_input_read(const seine_input *input, uint64_t offset, char *to,
                                                size_t room, size_t *n_read, seine_error *err);
@@ -30,8 +30,8 @@ void seine_input_close(seine_input *input);
 
 SEINE_MUST_CHECK seine_status seine_read_at(int fd, const char *name, void *to, size_t size,
                                             uint64_t offset, seine_error *err);
-SEINE_MUST_CHECK seine_status seine_write_at(int fd, const char *name, const void *from, size_t size,
-                                             uint64_t offset, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_write_at(int fd, const char *name, const void *from,
+                                             size_t size, uint64_t offset, seine_error *err);
 /* A full disk may show only here. The descriptor is closed either way. */
 SEINE_MUST_CHECK seine_status seine_sync_and_close(int *fd, const char *name, seine_error *err);
 

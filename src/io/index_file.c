@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "structs are written as they lie in memory");
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+               "structs are written as they lie in memory");
 _Static_assert(sizeof(seine_index_header) == 136, "the header has no padding");
 
 enum { CHECKED_BYTES = SEINE_HEADER_BYTES - sizeof(uint64_t) };
@@ -48,27 +49,32 @@ bool seine_is_index_file(const char *path) {
 }
 
 /* Sizes are checked before anything is allocated for them. */
-static seine_status check_sizes(const seine_index_file *file, uint64_t file_bytes, seine_error *err) {
+static seine_status check_sizes(const seine_index_file *file, uint64_t file_bytes,
+                                seine_error *err) {
     const seine_index_header *header = &file->header;
     const uint64_t *sizes = header->section_bytes;
     bool sound = header->n_genomes <= SEINE_MAX_GENOMES;
     for (int i = 0; i < SEINE_N_SECTIONS; i++)
         sound = sound && sizes[i] <= SEINE_MAX_SECTION_BYTES;
     if (!sound) return seine_fail(err, "%s: a count in the header is past the limit", file->name);
-    if (sizes[SEINE_SECTION_MAIN] % SEINE_BLOCK_BYTES || sizes[SEINE_SECTION_OVERFLOW] % SEINE_BLOCK_BYTES ||
-        sizes[SEINE_SECTION_SKETCHES] != header->n_genomes * header->sketch_size * sizeof(uint16_t) ||
+    if (sizes[SEINE_SECTION_MAIN] % SEINE_BLOCK_BYTES ||
+        sizes[SEINE_SECTION_OVERFLOW] % SEINE_BLOCK_BYTES ||
+        sizes[SEINE_SECTION_SKETCHES] !=
+            header->n_genomes * header->sketch_size * sizeof(uint16_t) ||
         sizes[SEINE_SECTION_GENOMES] != header->n_genomes * sizeof(seine_genome_counts) ||
         sizes[SEINE_SECTION_BLACKLIST] % sizeof(uint64_t))
         return seine_fail(err, "%s: damaged: the header's sizes do not agree", file->name);
     uint64_t expected = seine_index_file_bytes(header);
     if (file_bytes == expected) return SEINE_OK;
-    return seine_fail(err, "%s: %s: it has %" PRIu64 " bytes and its header says %" PRIu64, file->name,
-                      file_bytes < expected ? "truncated" : "damaged", file_bytes, expected);
+    return seine_fail(err, "%s: %s: it has %" PRIu64 " bytes and its header says %" PRIu64,
+                      file->name, file_bytes < expected ? "truncated" : "damaged", file_bytes,
+                      expected);
 }
 
 static seine_status read_header(seine_index_file *file, uint64_t file_bytes, seine_error *err) {
     char page[SEINE_HEADER_BYTES] = {0};
-    SEINE_TRY(seine_read_at(file->fd, file->name, page, seine_min(sizeof page, file_bytes), 0, err));
+    SEINE_TRY(
+        seine_read_at(file->fd, file->name, page, seine_min(sizeof page, file_bytes), 0, err));
     if (!file_bytes || memcmp(page, magic, seine_min(sizeof magic, file_bytes)) != 0)
         return seine_fail(err, "%s: not a seine index (`seine build` makes one)", file->name);
     if (file_bytes < sizeof page)
@@ -78,7 +84,8 @@ static seine_status read_header(seine_index_file *file, uint64_t file_bytes, sei
     memcpy(&stored, page + CHECKED_BYTES, sizeof stored);
     bool intact = stored == seine_checksum(page, CHECKED_BYTES, 0);
     if (file->header.version > SEINE_FORMAT_VERSION)
-        return seine_fail(err, "%s: index format version %u is newer than this seine, which reads %d%s",
+        return seine_fail(err,
+                          "%s: index format version %u is newer than this seine, which reads %d%s",
                           file->name, file->header.version, SEINE_FORMAT_VERSION,
                           intact ? "" : " (or the header is damaged)");
     if (!intact || file->header.version != SEINE_FORMAT_VERSION)
@@ -92,9 +99,11 @@ seine_status seine_index_file_begin(seine_index_file *file, seine_error *err) {
     return file->checksums ? SEINE_OK : seine_no_memory(err);
 }
 
-seine_status seine_index_file_open(seine_index_file *file, const seine_input *input, seine_error *err) {
+seine_status seine_index_file_open(seine_index_file *file, const seine_input *input,
+                                   seine_error *err) {
     *file = (seine_index_file){.fd = input->fd, .name = input->name};
-    if (!input->regular) return seine_fail(err, "%s: an index must be a file, not a pipe", file->name);
+    if (!input->regular)
+        return seine_fail(err, "%s: an index must be a file, not a pipe", file->name);
     SEINE_TRY(read_header(file, input->size_bytes, err));
     SEINE_TRY(seine_index_file_begin(file, err));
     /* In steps, so that a sparse file with a huge header is refused before memory is spent. */
@@ -102,11 +111,14 @@ seine_status seine_index_file_open(seine_index_file *file, const seine_input *in
     bool written = true;
     for (uint64_t at = 0; at < file->n_chunks && written; at += SEINE_CHUNK_BYTES) {
         uint64_t n = seine_min(file->n_chunks - at, SEINE_CHUNK_BYTES);
-        SEINE_TRY(seine_read_at(file->fd, file->name, file->checksums + at, 8 * n, offset + 8 * at, err));
+        SEINE_TRY(
+            seine_read_at(file->fd, file->name, file->checksums + at, 8 * n, offset + 8 * at, err));
         written = n == 1 || (file->checksums[at] | file->checksums[at + 1]);
     }
-    if (!written || seine_checksum(file->checksums, 8 * file->n_chunks, 0) != file->header.checksum_of_checksums)
-        return seine_fail(err, "%s: damaged: the checksum table fails its own checksum", file->name);
+    if (!written || seine_checksum(file->checksums, 8 * file->n_chunks, 0) !=
+                        file->header.checksum_of_checksums)
+        return seine_fail(err, "%s: damaged: the checksum table fails its own checksum",
+                          file->name);
     return SEINE_OK;
 }
 
@@ -135,10 +147,12 @@ seine_status seine_index_file_read(const seine_index_file *file, seine_section s
     place start = start_of(&file->header, (int)section);
     for (size_t at = 0; at < size; at += SEINE_CHUNK_BYTES) {
         size_t part = seine_min(size - at, SEINE_CHUNK_BYTES);
-        uint64_t chunk = start.chunk + (offset + at) / SEINE_CHUNK_BYTES, where = start.offset + offset + at;
+        uint64_t chunk = start.chunk + (offset + at) / SEINE_CHUNK_BYTES,
+                 where = start.offset + offset + at;
         SEINE_TRY(seine_read_at(file->fd, file->name, (char *)to + at, part, where, err));
         if (seine_checksum((char *)to + at, part, chunk) != file->checksums[chunk])
-            return seine_fail(err, "%s: damaged: the chunk at byte %" PRIu64 " (%s) fails its checksum",
+            return seine_fail(err,
+                              "%s: damaged: the chunk at byte %" PRIu64 " (%s) fails its checksum",
                               file->name, where, section_names[section]);
     }
     return SEINE_OK;

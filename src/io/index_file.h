@@ -51,8 +51,8 @@ typedef struct {
 bool seine_is_index_file(const char *path);
 
 /* Reads and checks the header and the checksums of `input`. */
-SEINE_MUST_CHECK seine_status seine_index_file_open(seine_index_file *file, const seine_input *input,
-                                                    seine_error *err);
+SEINE_MUST_CHECK seine_status seine_index_file_open(seine_index_file *file,
+                                                    const seine_input *input, seine_error *err);
 /* Readies the zeroed checksums of a file whose header is set. */
 SEINE_MUST_CHECK seine_status seine_index_file_begin(seine_index_file *file, seine_error *err);
 /* Writes the checksums, and last the header that makes it an index. */
@@ -62,9 +62,9 @@ uint64_t seine_index_file_bytes(const seine_index_header *header);
 
 /* A range starts at a chunk and ends at one or at the section's end. Threads and ranks may work on
  * different ranges at once. */
-SEINE_MUST_CHECK seine_status seine_index_file_read(const seine_index_file *file, seine_section section,
-                                                    uint64_t offset, void *to, size_t size,
-                                                    seine_error *err);
+SEINE_MUST_CHECK seine_status seine_index_file_read(const seine_index_file *file,
+                                                    seine_section section, uint64_t offset,
+                                                    void *to, size_t size, seine_error *err);
 SEINE_MUST_CHECK seine_status seine_index_file_write(seine_index_file *file, seine_section section,
                                                      uint64_t offset, const void *from, size_t size,
                                                      seine_error *err);

@@ -16,7 +16,8 @@ static seine_status add_tidied(tidier *self, seine_text raw, const char *name, s
     for (const char *c = raw.bytes; c < raw.bytes + raw.size; c++) {
         if (!*c) {
             const char *hint = self->n_lines ? NULL : seine_format_hint(raw);
-            return seine_fail(err, "%s: line %" PRIu64 ": not plain text: %s", name, self->n_lines + 1,
+            return seine_fail(err, "%s: line %" PRIu64 ": not plain text: %s", name,
+                              self->n_lines + 1,
                               hint ? hint : "it has a zero byte, as UTF-16 and binary files do");
         }
         bool skipped = *c == '\n' && self->after_cr;
@@ -28,7 +29,8 @@ static seine_status add_tidied(tidier *self, seine_text raw, const char *name, s
         if (*c == '\n' || *c == '\r') {
             self->n_lines++;
             self->line_begin = self->text.size;
-        } else if (length == 3 && memcmp(self->text.data + self->line_begin, "\xEF\xBB\xBF", 3) == 0) {
+        } else if (length == 3 &&
+                   memcmp(self->text.data + self->line_begin, "\xEF\xBB\xBF", 3) == 0) {
             self->text.size -= 3;
         } else if (length > SEINE_MAX_LINE_BYTES) {
             return seine_fail(err, "%s: line %" PRIu64 " is longer than the limit of %s", name,

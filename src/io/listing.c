@@ -43,7 +43,8 @@ static bool named_as_sequence(const char *name) {
     size_t size = seine_codec_of_suffix(name) ? (size_t)(strrchr(name, '.') - name) : strlen(name);
     for (size_t i = 0; i < sizeof suffixes / sizeof suffixes[0]; i++) {
         size_t length = strlen(suffixes[i]);
-        if (size > length && strncasecmp(name + size - length, suffixes[i], length) == 0) return true;
+        if (size > length && strncasecmp(name + size - length, suffixes[i], length) == 0)
+            return true;
     }
     return false;
 }
@@ -61,12 +62,15 @@ static bool starts_as_sequence(const char *path) {
     return !readable || first == '>' || first == '@';
 }
 
-static int by_name(const FTSENT **a, const FTSENT **b) { return strcmp((*a)->fts_name, (*b)->fts_name); }
+static int by_name(const FTSENT **a, const FTSENT **b) {
+    return strcmp((*a)->fts_name, (*b)->fts_name);
+}
 
 static seine_status add_entry(seine_listing *listing, const FTSENT *entry, seine_error *err) {
     const char *path = entry->fts_path;
     bool named = named_as_sequence(entry->fts_name);
-    if (entry->fts_info == FTS_D || entry->fts_info == FTS_DP || entry->fts_info == FTS_DC) return SEINE_OK;
+    if (entry->fts_info == FTS_D || entry->fts_info == FTS_DP || entry->fts_info == FTS_DC)
+        return SEINE_OK;
     if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR || entry->fts_info == FTS_NS ||
         (entry->fts_info == FTS_SLNONE && named)) {
         errno = entry->fts_errno ? entry->fts_errno : ENOENT;
@@ -144,7 +148,8 @@ static seine_status add_list(seine_listing *listing, const char *path, seine_err
     return status;
 }
 
-seine_status seine_listing_make(const seine_inputs *inputs, seine_listing *listing, seine_error *err) {
+seine_status seine_listing_make(const seine_inputs *inputs, seine_listing *listing,
+                                seine_error *err) {
     if (!inputs->paths.count && !inputs->lists.count) SEINE_TRY(add_path(listing, "-", err));
     for (size_t i = 0; i < inputs->paths.count; i++)
         SEINE_TRY(add_path(listing, inputs->paths.items[i], err));

@@ -42,7 +42,8 @@ static seine_status open_temporary(seine_unfinished *unfinished, seine_output *o
     unsigned long long tag;
     output->final_path = seine_follow_links(output->name);
     if (!output->final_path || getrandom(&tag, sizeof tag, 0) != sizeof tag ||
-        asprintf(&path, "%s/.seine-%016llx.partial", folder_of(output->final_path, folder), tag) < 0)
+        asprintf(&path, "%s/.seine-%016llx.partial", folder_of(output->final_path, folder), tag) <
+            0)
         return seine_fail_errno(err, "%s", output->name);
     pthread_mutex_lock(&unfinished->lock);
     errno = EINTR;
@@ -87,7 +88,8 @@ seine_status seine_outputs_open(seine_outputs *outputs, unsigned slot, const cha
     SEINE_TRY(seine_codec_require(output->codec, path, err));
     struct stat old;
     bool exists = stat(path, &old) == 0;
-    if (exists && (!S_ISREG(old.st_mode) || seine_is_descriptor(path))) return open_direct(output, err);
+    if (exists && (!S_ISREG(old.st_mode) || seine_is_descriptor(path)))
+        return open_direct(output, err);
     if (exists && access(path, W_OK)) return seine_fail_errno(err, "%s: cannot replace", path);
     return open_temporary(outputs->unfinished, output, exists ? &old : NULL, err);
 }
@@ -119,13 +121,14 @@ static seine_status write_all(seine_outputs *outputs, const seine_buffer *texts,
                 waiting[n_waiting++] = (struct pollfd){output->fd, POLLOUT, 0};
         }
         if (!n_waiting) return SEINE_OK;
-        if (poll(waiting, n_waiting, SEINE_POLL_MILLISECONDS) <= 0 && seine_stop_requested(outputs->stop))
+        if (poll(waiting, n_waiting, SEINE_POLL_MILLISECONDS) <= 0 &&
+            seine_stop_requested(outputs->stop))
             return seine_stopped(err);
     }
 }
 
-seine_status seine_outputs_write(seine_outputs *outputs, const seine_buffer *texts, unsigned n_texts,
-                                 seine_error *err) {
+seine_status seine_outputs_write(seine_outputs *outputs, const seine_buffer *texts,
+                                 unsigned n_texts, seine_error *err) {
     return write_all(outputs, texts, n_texts, false, err);
 }
 

@@ -4,7 +4,8 @@
 
 enum { WAITING_SYMBOLS = 16 * SEINE_GROUP_SYMBOLS, MARGIN_BYTES = 128 };
 
-seine_status seine_packer_init(seine_packer *packer, const seine_packer_options *options, seine_error *err) {
+seine_status seine_packer_init(seine_packer *packer, const seine_packer_options *options,
+                               seine_error *err) {
     packer->options = *options;
     packer->width = seine_letters_per_symbol(options->symbol_bits);
     packer->letters = malloc(WAITING_SYMBOLS * packer->width + MARGIN_BYTES);
@@ -23,7 +24,8 @@ void seine_packer_free(seine_packer *packer) {
 static void set_packed(seine_packer *packer, uint32_t n_packed) {
     packer->n_packed = n_packed;
     packer->n_letters = 0;
-    packer->max_letters = seine_min(WAITING_SYMBOLS, packer->options.max_symbols - n_packed) * packer->width;
+    packer->max_letters =
+        seine_min(WAITING_SYMBOLS, packer->options.max_symbols - n_packed) * packer->width;
 }
 
 void seine_packer_reset(seine_packer *packer) {
@@ -34,22 +36,26 @@ void seine_packer_reset(seine_packer *packer) {
 }
 
 static uint32_t n_symbols(const seine_packer *packer) {
-    return packer->n_packed + (uint32_t)(packer->width == 1 ? packer->n_letters : packer->n_letters / 3);
+    return packer->n_packed +
+           (uint32_t)(packer->width == 1 ? packer->n_letters : packer->n_letters / 3);
 }
 
 static void pack_waiting(seine_packer *packer) {
     const seine_packer_options *options = &packer->options;
     if (!packer->status)
-        options->simd->pack(options->symbol_bits, packer->letters, n_symbols(packer) - packer->n_packed,
-                            options->words + seine_packed_words(packer->n_packed, options->symbol_bits),
-                            packer->gaps + packer->n_packed / 64);
+        options->simd->pack(
+            options->symbol_bits, packer->letters, n_symbols(packer) - packer->n_packed,
+            options->words + seine_packed_words(packer->n_packed, options->symbol_bits),
+            packer->gaps + packer->n_packed / 64);
     set_packed(packer, n_symbols(packer));
 }
 
 static void hand_on(seine_packer *packer, bool continues) {
     pack_waiting(packer);
-    seine_batch batch = {packer->gaps, packer->n_packed, packer->n_pieces, packer->pieces, continues};
-    if (!packer->status) packer->status = packer->options.on_batch(packer->options.user, &batch, &packer->err);
+    seine_batch batch = {packer->gaps, packer->n_packed, packer->n_pieces, packer->pieces,
+                         continues};
+    if (!packer->status)
+        packer->status = packer->options.on_batch(packer->options.user, &batch, &packer->err);
     packer->n_pieces = packer->open.begin = 0;
     set_packed(packer, 0);
 }
@@ -82,7 +88,8 @@ void seine_packer_add(void *user, const char *letters, size_t size, size_t n_lin
         size_t part = seine_min(size, packer->max_letters - packer->n_letters);
         char *to = packer->letters + packer->n_letters;
         if (!n_line_ends) memcpy(to, letters, part);
-        packer->n_letters += n_line_ends ? packer->options.simd->join_lines(letters, part, to) : part;
+        packer->n_letters +=
+            n_line_ends ? packer->options.simd->join_lines(letters, part, to) : part;
         letters += part;
         size -= part;
     }

@@ -11,8 +11,12 @@ static const char byte_order_mark[] = "\xEF\xBB\xBF";
 
 void seine_parser_start(seine_parser *parser, const seine_simd *simd, const char *name,
                         seine_parser_place place) {
-    *parser = (seine_parser){.simd = simd, .name = name, .sink = parser->sink, .user = parser->user,
-                             .place = place, .header = parser->header};
+    *parser = (seine_parser){.simd = simd,
+                             .name = name,
+                             .sink = parser->sink,
+                             .user = parser->user,
+                             .place = place,
+                             .header = parser->header};
 }
 
 void seine_parser_free(seine_parser *parser) { seine_buffer_free(&parser->header); }
@@ -52,7 +56,8 @@ static seine_status locate(const seine_parser *self, seine_error *err) {
 
 #define malformed(self, err, ...) (seine_error_set(err, __VA_ARGS__), locate(self, err))
 
-static seine_status misplaced(const seine_parser *self, char c, const char *where, seine_error *err) {
+static seine_status misplaced(const seine_parser *self, char c, const char *where,
+                              seine_error *err) {
     if (c > ' ' && c < 0x7F) return malformed(self, err, "'%c' %s", c, where);
     return malformed(self, err, "byte 0x%02x %s", (unsigned char)c, where);
 }
@@ -92,7 +97,8 @@ static bool take_plain_fastq(seine_parser *self, seine_text *text) {
     self->record = (seine_record){.header = {text->bytes + 1, frame.header_end - 1},
                                   .begin = self->place.offset,
                                   .end = self->place.offset + frame.end};
-    add_letters(self, text->bytes + frame.letters_begin, frame.letters_end - frame.letters_begin, 0);
+    add_letters(self, text->bytes + frame.letters_begin, frame.letters_end - frame.letters_begin,
+                0);
     take(self, text, frame.end);
     self->place.n_lines += 4;
     return true;
@@ -119,7 +125,8 @@ static seine_status read_between(seine_parser *self, seine_text *text, seine_err
         if (hint) return malformed(self, err, "not FASTA or FASTQ: %s", hint);
         self->place.mark = c;
     }
-    if (!is_mark || c != self->place.mark) return misplaced(self, c, "where a record should start", err);
+    if (!is_mark || c != self->place.mark)
+        return misplaced(self, c, "where a record should start", err);
     self->record = (seine_record){.begin = self->place.offset};
     self->header.size = self->n_qualities = 0;
     self->in_record = self->line_has_content = true;
@@ -155,7 +162,8 @@ static seine_status read_header(seine_parser *self, seine_text *text, seine_erro
 
 static seine_status read_sequence(seine_parser *self, seine_text *text, seine_error *err) {
     size_t n_line_ends = 0;
-    size_t size = self->state == SEQUENCE ? self->simd->span_lines(text->bytes, text->size, &n_line_ends) : 0;
+    size_t size =
+        self->state == SEQUENCE ? self->simd->span_lines(text->bytes, text->size, &n_line_ends) : 0;
     add_letters(self, text->bytes, size, n_line_ends);
     self->line_has_content |= size > 0;
     take(self, text, size);
@@ -175,8 +183,10 @@ static seine_status read_sequence(seine_parser *self, seine_text *text, seine_er
                              : "starts a header before this record is complete",
                          err);
     } else {
-        return misplaced(self, c, self->state == SEQUENCE ? "is not a sequence letter"
-                                                          : "follows a blank inside a sequence line", err);
+        return misplaced(self, c,
+                         self->state == SEQUENCE ? "is not a sequence letter"
+                                                 : "follows a blank inside a sequence line",
+                         err);
     }
     return SEINE_OK;
 }
@@ -188,15 +198,18 @@ static void read_plus(seine_parser *self, seine_text *text) {
 }
 
 /* A quality line may start with @ or +, so only the count says where the record ends. */
-static seine_status read_quality(seine_parser *self, seine_text *text, bool *ended, seine_error *err) {
+static seine_status read_quality(seine_parser *self, seine_text *text, bool *ended,
+                                 seine_error *err) {
     size_t size = self->state == QUALITY ? self->simd->span_visible(text->bytes, text->size) : 0;
     self->n_qualities += size;
     self->line_has_content = true;
     take(self, text, size);
     if (self->n_qualities > self->record.n_letters)
-        return malformed(self, err, "the quality does not match the sequence's %" PRIu64
-                                    " letters: it is too long, or too short and runs into the next "
-                                    "record", self->record.n_letters);
+        return malformed(self, err,
+                         "the quality does not match the sequence's %" PRIu64
+                         " letters: it is too long, or too short and runs into the next "
+                         "record",
+                         self->record.n_letters);
     if (!text->size) return SEINE_OK;
     if (is_blank(text->bytes[0])) {
         self->state = QUALITY_BLANKS;
@@ -217,7 +230,8 @@ static seine_status finish_input(seine_parser *self, bool *ended, seine_error *e
     if (!self->in_record) return SEINE_OK;
     if (self->state == HEADER) SEINE_TRY(finish_header(self, err));
     if (self->place.mark == '@') {
-        if (self->state < QUALITY) return malformed(self, err, "truncated: the file ends inside the record");
+        if (self->state < QUALITY)
+            return malformed(self, err, "truncated: the file ends inside the record");
         if (self->n_qualities < self->record.n_letters)
             return unequal_lengths(self, "truncated: the file ends after ", err);
         self->line_has_content = true;

@@ -18,7 +18,8 @@ typedef struct {
 } seine_record;
 
 /* The letters may have that many LFs among them. */
-typedef void (*seine_letters_sink)(void *user, const char *letters, size_t size, size_t n_line_ends);
+typedef void (*seine_letters_sink)(void *user, const char *letters, size_t size,
+                                   size_t n_line_ends);
 
 typedef struct {
     uint64_t offset, n_lines, n_records;
@@ -53,8 +54,8 @@ SEINE_MUST_CHECK seine_status seine_parser_feed(seine_parser *parser, seine_text
                                                 bool *ended, seine_error *err);
 
 /* Takes the next record of a whole text that is known to have one. */
-static inline SEINE_MUST_CHECK seine_status seine_parser_take(seine_parser *parser, seine_text *text,
-                                                              seine_error *err) {
+static inline SEINE_MUST_CHECK seine_status seine_parser_take(seine_parser *parser,
+                                                              seine_text *text, seine_error *err) {
     bool ended;
     SEINE_TRY(seine_parser_feed(parser, text, true, &ended, err));
     return ended ? SEINE_OK : seine_fail(err, "%s: a tile has too few records", parser->name);

@@ -72,7 +72,8 @@ static seine_status retire(slot *own, bool whole, seine_error *err) {
 static void retire_ready(pipeline *self) {
     if (self->retiring) return;
     self->retiring = true;
-    for (slot *oldest; !self->status && (oldest = self->slots + self->n_retired % self->window)->worked;) {
+    for (slot *oldest;
+         !self->status && (oldest = self->slots + self->n_retired % self->window)->worked;) {
         if (!oldest->status) oldest->status = retire(oldest, true, &oldest->err);
         if (oldest->status) halt(self, oldest->status, &oldest->err);
         oldest->worked = false;
@@ -170,12 +171,17 @@ static seine_status serve(void *shared, unsigned member, seine_error *unused) {
     return SEINE_OK;
 }
 
-seine_status seine_turn_hand_in(seine_turn *turn, seine_error *err) { return turn->hand_in(turn, err); }
+seine_status seine_turn_hand_in(seine_turn *turn, seine_error *err) {
+    return turn->hand_in(turn, err);
+}
 
-seine_status seine_pipeline_run(const seine_stages *stages, seine_comm *comm, const unsigned *workers,
-                                seine_error *err) {
-    pipeline self = {.stages = stages, .comm = comm, .workers = workers,
-                     .lock = PTHREAD_MUTEX_INITIALIZER, .can_draw = PTHREAD_COND_INITIALIZER,
+seine_status seine_pipeline_run(const seine_stages *stages, seine_comm *comm,
+                                const unsigned *workers, seine_error *err) {
+    pipeline self = {.stages = stages,
+                     .comm = comm,
+                     .workers = workers,
+                     .lock = PTHREAD_MUTEX_INITIALIZER,
+                     .can_draw = PTHREAD_COND_INITIALIZER,
                      .advanced = PTHREAD_COND_INITIALIZER};
     if (comm && comm->rank) return seine_team_run(workers[comm->rank], serve, &self, err);
     int n_ranks = comm ? comm->size : 1;

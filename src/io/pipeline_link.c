@@ -52,7 +52,8 @@ static void get_text(seine_link link, seine_buffer *text, size_t size) {
     if (room) text->size += size;
 }
 
-seine_status seine_link_work(seine_link link, const seine_tile *tile, seine_turn *turn, seine_error *err) {
+seine_status seine_link_work(seine_link link, const seine_tile *tile, seine_turn *turn,
+                             seine_error *err) {
     tile_message order = {.sizes = {tile->text[0].size, tile->text[1].size}};
     memcpy(order.labels, tile->labels, sizeof order.labels);
     put(link, &order, sizeof order);
@@ -128,7 +129,9 @@ void seine_link_serve(seine_link link, const seine_stages *stages) {
             if (!status) status = seine_buffer_check(texts + i, &err);
         }
         seine_result_clear(&result);
-        if (!status) status = stages->work(stages->user, (unsigned)link.channel, &tile, &result, &turn.base, &err);
+        if (!status)
+            status = stages->work(stages->user, (unsigned)link.channel, &tile, &result, &turn.base,
+                                  &err);
         if (!status) status = send_result(&turn, true, &err);
         if (!status) continue;
         result_message reply = {.status = status};

@@ -19,8 +19,8 @@ void seine_result_clear(seine_result *result);
 void seine_result_free(seine_result *result);
 
 /* On rank 0: has the peer work on a tile. */
-SEINE_MUST_CHECK seine_status seine_link_work(seine_link link, const seine_tile *tile, seine_turn *turn,
-                                              seine_error *err);
+SEINE_MUST_CHECK seine_status seine_link_work(seine_link link, const seine_tile *tile,
+                                              seine_turn *turn, seine_error *err);
 void seine_link_dismiss(seine_link link);
 /* On the peer: works until dismissed. */
 void seine_link_serve(seine_link link, const seine_stages *stages);

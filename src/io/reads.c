@@ -32,14 +32,15 @@ seine_status seine_reads_open(const seine_reads_options *options, seine_reads **
     if (!reads) return seine_no_memory(err);
     reads->options = *options;
     unsigned n_sides = options->paths[1] ? 2 : 1;
-    size_t longest_tile = options->tile_bytes + (size_t)SEINE_MAX_HELD_RECORD * (options->interleaved ? 2 : 1);
-    seine_ring_options ring = {
-        .size_bytes = longest_tile + options->tile_bytes * options->n_tiles_held / n_sides,
-        .longest_view = longest_tile,
-        .max_threads = (unsigned)seine_div_up(options->max_threads, n_sides),
-        .stop = options->stop,
-        .bytes_read = options->bytes_read,
-        .framing = options->simd};
+    size_t longest_tile =
+        options->tile_bytes + (size_t)SEINE_MAX_HELD_RECORD * (options->interleaved ? 2 : 1);
+    seine_ring_options ring = {.size_bytes = longest_tile +
+                                             options->tile_bytes * options->n_tiles_held / n_sides,
+                               .longest_view = longest_tile,
+                               .max_threads = (unsigned)seine_div_up(options->max_threads, n_sides),
+                               .stop = options->stop,
+                               .bytes_read = options->bytes_read,
+                               .framing = options->simd};
     for (unsigned i = 0; i < n_sides; i++) {
         side *one = reads->sides + i;
         SEINE_TRY(seine_ring_open(options->paths[i], &ring, &one->ring, err));
@@ -76,19 +77,24 @@ static bool skip_framed_record(side *one) {
     seine_parser_place *place = &one->parser.place;
     const seine_frames *frames = one->frames;
     if (!frames || !one->unread.size || place->mark != '@') return false;
-    while (one->next_frame + 1 < frames->n_bounds && frames->begin + frames->bounds[one->next_frame] < place->offset)
+    while (one->next_frame + 1 < frames->n_bounds &&
+           frames->begin + frames->bounds[one->next_frame] < place->offset)
         one->next_frame++;
-    if (one->next_frame + 1 >= frames->n_bounds || frames->begin + frames->bounds[one->next_frame] != place->offset) return false;
+    if (one->next_frame + 1 >= frames->n_bounds ||
+        frames->begin + frames->bounds[one->next_frame] != place->offset)
+        return false;
     size_t size = frames->bounds[one->next_frame + 1] - frames->bounds[one->next_frame];
     if (size > one->unread.size) return false;
     one->skipped = one->unread.bytes;
     one->unread = (seine_text){one->unread.bytes + size, one->unread.size - size};
-    *place = (seine_parser_place){place->offset + size, place->n_lines + 4, place->n_records + 1, '@'};
+    *place =
+        (seine_parser_place){place->offset + size, place->n_lines + 4, place->n_records + 1, '@'};
     return true;
 }
 
 static seine_text last_name(const side *one) {
-    return one->skipped ? (seine_text){one->skipped + 1, strcspn(one->skipped + 1, " \t\r\n")} : seine_record_name(&one->parser.record);
+    return one->skipped ? (seine_text){one->skipped + 1, strcspn(one->skipped + 1, " \t\r\n")}
+                        : seine_record_name(&one->parser.record);
 }
 
 static seine_status next_record(side *one, outcome *result, seine_error *err) {

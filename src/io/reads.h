@@ -40,7 +40,8 @@ void seine_reads_release(seine_reads *reads, const uint64_t ends[2]);
 /* Feeds the next record to the caller's parser, and its text to on_text, with the offset that the
  * parser gives it. Earlier tiles must have been released. `found` is false if only blank lines
  * were left. */
-typedef seine_status (*seine_text_sink)(void *user, uint64_t offset, seine_text text, seine_error *);
+typedef seine_status (*seine_text_sink)(void *user, uint64_t offset, seine_text text,
+                                        seine_error *);
 SEINE_MUST_CHECK seine_status seine_reads_stream(seine_reads *reads, seine_parser *parser,
                                                  seine_text_sink on_text, void *user, bool *found,
                                                  seine_error *err);

@@ -6,7 +6,8 @@ enum { AT_MARK, IN_HEADER, BEFORE_PLUS, IN_PLUS_LINE, UNCHANGED };
 
 /* Each returns how much of the piece it dealt with. */
 
-static size_t drop_line(seine_record_writer *writer, seine_text piece, int next_state, seine_buffer *out) {
+static size_t drop_line(seine_record_writer *writer, seine_text piece, int next_state,
+                        seine_buffer *out) {
     size_t size = 0;
     while (size < piece.size && piece.bytes[size] != '\r' && piece.bytes[size] != '\n')
         size++;

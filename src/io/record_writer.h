@@ -6,7 +6,8 @@
 
 /* Starts zeroed but for the number. */
 typedef struct {
-    uint64_t number; /* takes the place of the whole header, and the + line is emptied; 0 for neither */
+    uint64_t
+        number; /* takes the place of the whole header, and the + line is emptied; 0 for neither */
     int state;
 } seine_record_writer;
 

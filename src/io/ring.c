@@ -49,14 +49,18 @@ static bool wait_for_room(seine_ring *ring) {
     return !ring->closing;
 }
 
-static seine_frames *cell_at(const seine_ring *ring, uint64_t offset) { return ring->cells + offset / CELL_BYTES % ring->n_cells; }
+static seine_frames *cell_at(const seine_ring *ring, uint64_t offset) {
+    return ring->cells + offset / CELL_BYTES % ring->n_cells;
+}
 
 /* A record starts within a few lines of anywhere. */
-static void frame_block(const seine_simd *simd, const char *text, size_t size, seine_frames *frames) {
+static void frame_block(const seine_simd *simd, const char *text, size_t size,
+                        seine_frames *frames) {
     seine_fastq_frame frame;
     const char *end = text + size;
     frames->n_bounds = 0;
-    for (const char *at = text; at < end && frames->n_bounds < SEINE_MAX_FRAMES && (frames->n_bounds || at < text + 4096);) {
+    for (const char *at = text; at < end && frames->n_bounds < SEINE_MAX_FRAMES &&
+                                (frames->n_bounds || at < text + 4096);) {
         if (*at == '@' && simd->frame_fastq(at, (size_t)(end - at), &frame)) {
             if (!frames->n_bounds) frames->bounds[frames->n_bounds++] = (uint32_t)(at - text);
             at += frame.end;
@@ -69,8 +73,8 @@ static void frame_block(const seine_simd *simd, const char *text, size_t size, s
     }
 }
 
-static void publish(seine_ring *ring, uint64_t begin, size_t size, seine_frames *frames, seine_status status,
-                    const seine_error *err) {
+static void publish(seine_ring *ring, uint64_t begin, size_t size, seine_frames *frames,
+                    seine_status status, const seine_error *err) {
     pthread_mutex_lock(&ring->lock);
     while (ring->filled != begin && !ring->ended)
         pthread_cond_wait(&ring->published, &ring->lock);
@@ -102,14 +106,17 @@ static void *produce(void *argument) {
         ring->exhausted = status || !size;
         /* More threads start only once there is work that they can share. */
         if (job.pending && ring->n_threads < seine_min(ring->options.max_threads, MAX_THREADS))
-            ring->n_threads += !pthread_create(ring->threads + ring->n_threads, NULL, produce, ring);
+            ring->n_threads +=
+                !pthread_create(ring->threads + ring->n_threads, NULL, produce, ring);
         pthread_mutex_unlock(&ring->decoding);
 
         if (!status) status = seine_decode_finish(ring->decoder, &job, &err);
         if (!status && at + size > ring->size)
             memcpy(ring->bytes, ring->bytes + ring->size, at + size - ring->size);
         /* A thread that decodes alone is the bottleneck, and leaves the framing to the reader. */
-        seine_frames *frames = !status && ring->cells && job.pending && size >= CELL_BYTES ? cell_at(ring, begin) : NULL;
+        seine_frames *frames = !status && ring->cells && job.pending && size >= CELL_BYTES
+                                   ? cell_at(ring, begin)
+                                   : NULL;
         if (frames) frame_block(ring->options.framing, ring->bytes + at, size, frames);
         publish(ring, begin, size, frames, status, &err);
     }
@@ -118,12 +125,13 @@ static void *produce(void *argument) {
     return NULL;
 }
 
-seine_status seine_ring_open(const char *path, const seine_ring_options *options, seine_ring **opened,
-                             seine_error *err) {
+seine_status seine_ring_open(const char *path, const seine_ring_options *options,
+                             seine_ring **opened, seine_error *err) {
     seine_ring *ring = *opened = calloc(1, sizeof *ring);
     if (!ring) return seine_no_memory(err);
     ring->options = *options;
-    ring->size = options->size_bytes + (size_t)BLOCK_BYTES * (1 + seine_min(options->max_threads, MAX_THREADS));
+    ring->size = options->size_bytes +
+                 (size_t)BLOCK_BYTES * (1 + seine_min(options->max_threads, MAX_THREADS));
     ring->mapped_bytes = ring->size + seine_max(options->longest_view, BLOCK_BYTES);
     pthread_mutex_init(&ring->decoding, NULL);
     pthread_mutex_init(&ring->lock, NULL);
@@ -133,7 +141,8 @@ seine_status seine_ring_open(const char *path, const seine_ring_options *options
                                  &ring->decoder, err));
     if (!(ring->bytes = seine_pages_alloc(ring->mapped_bytes))) return seine_no_memory(err);
     ring->n_cells = ring->size / CELL_BYTES + 4;
-    if (options->framing && !(ring->cells = calloc(ring->n_cells, sizeof *ring->cells))) return seine_no_memory(err);
+    if (options->framing && !(ring->cells = calloc(ring->n_cells, sizeof *ring->cells)))
+        return seine_no_memory(err);
     pthread_mutex_lock(&ring->decoding);
     int refusal = pthread_create(ring->threads, NULL, produce, ring);
     ring->n_threads = !refusal;
@@ -162,7 +171,8 @@ void seine_ring_close(seine_ring *ring) {
 
 const char *seine_ring_name(const seine_ring *ring) { return seine_decoder_name(ring->decoder); }
 
-seine_status seine_ring_peek(seine_ring *ring, uint64_t offset, seine_text *text, const seine_frames **frames, seine_error *err) {
+seine_status seine_ring_peek(seine_ring *ring, uint64_t offset, seine_text *text,
+                             const seine_frames **frames, seine_error *err) {
     seine_status status = SEINE_OK;
     pthread_mutex_lock(&ring->lock);
     while (ring->filled == offset && !ring->ended && !status) {
@@ -177,12 +187,14 @@ seine_status seine_ring_peek(seine_ring *ring, uint64_t offset, seine_text *text
     }
     size_t at = offset % ring->size;
     *frames = NULL;
-    for (uint64_t back = 0; ring->cells && back <= seine_min(BLOCK_BYTES, offset) && !*frames; back += CELL_BYTES) {
+    for (uint64_t back = 0; ring->cells && back <= seine_min(BLOCK_BYTES, offset) && !*frames;
+         back += CELL_BYTES) {
         const seine_frames *cell = cell_at(ring, offset - back);
         if (cell->begin <= offset && offset < cell->end) *frames = cell;
     }
     uint64_t end = *frames ? (*frames)->end : offset + CELL_BYTES;
-    *text = (seine_text){ring->bytes + at, seine_min(seine_min(ring->filled, end) - offset, ring->size - at)};
+    *text = (seine_text){ring->bytes + at,
+                         seine_min(seine_min(ring->filled, end) - offset, ring->size - at)};
     if (!status && !text->size && (status = ring->status)) *err = ring->err;
     pthread_mutex_unlock(&ring->lock);
     return status;
@@ -190,7 +202,8 @@ seine_status seine_ring_peek(seine_ring *ring, uint64_t offset, seine_text *text
 
 seine_text seine_ring_view(seine_ring *ring, uint64_t begin, uint64_t end) {
     size_t at = begin % ring->size, size = end - begin;
-    if (at + size > ring->size) memcpy(ring->bytes + ring->size, ring->bytes, at + size - ring->size);
+    if (at + size > ring->size)
+        memcpy(ring->bytes + ring->size, ring->bytes, at + size - ring->size);
     return (seine_text){ring->bytes + at, size};
 }
 

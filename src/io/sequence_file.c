@@ -16,7 +16,8 @@ typedef struct {
 
 static void take_letters(void *user, const char *letters, size_t size, size_t n_line_ends) {
     const seine_sequence_file *how = ((const reading *)user)->how;
-    for (size_t i = 0; how->sample && how->sample->size < sizeof how->sample->letters && i < size; i++)
+    for (size_t i = 0; how->sample && how->sample->size < sizeof how->sample->letters && i < size;
+         i++)
         if (letters[i] != '\n') how->sample->letters[how->sample->size++] = letters[i];
     seine_packer_add(how->packer, letters, size, n_line_ends);
 }
@@ -58,9 +59,11 @@ static seine_status parse_lines(reading *self, seine_text text, seine_error *err
 
 static seine_status detect_bare_lines(reading *self, seine_text *text, seine_error *err) {
     size_t skipped = 0;
-    while (skipped < text->size && text->bytes[skipped] && strchr(" \t\r\n\xEF\xBB\xBF", text->bytes[skipped]))
+    while (skipped < text->size && text->bytes[skipped] &&
+           strchr(" \t\r\n\xEF\xBB\xBF", text->bytes[skipped]))
         skipped++;
-    if (!self->how->simd->span_letters(text->bytes + skipped, text->size - skipped)) return SEINE_OK;
+    if (!self->how->simd->span_letters(text->bytes + skipped, text->size - skipped))
+        return SEINE_OK;
     self->bare = true;
     SEINE_TRY(parse(self, (seine_text){text->bytes, skipped}, false, err));
     *text = (seine_text){text->bytes + skipped, text->size - skipped};
@@ -72,23 +75,27 @@ static seine_status detect_bare_lines(reading *self, seine_text *text, seine_err
 static seine_status read_all(reading *self, const char *path, seine_error *err) {
     const seine_sequence_file *how = self->how;
     if (how->read_ahead_threads) {
-        seine_ring_options ring = {RING_BYTES, 0, how->read_ahead_threads, how->stop, how->bytes_read};
+        seine_ring_options ring = {RING_BYTES, 0, how->read_ahead_threads, how->stop,
+                                   how->bytes_read};
         SEINE_TRY(seine_ring_open(path, &ring, &self->ring, err));
     } else {
         if (!(self->block = malloc(BLOCK_BYTES))) return seine_no_memory(err);
         SEINE_TRY(seine_decoder_open(path, how->stop, how->bytes_read, &self->decoder, err));
     }
-    seine_parser_start(&self->parser, how->simd, seine_is_dash(path) ? "stdin" : path, (seine_parser_place){0});
+    seine_parser_start(&self->parser, how->simd, seine_is_dash(path) ? "stdin" : path,
+                       (seine_parser_place){0});
     for (;;) {
         seine_text text;
         SEINE_TRY(next_text(self, &text, err));
         if (!text.size) return parse(self, text, true, err);
-        if (how->allow_bare_lines && !self->parser.place.mark) SEINE_TRY(detect_bare_lines(self, &text, err));
+        if (how->allow_bare_lines && !self->parser.place.mark)
+            SEINE_TRY(detect_bare_lines(self, &text, err));
         SEINE_TRY(self->bare ? parse_lines(self, text, err) : parse(self, text, false, err));
     }
 }
 
-seine_status seine_sequence_file_read(const seine_sequence_file *how, const char *path, seine_error *err) {
+seine_status seine_sequence_file_read(const seine_sequence_file *how, const char *path,
+                                      seine_error *err) {
     reading self = {.how = how, .parser = {.sink = take_letters, .user = &self}};
     seine_status status = read_all(&self, path, err);
     seine_ring_close(self.ring);

@@ -24,7 +24,7 @@ typedef struct {
     seine_letters_sample *sample;
 } seine_sequence_file;
 
-SEINE_MUST_CHECK seine_status seine_sequence_file_read(const seine_sequence_file *how, const char *path,
-                                                       seine_error *err);
+SEINE_MUST_CHECK seine_status seine_sequence_file_read(const seine_sequence_file *how,
+                                                       const char *path, seine_error *err);
 
 #endif

@@ -80,11 +80,13 @@ static seine_status check_row(const seine_sheet_row *row, seine_error *err) {
         if (*c == '/' || (unsigned char)*c < ' ')
             return seine_fail(err, "a sample name cannot hold '/' or a control character");
     if (row->sample[0] == '.' || strlen(row->sample) > MAX_NAME_BYTES)
-        return seine_fail(err, "a sample name cannot start with '.' or be over %d bytes", MAX_NAME_BYTES);
+        return seine_fail(err, "a sample name cannot start with '.' or be over %d bytes",
+                          MAX_NAME_BYTES);
     return row->paths[0] ? SEINE_OK : seine_fail(err, "sample %s has no fastq_1", row->sample);
 }
 
-static seine_status read_row(cursor *cells, const layout *header, seine_buffer *rows, seine_error *err) {
+static seine_status read_row(cursor *cells, const layout *header, seine_buffer *rows,
+                             seine_error *err) {
     const char *values[N_COLUMNS] = {0};
     seine_sheet_row row = {.line = cells->line};
     bool comment = cells->at[strspn(cells->at, " ")] == '#', stray = false;
@@ -140,7 +142,8 @@ seine_status seine_sheet_parse(char *text, const char *name, seine_buffer *rows,
         return status;
     }
     if (!header.separator)
-        return seine_fail(err, "%s: no header line with the columns sample, fastq_1 and fastq_2", name);
+        return seine_fail(err, "%s: no header line with the columns sample, fastq_1 and fastq_2",
+                          name);
     if (!rows->size) return seine_fail(err, "%s: the sheet has no samples", name);
 
     seine_sheet_row *all = SEINE_ITEMS(seine_sheet_row, *rows);

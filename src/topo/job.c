@@ -26,7 +26,8 @@ SEINE_PRINTF(3) static bool read_line(char *line, int size, const char *format, 
 static pid_t find_launcher(void) {
     char line[512];
     for (pid_t pid = getppid(); pid > 1 && read_line(line, sizeof line, "/proc/%d/stat", pid);) {
-        if (strstr(line, "(mpirun") || strstr(line, "(mpiexec") || strstr(line, "(orte")) return pid;
+        if (strstr(line, "(mpirun") || strstr(line, "(mpiexec") || strstr(line, "(orte"))
+            return pid;
         const char *after_name = strrchr(line, ')');
         pid = after_name ? (pid_t)strtol(after_name + 4, NULL, 10) : 0;
     }
@@ -34,12 +35,10 @@ static pid_t find_launcher(void) {
 }
 
 void seine_job_cpus(cpu_set_t *cpus) {
-    bool bound_by_default = getenv("OMPI_MCA_orte_bound_at_launch") &&
-                            !getenv("OMPI_MCA_hwloc_base_binding_policy") &&
-                            !getenv("OMPI_MCA_hwloc_base_cpu_list") &&
-                            !getenv("OMPI_MCA_hwloc_base_cpu_set") &&
-                            !getenv("OMPI_MCA_rmaps_base_mapping_policy") &&
-                            !getenv("OMPI_MCA_orte_rankfile");
+    bool bound_by_default =
+        getenv("OMPI_MCA_orte_bound_at_launch") && !getenv("OMPI_MCA_hwloc_base_binding_policy") &&
+        !getenv("OMPI_MCA_hwloc_base_cpu_list") && !getenv("OMPI_MCA_hwloc_base_cpu_set") &&
+        !getenv("OMPI_MCA_rmaps_base_mapping_policy") && !getenv("OMPI_MCA_orte_rankfile");
     CPU_ZERO(cpus);
     if (sched_getaffinity(bound_by_default ? find_launcher() : 0, sizeof *cpus, cpus) == 0) return;
     for (long cpu = 0; cpu < sysconf(_SC_NPROCESSORS_ONLN) && cpu < CPU_SETSIZE; cpu++)
@@ -102,8 +101,8 @@ unsigned seine_job_cpu_quota(unsigned n_local_ranks) {
 uint64_t seine_job_memory_bytes(void) {
     uint64_t installed = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
     uint64_t limit = seine_min(installed, cgroup_limit("memory", memory_limit));
-    uint64_t mebibytes = seine_env_integer(
-        "SLURM_MEM_PER_NODE",
-        seine_env_integer("SLURM_MEM_PER_CPU", 0) * seine_env_integer("SLURM_CPUS_ON_NODE", 0));
+    uint64_t mebibytes =
+        seine_env_integer("SLURM_MEM_PER_NODE", seine_env_integer("SLURM_MEM_PER_CPU", 0) *
+                                                    seine_env_integer("SLURM_CPUS_ON_NODE", 0));
     return mebibytes ? seine_min(limit, mebibytes << 20) : limit;
 }

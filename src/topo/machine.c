@@ -30,7 +30,8 @@ void seine_topo_all_cpus(const seine_topo *topo, cpu_set_t *cpus) {
 
 bool seine_topo_bind(const seine_topo *topo, const cpu_set_t *cpus) {
     /* On a described topology, binding calls succeed and do nothing. */
-    hwloc_bitmap_t wanted = hwloc_topology_is_thissystem(topo->machine) ? hwloc_bitmap_alloc() : NULL;
+    hwloc_bitmap_t wanted =
+        hwloc_topology_is_thissystem(topo->machine) ? hwloc_bitmap_alloc() : NULL;
     if (!wanted) return false;
     hwloc_cpuset_from_glibc_sched_affinity(topo->machine, wanted, cpus, sizeof *cpus);
     cpu_set_t now;

@@ -21,8 +21,8 @@ typedef struct {
 } seine_topo_plan;
 
 /* A null xml_path is this machine. Finding PCI devices is slow, so it is asked for. */
-SEINE_MUST_CHECK seine_status seine_topo_open(const char *xml_path, bool with_pci, seine_topo **topo,
-                                              seine_error *err);
+SEINE_MUST_CHECK seine_status seine_topo_open(const char *xml_path, bool with_pci,
+                                              seine_topo **topo, seine_error *err);
 void seine_topo_close(seine_topo *topo);
 void seine_topo_all_cpus(const seine_topo *topo, cpu_set_t *cpus);
 

@@ -14,8 +14,9 @@ static int fault(const char *call, int fd) {
     const char *plan = getenv("FAULT"), *folder = getenv("FAULT_FOLDER");
     char link[32], path[4096] = "", *rest;
     (void)snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
-    if (!plan || !folder || strncmp(plan, call, strlen(call)) != 0 || readlink(link, path, sizeof path - 1) < 0 ||
-        strncmp(path, folder, strlen(folder)) != 0 || (strcmp(call, "close") == 0 && !strstr(path, ".partial")))
+    if (!plan || !folder || strncmp(plan, call, strlen(call)) != 0 ||
+        readlink(link, path, sizeof path - 1) < 0 || strncmp(path, folder, strlen(folder)) != 0 ||
+        (strcmp(call, "close") == 0 && !strstr(path, ".partial")))
         return -1;
     if (++n_seen != strtol(plan + strlen(call) + 1, &rest, 10)) return -1;
     return (int)strtol(rest + 1, NULL, 10);
@@ -35,7 +36,9 @@ ssize_t pread64(int fd, void *to, size_t size, off_t offset) {
     return fails("read", fd, &size) ? -1 : REAL(pread64)(fd, to, size, offset);
 }
 
-ssize_t write(int fd, const void *from, size_t size) { return fails("write", fd, &size) ? -1 : REAL(write)(fd, from, size); }
+ssize_t write(int fd, const void *from, size_t size) {
+    return fails("write", fd, &size) ? -1 : REAL(write)(fd, from, size);
+}
 
 ssize_t pwrite64(int fd, const void *from, size_t size, off_t offset) {
     return fails("write", fd, &size) ? -1 : REAL(pwrite64)(fd, from, size, offset);

@@ -49,7 +49,15 @@ AS_OWN_HOST = ["sh", "-c", 'NCCL_HOSTID="host$OMPI_COMM_WORLD_RANK" exec "$@"', 
 
 def command(*arguments, ranks=0, nccl=True):
     words = [str(word) for word in arguments]
-    on_backend = words and words[0] in ("build", "query", "filter", "search", "pairs", "topo", "bench")
+    on_backend = words and words[0] in (
+        "build",
+        "query",
+        "filter",
+        "search",
+        "pairs",
+        "topo",
+        "bench",
+    )
     if on_backend and "--backend" not in words:
         words[1:1] = ["--backend", BACKEND]
     launcher = [*MPIRUN, "-n", str(ranks)] if ranks else []
@@ -67,7 +75,10 @@ def seine(*arguments, ranks=0, nccl=True, env=None, code=0, stdin=b"", **options
     options.setdefault("timeout", 60)
     done = subprocess.run(
         command(*arguments, ranks=ranks, nccl=nccl),
-        input=stdin, stderr=subprocess.PIPE, env=environment(env, ranks), **options,
+        input=stdin,
+        stderr=subprocess.PIPE,
+        env=environment(env, ranks),
+        **options,
     )
     done.stderr = done.stderr.decode()
     assert code is None or done.returncode == code, done.stderr
@@ -93,7 +104,13 @@ def files_here():
 def shell(script, **options):
     """Runs bash with $seine set, for pipes and redirections."""
     env = environment({"seine": PROGRAM, "backend": f"--backend={BACKEND}"})
-    done = subprocess.run(["bash", "-eo", "pipefail", "-c", script], capture_output=True, env=env, timeout=120, **options)
+    done = subprocess.run(
+        ["bash", "-eo", "pipefail", "-c", script],
+        capture_output=True,
+        env=env,
+        timeout=120,
+        **options,
+    )
     assert done.returncode == 0, done.stderr.decode()
     return done.stdout
 
@@ -234,7 +251,9 @@ class Collection:
     def reads(self, dice, count, length=100, suffix=""):
         """Names starting with "in" match, and those starting with "out" do not."""
         return [
-            (f"in{i}{suffix}", self.piece(dice, length)) if i % 3 else (f"out{i}{suffix}", bases(dice, length))
+            (f"in{i}{suffix}", self.piece(dice, length))
+            if i % 3
+            else (f"out{i}{suffix}", bases(dice, length))
             for i in range(count)
         ]
 

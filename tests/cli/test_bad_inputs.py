@@ -4,8 +4,24 @@ import gzip
 import subprocess
 
 import pytest
-from support import (CODECS, FIXTURES, QUICK, bases, bgzf, command, fasta, fastq, info, need_codec, read, read_json,
-                     refused, residues, seine, write)
+from support import (
+    CODECS,
+    FIXTURES,
+    QUICK,
+    bases,
+    bgzf,
+    command,
+    fasta,
+    fastq,
+    info,
+    need_codec,
+    read,
+    read_json,
+    refused,
+    residues,
+    seine,
+    write,
+)
 
 INDEX = FIXTURES / "dna.seine"
 GOOD = fastq([("a", "ACGT" * 10), ("b", "TTGCA" * 8)]).encode()
@@ -69,7 +85,10 @@ MALFORMED = {
     "utf-16": (">a\nACGT\n".encode("utf-16"), ["UTF-16"]),
     "utf-16 without mark": (">a\nACGT\n".encode("utf-16-le"), ["UTF-16"]),
     "paths": (b"genomes/a.fa\ngenomes/b.fa\n", ["list of paths", "-l"]),
-    "invalid deflate": (bytes.fromhex("1f8b08010000000000001b041e12f91d26e1c5e1e1e1e1e1e11e"), ["damaged"]),
+    "invalid deflate": (
+        bytes.fromhex("1f8b08010000000000001b041e12f91d26e1c5e1e1e1e1e1e11e"),
+        ["damaged"],
+    ),
     "tar": (b"a.fa".ljust(257, b"\0") + b"ustar\0" + GOOD, ["tar archive"]),
     "twice compressed": (gzip.compress(gzip.compress(GOOD)), ["compressed twice"]),
 }
@@ -81,13 +100,26 @@ def test_malformed_text(case):
 
 
 def test_references_without_kmers_fail_or_are_listed(dice):
-    bad = {"empty.fa": "", "gaps.fa": ">n\n" + "N" * 99, "protein.fa": fasta([("p", residues(dice, 300) + bases(dice, 50))]),
-           "short.fa": ">s\nACGTACGT\n"}
+    bad = {
+        "empty.fa": "",
+        "gaps.fa": ">n\n" + "N" * 99,
+        "protein.fa": fasta([("p", residues(dice, 300) + bases(dice, 50))]),
+        "short.fa": ">s\nACGTACGT\n",
+    }
     write("good.fa", fasta([("g", bases(dice, 500))]))
     for name, text in bad.items():
         write(name, text)
-        refused("build", "-o", "x.seine", "good.fa", name, says=[name, "protein" if "protein" in name else "no k-mers", "--skip-empty"])
-    done = seine("build", "-o", "x.seine", "good.fa", *bad, "--skip-empty", "-s", "s.json", "-q", *QUICK)
+        refused(
+            "build",
+            "-o",
+            "x.seine",
+            "good.fa",
+            name,
+            says=[name, "protein" if "protein" in name else "no k-mers", "--skip-empty"],
+        )
+    done = seine(
+        "build", "-o", "x.seine", "good.fa", *bad, "--skip-empty", "-s", "s.json", "-q", *QUICK
+    )
     seine("build", "-o", "y.seine", "good.fa", *QUICK)
     assert read("x.seine") == read("y.seine")
     assert read_json("s.json")["skipped"] == list(bad)
@@ -97,7 +129,15 @@ def test_references_without_kmers_fail_or_are_listed(dice):
 
 def test_records_without_kmers_as_genomes(dice):
     write("x.fa", fasta([("good", bases(dice, 500)), ("stub", "ACGT")]))
-    refused("build", "--no-filter", "--per-record", "-o", "x.seine", "x.fa", says="x.fa: record 2 (stub)")
+    refused(
+        "build",
+        "--no-filter",
+        "--per-record",
+        "-o",
+        "x.seine",
+        "x.fa",
+        says="x.fa: record 2 (stub)",
+    )
     seine("build", "--no-filter", "--per-record", "-o", "x.seine", "x.fa", "--skip-empty")
     assert info("x.seine")["genomes"] == 1
 
@@ -113,15 +153,20 @@ def test_missing_and_unsuitable_paths(tmp_path):
     refused("filter", INDEX, "nothing", says="is a folder")
 
 
-@pytest.mark.parametrize("arguments,start,says", [
-    (["query", INDEX, "-"], ">", "header is longer than the limit"),
-    (["build", "-o", "x", "-"], "@", "header is longer than the limit"),
-    (["build", "-o", "x", "-l", "-"], "", "line 1 is longer than the limit"),
-    (["filter", INDEX, "--samples", "-"], "", "line 1 is longer than the limit"),
-    (["build", "-o", "x", "--config", "-", "y"], "", "line 1 is longer than the limit"),
-])
+@pytest.mark.parametrize(
+    "arguments,start,says",
+    [
+        (["query", INDEX, "-"], ">", "header is longer than the limit"),
+        (["build", "-o", "x", "-"], "@", "header is longer than the limit"),
+        (["build", "-o", "x", "-l", "-"], "", "line 1 is longer than the limit"),
+        (["filter", INDEX, "--samples", "-"], "", "line 1 is longer than the limit"),
+        (["build", "-o", "x", "--config", "-", "y"], "", "line 1 is longer than the limit"),
+    ],
+)
 def test_an_endless_line_is_refused_at_its_limit(arguments, start, says):
-    with subprocess.Popen(command(*arguments), stdin=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0) as running:
+    with subprocess.Popen(
+        command(*arguments), stdin=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0
+    ) as running:
         with pytest.raises(BrokenPipeError):
             running.stdin.write(start.encode())
             for _ in range(64):

@@ -14,19 +14,42 @@ def works(*arguments):
 
 def test_kernels():
     done = works("kernels", "--scale", 0.0005)
-    assert all(part in done for part in ("insert", "overflow pass", "query", "early exit", "sketch", "--top 5"))
-    assert "k=12 s=10 m=6" in works("kernels", "--scale", 0.0005, "--only", "filter", "--preset", "protein", "--minimizer", 6)
+    assert all(
+        part in done
+        for part in ("insert", "overflow pass", "query", "early exit", "sketch", "--top 5")
+    )
+    assert "k=12 s=10 m=6" in works(
+        "kernels", "--scale", 0.0005, "--only", "filter", "--preset", "protein", "--minimizer", 6
+    )
 
 
 def test_pipeline():
     done = works("pipeline", "--scale", 0.0005)
-    assert all(part in done for part in ("gzip genomes", "plain FASTA", "load and check", "BGZF pair", "sheet"))
+    assert all(
+        part in done
+        for part in ("gzip genomes", "plain FASTA", "load and check", "BGZF pair", "sheet")
+    )
     assert os.listdir() == []
 
 
 def test_scaling():
-    seine("bench", "scaling", "--scale", 0.0001, "--fpr", 0.01, "--scratch", ".", "-o", "scaling.json", ranks=2)
-    runs = {(run["task"], run["scaling"], run["ranks"]): run for run in read_json("scaling.json")["runs"]}
+    seine(
+        "bench",
+        "scaling",
+        "--scale",
+        0.0001,
+        "--fpr",
+        0.01,
+        "--scratch",
+        ".",
+        "-o",
+        "scaling.json",
+        ranks=2,
+    )
+    runs = {
+        (run["task"], run["scaling"], run["ranks"]): run
+        for run in read_json("scaling.json")["runs"]
+    }
     assert len(runs) == 12
     assert runs["build", "strong", 1]["exchanged_bytes"] == 0
     assert runs["build", "weak", 2]["allreduce_bus_bytes_per_second"] > 0

@@ -5,8 +5,22 @@ import random
 import subprocess
 
 import pytest
-from support import (TINY_BUFFERS, bases, fasta, info, kmers, mutate, need, read, refused, residues,
-                     reverse_complement, seine, table, write)
+from support import (
+    TINY_BUFFERS,
+    bases,
+    fasta,
+    info,
+    kmers,
+    mutate,
+    need,
+    read,
+    refused,
+    residues,
+    reverse_complement,
+    seine,
+    table,
+    write,
+)
 
 COLUMNS = "query reference ani ani_low ani_high jaccard query_containment reference_containment shared p_value"
 
@@ -15,8 +29,14 @@ COLUMNS = "query reference ani ani_low ani_high jaccard query_containment refere
 def family(tmp_path_factory):
     dice = random.Random(2)
     home, root = tmp_path_factory.mktemp("family"), bases(dice, 60000)
-    genomes = {"root": root, "near": mutate(dice, root, 0.01), "far": mutate(dice, root, 0.12),
-               "twin": reverse_complement(root), "part": root[:6000], "alien": bases(dice, 50000)}
+    genomes = {
+        "root": root,
+        "near": mutate(dice, root, 0.01),
+        "far": mutate(dice, root, 0.12),
+        "twin": reverse_complement(root),
+        "part": root[:6000],
+        "alien": bases(dice, 50000),
+    }
     write(home / "all.fa", fasta(genomes.items()))
     seine("build", "--no-filter", "--per-record", "-o", home / "all.seine", home / "all.fa")
     return home / "all.seine", genomes
@@ -36,10 +56,14 @@ def test_estimates_agree_with_exact_sets(family):
         query, reference = sets[row["query"]], sets[row["reference"]]
         shared = len(query & reference)
         ani = 100 * (shared / min(len(query), len(reference))) ** (1 / 21)
-        assert float(row["ani"]) == pytest.approx(ani, abs=1e-4 + float(row["ani_high"]) - float(row["ani_low"]))
+        assert float(row["ani"]) == pytest.approx(
+            ani, abs=1e-4 + float(row["ani_high"]) - float(row["ani_low"])
+        )
         assert float(row["jaccard"]) == pytest.approx(shared / len(query | reference), abs=0.025)
         assert float(row["query_containment"]) == pytest.approx(shared / len(query), abs=0.05)
-        assert float(row["reference_containment"]) == pytest.approx(shared / len(reference), abs=0.05)
+        assert float(row["reference_containment"]) == pytest.approx(
+            shared / len(reference), abs=0.05
+        )
         assert float(row["p_value"]) < 1e-5
     for genome in info(index)["genome_list"]:
         assert genome["bases"] == len(genomes[genome["name"]])
@@ -64,24 +88,47 @@ def test_a_pair_depends_on_its_two_genomes_alone(family):
 def test_top_and_threshold(family):
     index, genomes = family
     write("q.fa", fasta([("x", genomes["root"])]))
-    assert [r for _, r in by_pair("search", index, "q.fa", "--top", 4)] == ["root", "twin", "part", "near"]
-    assert [r for _, r in by_pair("search", index, "q.fa", "--min-ani", 100)] == ["root", "twin", "part"]
-    assert [r for _, r in by_pair("search", index, "q.fa", "--top", 9, "--all")][-2:] == ["far", "alien"]
+    assert [r for _, r in by_pair("search", index, "q.fa", "--top", 4)] == [
+        "root",
+        "twin",
+        "part",
+        "near",
+    ]
+    assert [r for _, r in by_pair("search", index, "q.fa", "--min-ani", 100)] == [
+        "root",
+        "twin",
+        "part",
+    ]
+    assert [r for _, r in by_pair("search", index, "q.fa", "--top", 9, "--all")][-2:] == [
+        "far",
+        "alien",
+    ]
     nearest = dict(iter(by_pair("pairs", index, "--top", 1)))
-    assert (nearest["root"], nearest["twin"], nearest["part"], nearest.get("alien")) == ("twin", "root", "root", None)
+    assert (nearest["root"], nearest["twin"], nearest["part"], nearest.get("alien")) == (
+        "twin",
+        "root",
+        "root",
+        None,
+    )
 
 
 def test_search_takes_files_and_indexes_in_order(family):
     index, genomes = family
     write("a.fa", fasta([("x", genomes["alien"])]))
     write("b.fa", fasta([("y", genomes["far"])]))
-    queries = [row["query"] for row in table(seine("search", index, "a.fa", index, "b.fa", "--top", 1).stdout)]
+    queries = [
+        row["query"]
+        for row in table(seine("search", index, "a.fa", index, "b.fa", "--top", 1).stdout)
+    ]
     assert queries == ["a.fa", *genomes, "b.fa"]
 
 
 def test_the_fast_path_gives_the_exhaustive_answer(dice):
     roots = [bases(dice, 3000) for _ in range(12)]
-    records = [(i, mutate(dice, dice.choice(roots), dice.uniform(0, 0.1))[: dice.choice([200, 3000])]) for i in range(300)]
+    records = [
+        (i, mutate(dice, dice.choice(roots), dice.uniform(0, 0.1))[: dice.choice([200, 3000])])
+        for i in range(300)
+    ]
     write("many.fa", fasta(records))
     seine("build", "--no-filter", "--per-record", "--sketch-size", 1024, "-o", "x.seine", "many.fa")
     for options in ([], ["--min-ani", 95], ["--top", 5]):
@@ -98,7 +145,9 @@ def test_mash_format(family):
     for reference, query, distance, p_value, shared in (line.split("\t") for line in lines):
         row = rows[query, reference]
         jaccard = 0 if row["ani"] == "NA" else float(row["jaccard"])
-        assert float(distance) == pytest.approx(math.log((1 + jaccard) / (2 * jaccard)) / 21 if jaccard else 1, abs=1e-4)
+        assert float(distance) == pytest.approx(
+            math.log((1 + jaccard) / (2 * jaccard)) / 21 if jaccard else 1, abs=1e-4
+        )
         assert (p_value, shared.split("/")[0]) == (row["p_value"], row["shared"])
 
 
@@ -106,12 +155,16 @@ def test_matrix_and_phylip(family):
     index, genomes = family
     rows = by_pair("search", index, index, "--all")
     matrix = table(seine("pairs", index, "--format", "matrix").stdout)
-    assert {(row["name"], name): row[name] for row in matrix for name in genomes} == {pair: row["ani"] for pair, row in rows.items()}
+    assert {(row["name"], name): row[name] for row in matrix for name in genomes} == {
+        pair: row["ani"] for pair, row in rows.items()
+    }
     count, *lines = seine("pairs", index, "--format", "phylip").stdout.decode().splitlines()
     assert count == "6"
     for name, *distances in (line.split() for line in lines):
         anis = [float(rows[name, other]["ani"].replace("NA", "0")) for other in genomes]
-        assert [float(d) for d in distances] == pytest.approx([1 - ani / 100 for ani in anis], abs=2e-6)
+        assert [float(d) for d in distances] == pytest.approx(
+            [1 - ani / 100 for ani in anis], abs=2e-6
+        )
 
 
 def test_a_tree_builder_takes_the_phylip_matrix(dice):
@@ -131,7 +184,11 @@ def test_equal_names_and_equal_genomes_stay_separate(dice):
     genome = bases(dice, 5000)
     write("x.fa", fasta([("same", genome), ("same", genome), ("same", bases(dice, 5000))]))
     seine("build", "--no-filter", "--per-record", "-o", "x.seine", "x.fa")
-    assert [row["ani"] for row in table(seine("pairs", "x.seine", "--all").stdout)] == ["100.0000", "NA", "NA"]
+    assert [row["ani"] for row in table(seine("pairs", "x.seine", "--all").stdout)] == [
+        "100.0000",
+        "NA",
+        "NA",
+    ]
 
 
 def test_a_blacklist_stays_out_of_references_and_queries(dice):
@@ -143,15 +200,22 @@ def test_a_blacklist_stays_out_of_references_and_queries(dice):
     seine("build", "--no-filter", "-o", "x.seine", "a.fa", "b.fa", "--blacklist", "vector.txt")
     assert len(by_pair("pairs", "plain.seine")) == 1
     assert by_pair("pairs", "x.seine") == {}
-    assert [(pair, row["jaccard"]) for pair, row in by_pair("search", "x.seine", "a.fa").items()] == [(("a.fa", "a.fa"), "1.000000")]
+    assert [
+        (pair, row["jaccard"]) for pair, row in by_pair("search", "x.seine", "a.fa").items()
+    ] == [(("a.fa", "a.fa"), "1.000000")]
     refused("merge", "-o", "m.seine", "x.seine", "plain.seine", says="blacklist")
 
 
 def test_proteins_are_sketched(dice):
     protein = residues(dice, 2000)
-    write("p.fa", fasta([("whole", protein), ("half", protein[:1000]), ("other", residues(dice, 2000))]))
+    write(
+        "p.fa",
+        fasta([("whole", protein), ("half", protein[:1000]), ("other", residues(dice, 2000))]),
+    )
     seine("build", "--preset", "protein", "--per-record", "--no-filter", "-o", "x.seine", "p.fa")
-    assert {pair: row["ani"] for pair, row in by_pair("pairs", "x.seine").items()} == {("whole", "half"): "100.0000"}
+    assert {pair: row["ani"] for pair, row in by_pair("pairs", "x.seine").items()} == {
+        ("whole", "half"): "100.0000"
+    }
 
 
 def test_merge_equals_a_fresh_build(refs):
@@ -163,8 +227,12 @@ def test_merge_equals_a_fresh_build(refs):
     refused("query", "merged.seine", files[0], says="has no filter")
 
 
-@pytest.mark.parametrize("option", [["--sketch-k", 25], ["--sketch-size", 1024], ["--forward"], ["--alphabet", "codon"]])
+@pytest.mark.parametrize(
+    "option", [["--sketch-k", 25], ["--sketch-size", 1024], ["--forward"], ["--alphabet", "codon"]]
+)
 def test_unlike_sketches_are_refused(refs, option):
     seine("build", "--no-filter", "-o", "other.seine", refs.folder, *option)
-    refused("merge", "-o", "m.seine", refs.index, "other.seine", says=["other.seine", option[0][2:]])
+    refused(
+        "merge", "-o", "m.seine", refs.index, "other.seine", says=["other.seine", option[0][2:]]
+    )
     refused("search", refs.index, "other.seine", says=["other.seine", option[0][2:]])

@@ -15,7 +15,9 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "sh")], ids=lambda page: page.name
+)
 def test_the_commands_shown(page, example):
     if "plot_" in "".join(blocks(page, "sh")):
         pytest.importorskip("matplotlib")
@@ -24,8 +26,14 @@ def test_the_commands_shown(page, example):
         seine("build", "-o", index, source)
     env = environment({"OMPI_MCA_rmaps_base_oversubscribe": "1"}, mpi=True)
     env["PATH"] = f"{BUILD}:{ROOT / 'scripts'}:{sys.executable.rpartition('/')[0]}:{env['PATH']}"
-    done = subprocess.run(["bash", "-exo", "pipefail", "-c", "".join(blocks(page, "sh"))], env=env, stdin=subprocess.DEVNULL,
-                          capture_output=True, text=True, timeout=300)
+    done = subprocess.run(
+        ["bash", "-exo", "pipefail", "-c", "".join(blocks(page, "sh"))],
+        env=env,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
     assert done.returncode == 0, done.stderr
 
 
@@ -39,17 +47,46 @@ def test_links_lead_somewhere_and_every_page_is_listed():
 def test_the_test_vectors_and_the_reference_code_match_the_program():
     page, names = ROOT / "docs/index-format.md", {}
     exec("".join(blocks(page, "python")), names)
-    vectors = re.findall(r"^\| (\w+) \| (both|forward) \| `(\w+)` \| (\d+) \| `(.+?)` \| (\d+) \| `(\w+)` \| `(\w+)` \|$", page.read_text(), re.MULTILINE)
+    vectors = re.findall(
+        r"^\| (\w+) \| (both|forward) \| `(\w+)` \| (\d+) \| `(.+?)` \| (\d+) \| `(\w+)` \| `(\w+)` \|$",
+        page.read_text(),
+        re.MULTILINE,
+    )
     assert len(vectors) >= 4
     for alphabet, strands, kmer, block, bits, bucket, code, overflow in vectors:
         shape = names["Shape"](alphabet, strands == "both")
         k = len(kmer) // (3 if alphabet == "codon" else 1)
-        assert names["main_entry"](shape, kmer, k - 2, k // 2, 4, 1000) == (int(block), [int(bit) for bit in bits.split()])
+        assert names["main_entry"](shape, kmer, k - 2, k // 2, 4, 1000) == (
+            int(block),
+            [int(bit) for bit in bits.split()],
+        )
         assert names["sketch_entry"](shape, kmer, 4096) == (int(bucket), int(code, 16))
         assert names["overflow_hash"](shape, kmer) == int(overflow, 16)
 
-        seine("build", "-o", "x.seine", write("kmer.fa", f">k\n{kmer}\n"), "--alphabet", alphabet, *["--forward"] * (strands != "both"),
-              "-k", k, "--smer", k - 2, "--minimizer", k // 2, "--sketch-k", k, "--size", 32000, "--no-overflow")
+        seine(
+            "build",
+            "-o",
+            "x.seine",
+            write("kmer.fa", f">k\n{kmer}\n"),
+            "--alphabet",
+            alphabet,
+            *["--forward"] * (strands != "both"),
+            "-k",
+            k,
+            "--smer",
+            k - 2,
+            "--minimizer",
+            k // 2,
+            "--sketch-k",
+            k,
+            "--size",
+            32000,
+            "--no-overflow",
+        )
         content = read("x.seine")[4096:]
-        assert int.from_bytes(content[:32000], "little") == sum(1 << int(bit) for bit in bits.split()) << 256 * int(block)
-        assert int.from_bytes(content[32000 : 32000 + 8192], "little") == int(code, 16) << 16 * int(bucket)
+        assert int.from_bytes(content[:32000], "little") == sum(
+            1 << int(bit) for bit in bits.split()
+        ) << 256 * int(block)
+        assert int.from_bytes(content[32000 : 32000 + 8192], "little") == int(code, 16) << 16 * int(
+            bucket
+        )

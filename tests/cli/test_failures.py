@@ -7,7 +7,19 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import (FIXTURES, MPIRUN, QUICK, command, environment, fastq, read, refused, seine, wait_until, write)
+from support import (
+    FIXTURES,
+    MPIRUN,
+    QUICK,
+    command,
+    environment,
+    fastq,
+    read,
+    refused,
+    seine,
+    wait_until,
+    write,
+)
 
 DNA = FIXTURES / "dna.fa"
 SECONDS = 30
@@ -24,7 +36,17 @@ def old_index():
 def test_a_bad_file_on_one_rank_stops_a_rank_that_would_wait_for_ever():
     os.mkfifo("never_written")
     write("bad.fa", ">a\nAC!GT\n")
-    refused("build", "-o", "x.seine", "never_written", "bad.fa", DNA, ranks=3, says=["rank", "bad.fa: record 1"], timeout=SECONDS)
+    refused(
+        "build",
+        "-o",
+        "x.seine",
+        "never_written",
+        "bad.fa",
+        DNA,
+        ranks=3,
+        says=["rank", "bad.fa: record 1"],
+        timeout=SECONDS,
+    )
 
 
 @pytest.mark.parametrize("placement", ["replicated", "sharded"])
@@ -33,22 +55,70 @@ def test_bad_reads_in_the_middle(refs, dice, placement):
     second[500] = ("stranger", "ACGT")
     write("1.fq", fastq(first))
     write("2.fq", fastq(second))
-    refused("filter", refs.index, "1.fq", "2.fq", "-o", "x.seine", "--placement", placement, ranks=3,
-            env={"SEINE_TILE_BYTES": "2000"}, says="record 501", timeout=SECONDS)
+    refused(
+        "filter",
+        refs.index,
+        "1.fq",
+        "2.fq",
+        "-o",
+        "x.seine",
+        "--placement",
+        placement,
+        ranks=3,
+        env={"SEINE_TILE_BYTES": "2000"},
+        says="record 501",
+        timeout=SECONDS,
+    )
 
 
 def test_damage_in_one_shard(refs):
     damaged = bytearray(read(refs.index))
     damaged[400000] ^= 1
     write("damaged.seine", damaged)
-    refused("query", "damaged.seine", DNA, "-o", "out", "--placement", "sharded", ranks=3, says=["rank 2", "checksum"], timeout=SECONDS)
+    refused(
+        "query",
+        "damaged.seine",
+        DNA,
+        "-o",
+        "out",
+        "--placement",
+        "sharded",
+        ranks=3,
+        says=["rank 2", "checksum"],
+        timeout=SECONDS,
+    )
 
 
 def test_a_device_out_of_memory():
-    refused("build", "-o", "x.seine", DNA, "--size", "2G", "--device-memory", "600M", ranks=2, says="does not fit", timeout=SECONDS)
+    refused(
+        "build",
+        "-o",
+        "x.seine",
+        DNA,
+        "--size",
+        "2G",
+        "--device-memory",
+        "600M",
+        ranks=2,
+        says="does not fit",
+        timeout=SECONDS,
+    )
     # The cap is no promise that the memory is there.
-    refused("build", "-o", "x.seine", DNA, "--size", "200T", "--device-memory", "250T", "--placement", "replicated",
-            ranks=2, says="memory", timeout=SECONDS)
+    refused(
+        "build",
+        "-o",
+        "x.seine",
+        DNA,
+        "--size",
+        "200T",
+        "--device-memory",
+        "250T",
+        "--placement",
+        "replicated",
+        ranks=2,
+        says="memory",
+        timeout=SECONDS,
+    )
 
 
 @pytest.mark.parametrize("ranks,placement", [(0, "auto"), (2, "replicated"), (2, "sharded")])
@@ -56,14 +126,31 @@ def test_a_full_disk(ranks, placement):
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100 << 20, 100 << 20))
 
-    refused("build", "-o", "x.seine", DNA, "--size", "128M", "--placement", placement, ranks=ranks,
-            preexec_fn=limit_file_size, says="x.seine: cannot write", timeout=SECONDS)
+    refused(
+        "build",
+        "-o",
+        "x.seine",
+        DNA,
+        "--size",
+        "128M",
+        "--placement",
+        placement,
+        ranks=ranks,
+        preexec_fn=limit_file_size,
+        says="x.seine: cannot write",
+        timeout=SECONDS,
+    )
 
 
 def start_waiting_build(ranks):
     os.mkfifo("never_written")
-    running = subprocess.Popen(command("build", "-o", "x.seine", "never_written", DNA, ranks=ranks), stdin=subprocess.DEVNULL,
-                               stderr=subprocess.PIPE, text=True, env=environment(mpi=True))
+    running = subprocess.Popen(
+        command("build", "-o", "x.seine", "never_written", DNA, ranks=ranks),
+        stdin=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        env=environment(mpi=True),
+    )
     wait_until(lambda: list(Path().glob(".*.partial")))
     return running
 
@@ -96,12 +183,23 @@ def test_a_killed_rank():
     assert "signal 9" in said
 
 
-@pytest.mark.parametrize("other,says", [
-    (["-k", 25, DNA], "options"), ([FIXTURES / "protein.fa"], "input list"), (["--no-such", DNA], "rank 1: unknown option")])
+@pytest.mark.parametrize(
+    "other,says",
+    [
+        (["-k", 25, DNA], "options"),
+        ([FIXTURES / "protein.fa"], "input list"),
+        (["--no-such", DNA], "rank 1: unknown option"),
+    ],
+)
 def test_ranks_that_disagree_are_caught_at_the_start(other, says):
     common = ["build", "-o", "x.seine", *QUICK]
-    done = subprocess.run([*MPIRUN, "-n", "1", *command(*common, DNA), ":", "-n", "1", *command(*common, *other)],
-                          capture_output=True, text=True, env=environment(mpi=True), timeout=SECONDS)
+    done = subprocess.run(
+        [*MPIRUN, "-n", "1", *command(*common, DNA), ":", "-n", "1", *command(*common, *other)],
+        capture_output=True,
+        text=True,
+        env=environment(mpi=True),
+        timeout=SECONDS,
+    )
     assert done.returncode != 0
     assert done.stderr.count("seine: error") == 1
     assert says in done.stderr
@@ -112,8 +210,26 @@ def test_ranks_that_see_different_folders(tmp_path):
     write("b/g/1.fa", read(DNA))
     write("b/g/2.fa", read(DNA))
     rank = command("build", "-o", tmp_path / "x.seine", "g")
-    done = subprocess.run([*MPIRUN, "-n", "1", "-wdir", tmp_path / "a", *rank, ":", "-n", "1", "-wdir", tmp_path / "b", *rank],
-                          capture_output=True, text=True, env=environment(mpi=True), timeout=SECONDS)
+    done = subprocess.run(
+        [
+            *MPIRUN,
+            "-n",
+            "1",
+            "-wdir",
+            tmp_path / "a",
+            *rank,
+            ":",
+            "-n",
+            "1",
+            "-wdir",
+            tmp_path / "b",
+            *rank,
+        ],
+        capture_output=True,
+        text=True,
+        env=environment(mpi=True),
+        timeout=SECONDS,
+    )
     assert done.returncode == 1
     assert "rank 1: disagrees with rank 0 on the input list" in done.stderr
 
@@ -123,7 +239,12 @@ def test_ranks_of_different_versions():
     program = read(first[0])
     assert b"0.1.0\0" in program
     write("older", program.replace(b"0.1.0\0", b"0.0.9\0")).chmod(0o755)
-    done = subprocess.run([*MPIRUN, "-n", "1", *first, ":", "-n", "1", "./older", *first[1:]],
-                          capture_output=True, text=True, env=environment(mpi=True), timeout=SECONDS)
+    done = subprocess.run(
+        [*MPIRUN, "-n", "1", *first, ":", "-n", "1", "./older", *first[1:]],
+        capture_output=True,
+        text=True,
+        env=environment(mpi=True),
+        timeout=SECONDS,
+    )
     assert done.returncode == 1
     assert "the version of seine" in done.stderr

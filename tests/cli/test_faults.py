@@ -10,17 +10,36 @@ from support import BUILD, FIXTURES, bgzf, fastq, read, refused, seine, write
 
 
 def with_fault(call, number, error):
-    return {"LD_PRELOAD": str(BUILD / "tests/libfaults.so"), "FAULT": f"{call}:{number}:{error}",
-            "FAULT_FOLDER": os.getcwd(), "SEINE_TILE_BYTES": "9000"}
+    return {
+        "LD_PRELOAD": str(BUILD / "tests/libfaults.so"),
+        "FAULT": f"{call}:{number}:{error}",
+        "FAULT_FOLDER": os.getcwd(),
+        "SEINE_TILE_BYTES": "9000",
+    }
 
 
 @pytest.mark.parametrize("call", ["write", "sync", "close"])
-@pytest.mark.parametrize("arguments", [["build", "--fpr", 0.1], ["query", FIXTURES / "dna.seine"], ["filter", FIXTURES / "dna.seine"]])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["build", "--fpr", 0.1],
+        ["query", FIXTURES / "dna.seine"],
+        ["filter", FIXTURES / "dna.seine"],
+    ],
+)
 def test_a_full_disk_at_write_sync_or_close(arguments, call):
     write("out", "old")
     for number in (1, 2):
-        refused(*arguments, FIXTURES / "dna.fa", "-o", "out", "-s", "summary", env=with_fault(call, number, errno.ENOSPC),
-                says=[f"cannot {call}", "No space left"])
+        refused(
+            *arguments,
+            FIXTURES / "dna.fa",
+            "-o",
+            "out",
+            "-s",
+            "summary",
+            env=with_fault(call, number, errno.ENOSPC),
+            says=[f"cannot {call}", "No space left"],
+        )
 
 
 def test_a_thousand_runs_with_faults(refs, dice):
@@ -29,10 +48,12 @@ def test_a_thousand_runs_with_faults(refs, dice):
     write("2.gz", gzip.compress(text))
     write("3.gz", bgzf(text, 5000))
     write("x.seine", read(refs.index))
-    jobs = [["filter", "x.seine", "1.fq", "3.gz", "-o", "out/a.gz", "-O", "out/b"],
-            ["query", "x.seine", "2.gz", "3.gz", "-o", "out/a", "--bed", "out/b"],
-            ["build", "1.fq", "2.gz", "--fpr", 0.5, "--memory", 1, "--scratch", "out", "-o", "out/a"],
-            ["pairs", "x.seine", "--all", "-o", "out/a"]]
+    jobs = [
+        ["filter", "x.seine", "1.fq", "3.gz", "-o", "out/a.gz", "-O", "out/b"],
+        ["query", "x.seine", "2.gz", "3.gz", "-o", "out/a", "--bed", "out/b"],
+        ["build", "1.fq", "2.gz", "--fpr", 0.5, "--memory", 1, "--scratch", "out", "-o", "out/a"],
+        ["pairs", "x.seine", "--all", "-o", "out/a"],
+    ]
     os.mkdir("out")
 
     def run(job, fault):
@@ -45,8 +66,13 @@ def test_a_thousand_runs_with_faults(refs, dice):
     expected = [run(job, with_fault("none", 0, 0))[1] for job in jobs]
     n_failed = 0
     for _ in range(1000):
-        which, error = dice.choice([0, 0, 0, 1, 1, 1, 2, 3]), dice.choice([errno.EIO, errno.EIO, errno.ENOSPC, errno.EINTR, 0])
-        done, outputs = run(jobs[which], with_fault(dice.choice(["read", "write"]), dice.randint(1, 24), error))
+        which, error = (
+            dice.choice([0, 0, 0, 1, 1, 1, 2, 3]),
+            dice.choice([errno.EIO, errno.EIO, errno.ENOSPC, errno.EINTR, 0]),
+        )
+        done, outputs = run(
+            jobs[which], with_fault(dice.choice(["read", "write"]), dice.randint(1, 24), error)
+        )
         if done.returncode:
             assert (done.returncode, outputs) == (1, {}), done.stderr
             assert os.strerror(error) in done.stderr

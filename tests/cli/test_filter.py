@@ -4,8 +4,23 @@ import gzip
 import subprocess
 
 import pytest
-from support import (TINY_BUFFERS, TOOLS, bases, bgzf, fasta, fastq, foreign, matching, need_codec, read, read_json,
-                     refused, seine, shell, write)
+from support import (
+    TINY_BUFFERS,
+    TOOLS,
+    bases,
+    bgzf,
+    fasta,
+    fastq,
+    foreign,
+    matching,
+    need_codec,
+    read,
+    read_json,
+    refused,
+    seine,
+    shell,
+    write,
+)
 
 
 def interleave(first, second):
@@ -34,21 +49,34 @@ def pairs(refs, dice):
 @pytest.mark.parametrize("inputs", [["R1.fq", "R2.fq.gz"], ["both.fq", "--interleaved"]])
 def test_any_layout_to_any_layout(refs, pairs, inputs, split, deplete):
     outputs = ["-o", "out1", "--rest", "rest1"] + ["-O", "out2", "--rest2", "rest2"] * split
-    seine("filter", refs.index, *inputs, *outputs, *["-d"] * deplete, "-s", "s.json", env=TINY_BUFFERS)
+    seine(
+        "filter", refs.index, *inputs, *outputs, *["-d"] * deplete, "-s", "s.json", env=TINY_BUFFERS
+    )
     for name, side in zip(("out", "rest"), (foreign, matching) if deplete else (matching, foreign)):
         expected = [side(mates) for mates in pairs] if split else [side(interleave(*pairs))]
         for i, records in enumerate(expected):
             assert read(f"{name}{i + 1}").decode() == fastq(records)
     summary, n_out = read_json("s.json"), 100 if deplete else 200
-    assert [summary[key] for key in ("seqs_in", "seqs_out", "seqs_removed")] == [600, 2 * n_out, 600 - 2 * n_out]
-    assert [summary[key] for key in ("bp_in", "bp_out", "bp_removed")] == [48000, 160 * n_out, 160 * (300 - n_out)]
+    assert [summary[key] for key in ("seqs_in", "seqs_out", "seqs_removed")] == [
+        600,
+        2 * n_out,
+        600 - 2 * n_out,
+    ]
+    assert [summary[key] for key in ("bp_in", "bp_out", "bp_removed")] == [
+        48000,
+        160 * n_out,
+        160 * (300 - n_out),
+    ]
 
 
 def test_records_come_out_byte_for_byte(refs, dice):
     piece = refs.piece(dice, 80).lower()
     odd = f"@a\tb  c\r\n{piece[:50]}\r\n{piece[50:]}\r\n+a\tb  c\r\n@{'h' * 39}\r\n+{'h' * 39}\r\n"
     last = f"@z\n{piece}\n+\n{'I' * 80}"
-    assert seine("filter", refs.index, stdin=f"{odd}\n{last}".encode()).stdout.decode() == odd + last + "\n"
+    assert (
+        seine("filter", refs.index, stdin=f"{odd}\n{last}".encode()).stdout.decode()
+        == odd + last + "\n"
+    )
 
 
 def test_rename_leaves_no_name_anywhere(refs, dice):
@@ -68,8 +96,19 @@ def test_the_rule_at_its_edges(refs, dice, early_exit, env):
         parts = [bases(dice, other + 30)] * (other > 0) + [refs.piece(dice, n_hits + 30)]
         return f"{n_hits}of{n_kmers}", "N".join(parts)
 
-    cases = [(7, 100), (8, 100), (3, 3), (2, 3), (99, 20000), (100, 20000), (100, 20001), (5000, 5000)]
-    write("reads.fa", fasta([with_hits(*case) for case in cases] + [("short", "ACGT"), ("empty", "")]))
+    cases = [
+        (7, 100),
+        (8, 100),
+        (3, 3),
+        (2, 3),
+        (99, 20000),
+        (100, 20000),
+        (100, 20001),
+        (5000, 5000),
+    ]
+    write(
+        "reads.fa", fasta([with_hits(*case) for case in cases] + [("short", "ACGT"), ("empty", "")])
+    )
 
     def kept(*options):
         return names(seine("filter", refs.index, "reads.fa", *early_exit, *options, env=env).stdout)
@@ -86,10 +125,15 @@ def test_low_complexity_hits_do_not_count(dice):
     seine("build", "-o", "x.seine", "refs.fa")
     assert seine("query", "x.seine", "reads.fa").stdout.endswith(b"\t80\t80\n")
     assert names(seine("filter", "x.seine", "reads.fa").stdout) == []
-    assert names(seine("filter", "x.seine", "reads.fa", "--count-low-complexity").stdout) == ["dull"]
+    assert names(seine("filter", "x.seine", "reads.fa", "--count-low-complexity").stdout) == [
+        "dull"
+    ]
 
 
-@pytest.mark.parametrize("first,second", [("r/1", "r/2"), ("M1:2 1:N:0:AC", "M1:2 2:N:0:AC"), ("SRR1.7.1 x", "SRR1.7.2 x"), ("", "")])
+@pytest.mark.parametrize(
+    "first,second",
+    [("r/1", "r/2"), ("M1:2 1:N:0:AC", "M1:2 2:N:0:AC"), ("SRR1.7.1 x", "SRR1.7.2 x"), ("", "")],
+)
 def test_mate_names_that_agree(refs, first, second):
     text = fastq([(first, "ACGT"), (second, "AC")]).encode()
     assert seine("filter", "-d", refs.index, "--interleaved", stdin=text).stdout == text
@@ -97,27 +141,65 @@ def test_mate_names_that_agree(refs, first, second):
 
 def test_mates_out_of_step_are_named(refs, pairs):
     write("R2.fq", fastq(pairs[1][:200] + pairs[1][201:] + pairs[1][:1]))
-    refused("filter", refs.index, "R1.fq", "R2.fq", "-o", "out", env=TINY_BUFFERS, says=["record 201", "in200/1 and out201/2"])
+    refused(
+        "filter",
+        refs.index,
+        "R1.fq",
+        "R2.fq",
+        "-o",
+        "out",
+        env=TINY_BUFFERS,
+        says=["record 201", "in200/1 and out201/2"],
+    )
     seine("filter", refs.index, "R1.fq", "R2.fq", "--no-name-check")
 
 
 def test_unequal_counts_and_orphans_are_named(refs, pairs):
     write("short.fq", fastq(pairs[1][:299]))
     write("odd.fq", fastq(interleave(*pairs)[:-1]))
-    refused("filter", refs.index, "R1.fq", "short.fq", "-o", "out", says=["R1.fq: record 300 (in299/1)", "short.fq ends"])
-    refused("filter", refs.index, "short.fq", "R2.fq.gz", "-o", "out", says=["R2.fq.gz: record 300", "short.fq ends"])
-    refused("filter", refs.index, "odd.fq", "--interleaved", "-o", "out", says="record 599 (in299/1) has no mate")
+    refused(
+        "filter",
+        refs.index,
+        "R1.fq",
+        "short.fq",
+        "-o",
+        "out",
+        says=["R1.fq: record 300 (in299/1)", "short.fq ends"],
+    )
+    refused(
+        "filter",
+        refs.index,
+        "short.fq",
+        "R2.fq.gz",
+        "-o",
+        "out",
+        says=["R2.fq.gz: record 300", "short.fq ends"],
+    )
+    refused(
+        "filter",
+        refs.index,
+        "odd.fq",
+        "--interleaved",
+        "-o",
+        "out",
+        says="record 599 (in299/1) has no mate",
+    )
     refused("filter", refs.index, "R1.fq", "./R1.fq", "-o", "out", says="cannot be mates")
 
 
 @pytest.mark.parametrize("pack", [bytes, bgzf])
 def test_files_of_many_blocks_with_odd_records_among_them(refs, dice, pack):
     """Blocks are framed in parallel from a guessed start, which these qualities invite to go wrong."""
+
     def text(records):
         plain = "@{0}\n{1}\n+\n@{2}\n"
         decoy = "@{0}\n{1}\n+\n@d\nAC\n+\nII\n@d\nAC\n+\nII\n{3}\n"
-        return "".join((plain if int(name.strip("inout")) % 700 else decoy).format(name, s, "I" * (len(s) - 1), "I" * (len(s) - 14))
-                       for name, s in records).encode()
+        return "".join(
+            (plain if int(name.strip("inout")) % 700 else decoy).format(
+                name, s, "I" * (len(s) - 1), "I" * (len(s) - 14)
+            )
+            for name, s in records
+        ).encode()
 
     first, second = refs.reads(dice, 20000, 100), refs.reads(dice, 20000, 45)
     write("1", pack(text(first)))
@@ -138,7 +220,16 @@ def test_compressed_outputs_pass_their_own_tools(refs, dice, suffix):
     need_codec(suffix)
     reads = matching(refs.reads(dice, 2000))
     write("reads.fq", fastq(reads))
-    seine("filter", refs.index, "reads.fq", "-o", f"all.{suffix}", "--rest", f"none.{suffix}", env={"SEINE_TILE_BYTES": "100000"})
+    seine(
+        "filter",
+        refs.index,
+        "reads.fq",
+        "-o",
+        f"all.{suffix}",
+        "--rest",
+        f"none.{suffix}",
+        env={"SEINE_TILE_BYTES": "100000"},
+    )
     for name, expected in ((f"all.{suffix}", fastq(reads)), (f"none.{suffix}", "")):
         subprocess.run([TOOLS[suffix], "-tq", name], check=True)
         assert shell(f"{TOOLS[suffix]} -dc {name}").decode() == expected
@@ -158,4 +249,13 @@ def test_records_too_long_to_hold_are_streamed(refs, dice, layout):
     assert read("rest").decode() == layout(foreign(reads))
     renamed = [(str(int(name[2:]) + 1), sequence) for name, sequence in matching(reads)]
     assert seine("filter", refs.index, "reads", "--rename").stdout.decode() == layout(renamed)
-    refused("filter", refs.index, "reads", "--interleaved", "--no-name-check", "-o", "x", says=["record 3", "limit of 8.0 MiB"])
+    refused(
+        "filter",
+        refs.index,
+        "reads",
+        "--interleaved",
+        "--no-name-check",
+        "-o",
+        "x",
+        says=["record 3", "limit of 8.0 MiB"],
+    )

@@ -23,16 +23,37 @@ def test_transfers_are_counted(refs):
     seine("build", "-o", "x.seine", refs.folder, "-s", "s.json")
     total = read_json("s.json")["total"]
     assert not total["input_in_place"]
-    for key in ("direct_bytes", "direct_chunks", "staged_bytes", "staged_chunks", "pinned_buffers", "staging_capacity_bytes", "kernel_seconds"):
+    for key in (
+        "direct_bytes",
+        "direct_chunks",
+        "staged_bytes",
+        "staged_chunks",
+        "pinned_buffers",
+        "staging_capacity_bytes",
+        "kernel_seconds",
+    ):
         assert total[key] > 0
     assert total["transfers"] > total["direct_chunks"] + total["staged_chunks"]
 
 
 @pytest.mark.parametrize("placement", ["replicated", "sharded"])
 def test_ranks_that_share_a_gpu_need_no_settings(refs, placement):
-    seine("build", "-o", "x.seine", refs.folder, "-s", "s.json", "--placement", placement, ranks=4, nccl=False)
+    seine(
+        "build",
+        "-o",
+        "x.seine",
+        refs.folder,
+        "-s",
+        "s.json",
+        "--placement",
+        placement,
+        ranks=4,
+        nccl=False,
+    )
     summary = read_json("s.json")
-    assert summary["transport"] == ("nccl" if len({rank["gpu"] for rank in summary["ranks"]}) == 4 else "mpi-staged")
+    assert summary["transport"] == (
+        "nccl" if len({rank["gpu"] for rank in summary["ranks"]}) == 4 else "mpi-staged"
+    )
     assert read("x.seine") == read(refs.index)
 
 
@@ -47,5 +68,15 @@ def test_a_slow_peer_does_not_trip_the_nccl_deadline(refs):
     """Rank 0 waits for its input for longer than a transfer may take."""
     os.mkfifo("slow")
     with subprocess.Popen(["sh", "-c", 'exec >slow; sleep 12; cat "$0"', refs.folder / "g0.fa"]):
-        seine("query", refs.index, "slow", "-o", "out", "--placement", "sharded", ranks=2, env={"SEINE_NCCL_TIMEOUT": "8"})
+        seine(
+            "query",
+            refs.index,
+            "slow",
+            "-o",
+            "out",
+            "--placement",
+            "sharded",
+            ranks=2,
+            env={"SEINE_NCCL_TIMEOUT": "8"},
+        )
     assert read("out") == seine("query", refs.index, refs.folder / "g0.fa").stdout

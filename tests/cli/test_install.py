@@ -21,19 +21,26 @@ def library_folder(prefix):
 
 
 def under_mpirun(*words):
-    return subprocess.check_output([*MPIRUN, "-n", "2", *words], env=environment(mpi=True), text=True)
+    return subprocess.check_output(
+        [*MPIRUN, "-n", "2", *words], env=environment(mpi=True), text=True
+    )
 
 
 def check_examples(folder):
     assert shell(f"{folder}/contains").decode().splitlines()[1] == "...^^^^^^...........^"
     lines = under_mpirun(f"{folder}/nearest", "genomes").splitlines()
     assert len(lines) == 9
-    assert lines[4].startswith("replica 0: genomes/beta_2.fa.gz is nearest to genomes/beta_1.fa.gz, at 9")
+    assert lines[4].startswith(
+        "replica 0: genomes/beta_2.fa.gz is nearest to genomes/beta_1.fa.gz, at 9"
+    )
 
 
 def test_examples_link_through_pkg_config(prefix, example):
     flags = f"-Wall -Wextra -Werror $(pkg-config --cflags --libs seine) -Wl,-rpath,{library_folder(prefix)}"
-    write("from_cpp.cc", "#include <seine.h>\n#include <cstdio>\nint main() { std::puts(seine_version()); }\n")
+    write(
+        "from_cpp.cc",
+        "#include <seine.h>\n#include <cstdio>\nint main() { std::puts(seine_version()); }\n",
+    )
     said = shell(f"""export PKG_CONFIG_PATH={library_folder(prefix)}/pkgconfig
         cc {prefix}/share/seine/examples/contains.c -o contains -std=c11 -pedantic {flags}
         mpicc {prefix}/share/seine/examples/nearest.c -o nearest {flags}
@@ -44,17 +51,41 @@ def test_examples_link_through_pkg_config(prefix, example):
 
 
 def test_examples_link_through_find_package(prefix, example):
-    shell(f"cmake -S {prefix}/share/seine/examples -B b -DCMAKE_PREFIX_PATH={prefix}; cmake --build b")
+    shell(
+        f"cmake -S {prefix}/share/seine/examples -B b -DCMAKE_PREFIX_PATH={prefix}; cmake --build b"
+    )
     check_examples("b")
 
 
 def test_the_library_exports_its_api_and_never_prints_or_exits(prefix):
     library = library_folder(prefix) / "libseine.so"
     headers = "".join(path.read_text() for path in (prefix / "include").iterdir())
-    exported = {line.split()[-1] for line in shell(f"nm -D --defined-only {library}").decode().splitlines()}
-    assert exported == set(re.findall(r"^SEINE_(?:MUST_CHECK SEINE_)?(?:API|CALL)\b[^(;]*\b(seine_\w+)\(", headers, re.MULTILINE))
-    used = set(shell(f"nm -u $(find {BUILD}/CMakeFiles/seine_*.dir -name '*.c.o')").decode().split())
-    assert not used & {"printf", "fprintf", "puts", "fputs", "perror", "stdout", "stderr", "exit", "_exit", "abort", "MPI_Abort"}
+    exported = {
+        line.split()[-1] for line in shell(f"nm -D --defined-only {library}").decode().splitlines()
+    }
+    assert exported == set(
+        re.findall(
+            r"^SEINE_(?:MUST_CHECK SEINE_)?(?:API|CALL)\b[^(;]*\b(seine_\w+)\(",
+            headers,
+            re.MULTILINE,
+        )
+    )
+    used = set(
+        shell(f"nm -u $(find {BUILD}/CMakeFiles/seine_*.dir -name '*.c.o')").decode().split()
+    )
+    assert not used & {
+        "printf",
+        "fprintf",
+        "puts",
+        "fputs",
+        "perror",
+        "stdout",
+        "stderr",
+        "exit",
+        "_exit",
+        "abort",
+        "MPI_Abort",
+    }
 
 
 def test_manual_page_and_data_files(prefix):
@@ -65,22 +96,38 @@ def test_manual_page_and_data_files(prefix):
         assert read(prefix / "share/seine" / name) == read(ROOT / name)
 
 
-@pytest.mark.parametrize("typed,offered", [("fil", "filter"), ("filter --dep", "--deplete"), ("pairs x --format ph", "phylip"),
-                                           ("bench ker", "kernels"), ("query some", "")])
+@pytest.mark.parametrize(
+    "typed,offered",
+    [
+        ("fil", "filter"),
+        ("filter --dep", "--deplete"),
+        ("pairs x --format ph", "phylip"),
+        ("bench ker", "kernels"),
+        ("query some", ""),
+    ],
+)
 def test_bash_completion(prefix, typed, offered):
-    assert shell(f"""source {prefix}/share/bash-completion/completions/seine
+    assert (
+        shell(f"""source {prefix}/share/bash-completion/completions/seine
         COMP_WORDS=(seine {typed}); COMP_CWORD={len(typed.split())}
-        _seine {prefix}/bin/seine; echo -n "${{COMPREPLY[*]}}" """).decode() == offered
+        _seine {prefix}/bin/seine; echo -n "${{COMPREPLY[*]}}" """).decode()
+        == offered
+    )
 
 
 def test_the_deb_and_the_tarball_do_all_four_jobs(example):
     need("dpkg-deb", "dpkg-shlibdeps", "file")
-    shell(f"cpack --config {BUILD}/CPackConfig.cmake -B packages; dpkg-deb -x packages/*.deb deb; tar xf packages/*.tar.gz")
+    shell(
+        f"cpack --config {BUILD}/CPackConfig.cmake -B packages; dpkg-deb -x packages/*.deb deb; tar xf packages/*.tar.gz"
+    )
     assert b"libhwloc" in shell("dpkg-deb -f packages/*.deb Depends")
     for program in ("deb/usr/bin/seine", *map(str, Path().glob("seine-*/bin/seine"))):
         under_mpirun(program, "build", "-o", "refs.seine", "genomes")
-        for arguments, n_lines in ((["query", "refs.seine", "reads.fq.gz"], 1001), (["filter", "refs.seine", "reads.fq.gz"], 3000),
-                                   (["pairs", "refs.seine"], 19)):
+        for arguments, n_lines in (
+            (["query", "refs.seine", "reads.fq.gz"], 1001),
+            (["filter", "refs.seine", "reads.fq.gz"], 3000),
+            (["pairs", "refs.seine"], 19),
+        ):
             under_mpirun(program, *arguments, "-o", "out")
             assert read("out").count(b"\n") == n_lines
     assert program.startswith("seine-0.1.0")

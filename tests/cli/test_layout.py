@@ -6,7 +6,9 @@ import pytest
 from support import ROOT
 
 SOURCES = {
-    str(path.relative_to(ROOT)): re.findall(r'^#include [<"](.+)[>"]', path.read_text(), re.MULTILINE)
+    str(path.relative_to(ROOT)): re.findall(
+        r'^#include [<"](.+)[>"]', path.read_text(), re.MULTILINE
+    )
     for folder in ("src", "kernels", "mpi")
     for path in (ROOT / folder).rglob("*")
     if path.suffix in (".c", ".h", ".cu", ".cuh")
@@ -26,11 +28,23 @@ ONLY_IN = {
 
 @pytest.mark.parametrize("pattern", ONLY_IN)
 def test_headers_stay_in_their_folders(pattern):
-    users = [name for name, headers in SOURCES.items() if any(re.match(pattern, header) for header in headers)]
+    users = [
+        name
+        for name, headers in SOURCES.items()
+        if any(re.match(pattern, header) for header in headers)
+    ]
     assert users
     assert [name for name in users if not name.startswith(ONLY_IN[pattern])] == []
 
 
 def test_the_maths_depends_on_nothing():
-    headers = {header for name, used in SOURCES.items() if name.startswith("kernels/math/") for header in used}
-    assert {header for header in headers if not header.startswith("kernels/math/")} == {"stdbool.h", "stdint.h"}
+    headers = {
+        header
+        for name, used in SOURCES.items()
+        if name.startswith("kernels/math/")
+        for header in used
+    }
+    assert {header for header in headers if not header.startswith("kernels/math/")} == {
+        "stdbool.h",
+        "stdint.h",
+    }

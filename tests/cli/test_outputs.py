@@ -49,7 +49,10 @@ def test_replacing_keeps_links_and_privacy():
     assert Path("real").stat().st_mode & 0o777 == 0o600
 
 
-@pytest.mark.parametrize("arguments", [["query", INDEX, READS], ["filter", INDEX, READS], ["pairs", INDEX], ["info", INDEX]])
+@pytest.mark.parametrize(
+    "arguments",
+    [["query", INDEX, READS], ["filter", INDEX, READS], ["pairs", INDEX], ["info", INDEX]],
+)
 def test_a_full_stdout_is_an_error(arguments):
     with open("/dev/full", "wb") as full:
         refused(*arguments, stdout=full, says="No space left")
@@ -70,8 +73,15 @@ def test_output_into_process_substitution():
     assert shell(f"$seine filter $backend {INDEX} {READS} -o >(cat) | cat") == read(READS)
 
 
-NAMES = {b'"quoted': r"\x22quoted", b"bell\a\x1b[2J": r"bell\x07\x1b[2J", b"bad\xff\xc3": r"bad\xff\xc3",
-         "café".encode(): "café", b"=1+1": r"\x3d1+1", b"#hash": r"\x23hash", b"form\x0cfeed": r"form\x0cfeed"}
+NAMES = {
+    b'"quoted': r"\x22quoted",
+    b"bell\a\x1b[2J": r"bell\x07\x1b[2J",
+    b"bad\xff\xc3": r"bad\xff\xc3",
+    "café".encode(): "café",
+    b"=1+1": r"\x3d1+1",
+    b"#hash": r"\x23hash",
+    b"form\x0cfeed": r"form\x0cfeed",
+}
 
 
 def test_read_names_stay_text():
@@ -88,9 +98,13 @@ def test_genome_names_stay_text():
     seine("build", "--no-filter", "-o", "x.seine", "-s", "s.json", *paths)
     listed = json.loads(seine("info", "x.seine", "--json").stdout)["genome_list"]
     assert [genome["name"] for genome in listed] == list(names.values())
-    assert [row["name"] for row in table(seine("pairs", "x.seine", "--format", "matrix").stdout)] == list(names.values())
+    assert [
+        row["name"] for row in table(seine("pairs", "x.seine", "--format", "matrix").stdout)
+    ] == list(names.values())
     assert {row["ani"] for row in table(seine("pairs", "x.seine").stdout)} == {"100.0000"}
     phylip = seine("pairs", "x.seine", "--format", "phylip").stdout.decode().splitlines()[1:]
     assert [len(line.split()) for line in phylip] == [len(names) + 1] * len(names)
-    assert json.loads(seine("filter", INDEX, paths[2], "-o", "out", "-s", "-").stdout)["seqs_in"] == 2
+    assert (
+        json.loads(seine("filter", INDEX, paths[2], "-o", "out", "-s", "-").stdout)["seqs_in"] == 2
+    )
     assert "\x1b" not in seine("info", paths[1], code=1).stderr

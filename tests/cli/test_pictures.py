@@ -12,7 +12,12 @@ PNG = b"\x89PNG"
 def plot(script, *arguments, check=True):
     pytest.importorskip("matplotlib")
     pytest.importorskip("scipy")
-    return subprocess.run([sys.executable, ROOT / "scripts" / script, *arguments], check=check, capture_output=True, text=True)
+    return subprocess.run(
+        [sys.executable, ROOT / "scripts" / script, *arguments],
+        check=check,
+        capture_output=True,
+        text=True,
+    )
 
 
 @pytest.mark.parametrize("layout", ["matrix", "tsv"])
@@ -23,12 +28,28 @@ def test_the_heat_map_puts_kin_together(example, layout):
     plot("plot_ani.py", "ani.tsv", "-o", "ani.svg")
     drawing = read("ani.svg").decode()
     order = sorted(["$odd_{name$", "gamma_1", "alpha_1", "beta_1"], key=drawing.index)
-    assert abs(order.index("$odd_{name$") - order.index("gamma_1")) == abs(order.index("alpha_1") - order.index("beta_1")) == 1
+    assert (
+        abs(order.index("$odd_{name$") - order.index("gamma_1"))
+        == abs(order.index("alpha_1") - order.index("beta_1"))
+        == 1
+    )
     assert "not a table" in plot("plot_ani.py", "samples.csv", check=False).stderr
 
 
 def test_the_scaling_plot():
-    seine("bench", "scaling", "--scale", 0.0001, "--fpr", 0.1, "--scratch", ".", "-o", "scaling.json", ranks=2)
+    seine(
+        "bench",
+        "scaling",
+        "--scale",
+        0.0001,
+        "--fpr",
+        0.1,
+        "--scratch",
+        ".",
+        "-o",
+        "scaling.json",
+        ranks=2,
+    )
     plot("plot_scaling.py", "scaling.json")
     assert read("scaling.png").startswith(PNG)
 
@@ -41,6 +62,9 @@ def test_multiqc_shows_each_sample(example):
     write("settings.yaml", "no_version_check: true\n")
     subprocess.run(["multiqc", "-q", "-c", "settings.yaml", "clean"], check=True)
     (shown,) = read_json("multiqc_data/multiqc_data.json")["report_saved_raw_data"].values()
-    assert shown == {"paired": {"Kept": 3000, "Removed": 1000}, "single": {"Kept": 750, "Removed": 250},
-                     "a_b_bold": {"Kept": 750, "Removed": 250}}
+    assert shown == {
+        "paired": {"Kept": 3000, "Removed": 1000},
+        "single": {"Kept": 750, "Removed": 250},
+        "a_b_bold": {"Kept": 750, "Removed": 250},
+    }
     assert b"<b>bold" not in read("multiqc_report.html")

@@ -1,13 +1,32 @@
 """Building a filter and querying it, against sets of strings."""
 
 import pytest
-from support import (QUICK, TINY_BUFFERS, bases, fasta, info, kmers, read, read_json, residues,
-                     reverse_complement, seine, table, write)
+from support import (
+    QUICK,
+    TINY_BUFFERS,
+    bases,
+    fasta,
+    info,
+    kmers,
+    read,
+    read_json,
+    residues,
+    reverse_complement,
+    seine,
+    table,
+    write,
+)
 
 SETTINGS = [
-    ("dna", 31, 28, 19, 4, False), ("dna", 31, 28, 16, 4, True), ("dna", 32, 32, 32, 8, False),
-    ("dna", 21, 15, 9, 12, False), ("dna", 12, 11, 6, 16, False), ("protein", 12, 10, 6, 4, True),
-    ("protein", 6, 6, 3, 8, True), ("codon", 10, 9, 6, 4, False), ("codon", 5, 4, 2, 12, True),
+    ("dna", 31, 28, 19, 4, False),
+    ("dna", 31, 28, 16, 4, True),
+    ("dna", 32, 32, 32, 8, False),
+    ("dna", 21, 15, 9, 12, False),
+    ("dna", 12, 11, 6, 16, False),
+    ("protein", 12, 10, 6, 4, True),
+    ("protein", 6, 6, 3, 8, True),
+    ("codon", 10, 9, 6, 4, False),
+    ("codon", 5, 4, 2, 12, True),
 ]
 
 
@@ -18,8 +37,28 @@ def test_no_false_negative_at_any_seam(dice, alphabet, k, smer, minimizer, hashe
     sequences = [make(dice, length) for length in range(130)]
     sequences += [make(dice, 700 + i) + gap + make(dice, 2 * i) for i in range(0, 70)]
     write("refs.fa", fasta(enumerate(sequences)))
-    options = ["--alphabet", alphabet, "-k", k, "--smer", smer, "--minimizer", minimizer, "--hashes", hashes]
-    seine("build", "-o", "a.seine", "refs.fa", *options, *QUICK, *["--forward"] * forward, env=TINY_BUFFERS)
+    options = [
+        "--alphabet",
+        alphabet,
+        "-k",
+        k,
+        "--smer",
+        smer,
+        "--minimizer",
+        minimizer,
+        "--hashes",
+        hashes,
+    ]
+    seine(
+        "build",
+        "-o",
+        "a.seine",
+        "refs.fa",
+        *options,
+        *QUICK,
+        *["--forward"] * forward,
+        env=TINY_BUFFERS,
+    )
     seine("build", "-o", "b.seine", "refs.fa", *options, *QUICK, *["--forward"] * forward)
     assert read("a.seine") == read("b.seine")
 
@@ -31,7 +70,11 @@ def test_no_false_negative_at_any_seam(dice, alphabet, k, smer, minimizer, hashe
     assert [row["name"] for row in rows] == [str(i) for i in range(len(sequences))]
     for row, sequence in zip(rows, sequences):
         expected = sum(1 for _ in kmers(sequence, k, alphabet, both_strands=False))
-        assert [int(row[key]) for key in ("length", "kmers", "hits")] == [len(sequence), expected, expected]
+        assert [int(row[key]) for key in ("length", "kmers", "hits")] == [
+            len(sequence),
+            expected,
+            expected,
+        ]
 
 
 def random_hit_rate(index, dice, length):
@@ -41,8 +84,14 @@ def random_hit_rate(index, dice, length):
 
 
 @pytest.mark.parametrize(
-    "options", [["--fpr", "1e-3"], ["--fpr", "1e-4", "-k", 25, "--smer", 25, "--hashes", 8],
-                ["--fpr", "1e-2", "--no-overflow"], ["--size", "200K"]])
+    "options",
+    [
+        ["--fpr", "1e-3"],
+        ["--fpr", "1e-4", "-k", 25, "--smer", 25, "--hashes", 8],
+        ["--fpr", "1e-2", "--no-overflow"],
+        ["--size", "200K"],
+    ],
+)
 def test_reported_rate_is_confirmed_and_meets_the_target(refs, dice, options):
     seine("build", "-o", "x.seine", refs.folder, *options)
     facts, measured = info("x.seine"), random_hit_rate("x.seine", dice, 6_000_000)
@@ -56,7 +105,10 @@ def test_reported_rate_is_confirmed_and_meets_the_target(refs, dice, options):
 def test_the_overflow_tier_cures_repeats(refs, dice):
     seine("build", "-o", "without.seine", refs.folder, "--size", "512K", "--no-overflow")
     seine("build", "-o", "with.seine", refs.folder, "--size", "512K")
-    assert random_hit_rate("with.seine", dice, 4_000_000) < random_hit_rate("without.seine", dice, 4_000_000) / 10
+    assert (
+        random_hit_rate("with.seine", dice, 4_000_000)
+        < random_hit_rate("without.seine", dice, 4_000_000) / 10
+    )
 
 
 def test_distinct_kmers_are_counted(refs):
@@ -80,7 +132,15 @@ def test_forward_finds_only_the_given_strand(dice):
 def test_bed_has_the_matching_intervals(dice, alphabet, env):
     genome = bases(dice, 6000)
     write("refs.fa", fasta([("g", genome)]))
-    mosaic = bases(dice, 297) + "NNN" + genome[:3000] + "NNN" + genome[3000:3033] + "NNN" + bases(dice, 99)
+    mosaic = (
+        bases(dice, 297)
+        + "NNN"
+        + genome[:3000]
+        + "NNN"
+        + genome[3000:3033]
+        + "NNN"
+        + bases(dice, 99)
+    )
     write("reads.fa", fasta([("none", bases(dice, 99)), ("mosaic x", mosaic), ("all", genome)]))
     seine("build", "-o", "x.seine", "refs.fa", "--alphabet", alphabet)
     seine("query", "x.seine", "reads.fa", "--bed", "hits.bed", env=env)
@@ -93,7 +153,10 @@ def test_excluded_kmers_are_not_entered_on_either_strand(dice):
     write("microbe.fa", fasta([("m", reverse_complement(left_out))]))
     write("words.txt", "\ufeff\r\n" + "T" * 31 + "\r\nACGT\r\n")
     seine("build", "-o", "x.seine", "refs.fa", "--exclude", "microbe.fa", "--exclude", "words.txt")
-    write("reads.fa", fasta([("kept", kept + left_out[:30]), ("left_out", left_out), ("poly", "A" * 40)]))
+    write(
+        "reads.fa",
+        fasta([("kept", kept + left_out[:30]), ("left_out", left_out), ("poly", "A" * 40)]),
+    )
     hits = [int(row["hits"]) for row in table(seine("query", "x.seine", "reads.fa").stdout)]
     assert hits[0] == 4000
     assert hits[1] <= 2
@@ -112,7 +175,18 @@ def test_several_files_are_queried_in_order(refs, dice):
 
 def test_references_past_the_memory_budget_go_to_scratch(refs, tmp_path):
     (tmp_path / "scratch").mkdir()
-    seine("build", "-o", "x.seine", refs.folder, "--memory", "20K", "--scratch", "scratch", "-s", "s.json")
+    seine(
+        "build",
+        "-o",
+        "x.seine",
+        refs.folder,
+        "--memory",
+        "20K",
+        "--scratch",
+        "scratch",
+        "-s",
+        "s.json",
+    )
     assert read("x.seine") == read(refs.index)
     assert read_json("s.json")["total"]["scratch_bytes"] > 50000
     assert not list((tmp_path / "scratch").iterdir())

@@ -9,8 +9,13 @@ from pathlib import Path
 import pytest
 from support import bases, info, read, read_json, seine, table, write
 
-SOURCES = {"human": "hosts/human_chrX.fa.gz", "malaria": "hosts/pfalciparum.fa.gz", "bacteria": "genomes",
-           "ecoli": "genomes/ecoli_MG1655-K12.fa.gz", "viruses": "viruses"}
+SOURCES = {
+    "human": "hosts/human_chrX.fa.gz",
+    "malaria": "hosts/pfalciparum.fa.gz",
+    "bacteria": "genomes",
+    "ecoli": "genomes/ecoli_MG1655-K12.fa.gz",
+    "viruses": "viruses",
+}
 
 
 @pytest.fixture(scope="module")
@@ -40,8 +45,13 @@ def truth(shared):
 
 def test_nanopore_reads(index_of, data, truth):
     reads = data / "reads/nanopore_ecoli.fq.gz"
-    rows, exact = table(seine("query", index_of("ecoli"), reads).stdout), truth("nanopore_ecoli.hits.tsv")
-    assert [(r["name"], r["length"], r["kmers"]) for r in rows] == [(r["id"], r["length"], r["kmers"]) for r in exact]
+    rows, exact = (
+        table(seine("query", index_of("ecoli"), reads).stdout),
+        truth("nanopore_ecoli.hits.tsv"),
+    )
+    assert [(r["name"], r["length"], r["kmers"]) for r in rows] == [
+        (r["id"], r["length"], r["kmers"]) for r in exact
+    ]
     assert all(int(row["hits"]) >= int(right["hits"]) for row, right in zip(rows, exact))
     kept = seine("filter", index_of("ecoli"), reads).stdout
     assert kept.count(b"\n") // 4 >= 270
@@ -51,7 +61,9 @@ def test_nanopore_reads(index_of, data, truth):
 @pytest.mark.parametrize("name", ["human", "malaria", "bacteria"])
 def test_default_size_and_false_positive_rate(index_of, random_pairs, truth, name):
     facts = info(index_of(name))
-    exact = {row["file"]: int(row["distinct_k31"]) for row in truth("kmer_counts.tsv")}.get(Path(SOURCES[name]).name)
+    exact = {row["file"]: int(row["distinct_k31"]) for row in truth("kmer_counts.tsv")}.get(
+        Path(SOURCES[name]).name
+    )
     assert not exact or facts["distinct_kmers"] == pytest.approx(exact, rel=0.012)
     assert 8 * facts["filter_bytes"] <= 24 * (exact or facts["distinct_kmers"])
     counts = summary_of("query", index_of(name), random_pairs)
@@ -67,8 +79,24 @@ def summary_of(*arguments):
 
 def test_host_depletion(index_of, data):
     reads = [data / f"reads/host_mix_R{mate}.fq.gz" for mate in (1, 2)]
-    seine("filter", "-d", index_of("human"), *reads, "-o", "clean", "-O", "/dev/null", "--rest", "host", "--rest2", "/dev/null")
-    clean, host = (collections.Counter(line[1:].split(b"_")[0] for line in read(name).splitlines()[::4]) for name in ("clean", "host"))
+    seine(
+        "filter",
+        "-d",
+        index_of("human"),
+        *reads,
+        "-o",
+        "clean",
+        "-O",
+        "/dev/null",
+        "--rest",
+        "host",
+        "--rest2",
+        "/dev/null",
+    )
+    clean, host = (
+        collections.Counter(line[1:].split(b"_")[0] for line in read(name).splitlines()[::4])
+        for name in ("clean", "host")
+    )
     assert sum((clean + host).values()) == 500334
     assert clean[b"human"] <= 0.001 * (clean + host)[b"human"]
     assert host[b"pfal"] <= 0.001 * (clean + host)[b"pfal"]
@@ -85,12 +113,32 @@ def test_interleaved_bee_reads(index_of, data):
 
 
 def test_ani_and_distinct_counts(data, truth):
-    seine("build", "--no-filter", "--sketch-k", 25, "--sketch-size", 2048, "-o", "x.seine", data / "genomes", data / "hosts")
+    seine(
+        "build",
+        "--no-filter",
+        "--sketch-k",
+        25,
+        "--sketch-size",
+        2048,
+        "-o",
+        "x.seine",
+        data / "genomes",
+        data / "hosts",
+    )
     exact = {row["file"]: int(row["distinct_k25"]) for row in truth("kmer_counts.tsv")}
     for genome in info("x.seine")["genome_list"]:
-        assert genome["distinct_kmers"] == pytest.approx(exact[Path(genome["name"]).name], rel=3 / 2048**0.5)
-    found = {(Path(r["query"]).name, Path(r["reference"]).name): float(r["ani"]) for r in table(seine("pairs", "x.seine").stdout)}
-    errors = [abs(found[r["a"], r["b"]] - float(r["ani_maxcont_k25"])) for r in truth("genome_pairs.tsv") if r["same_species"] == "1"]
+        assert genome["distinct_kmers"] == pytest.approx(
+            exact[Path(genome["name"]).name], rel=3 / 2048**0.5
+        )
+    found = {
+        (Path(r["query"]).name, Path(r["reference"]).name): float(r["ani"])
+        for r in table(seine("pairs", "x.seine").stdout)
+    }
+    errors = [
+        abs(found[r["a"], r["b"]] - float(r["ani_maxcont_k25"]))
+        for r in truth("genome_pairs.tsv")
+        if r["same_species"] == "1"
+    ]
     assert statistics.mean(errors) <= 0.15
     assert max(errors) <= 0.6
 

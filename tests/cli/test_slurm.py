@@ -7,7 +7,18 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support import PROGRAM, ROOT, environment, need, read, read_json, seine, shell, wait_until, write
+from support import (
+    PROGRAM,
+    ROOT,
+    environment,
+    need,
+    read,
+    read_json,
+    seine,
+    shell,
+    wait_until,
+    write,
+)
 
 # The node claims what the scripts ask for; its GPUs are stand-in devices, so ranks use the CPU.
 CONFIG = """
@@ -47,22 +58,48 @@ def slurm(new_host):
         home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="seine-slurm-")))
         home.chmod(0o755)
         write(home / "slurm.conf", CONFIG.format(home=home))
-        write(home / "gres.conf", "".join(f"Name=gpu File=/dev/{name}\n" for name in ("null", "zero", "full", "random")))
+        write(
+            home / "gres.conf",
+            "".join(f"Name=gpu File=/dev/{name}\n" for name in ("null", "zero", "full", "random")),
+        )
         shell(f"mkdir {home}/state {home}/spool; mungekey --keyfile {home}/munge.key")
         # Unlike `ip netns exec`, this leaves the cgroup mounts that slurmd looks for.
         inside = ["nsenter", f"--net=/run/netns/{host}"]
-        env = environment({"SLURM_CONF": str(home / "slurm.conf"), "SEINE": PROGRAM, "CUDA_VISIBLE_DEVICES": ""}, mpi=True)
+        env = environment(
+            {"SLURM_CONF": str(home / "slurm.conf"), "SEINE": PROGRAM, "CUDA_VISIBLE_DEVICES": ""},
+            mpi=True,
+        )
 
         def start(*daemon):
-            running = subprocess.Popen([*inside, *daemon], env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            running = subprocess.Popen(
+                [*inside, *daemon], env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            )
             stack.callback(running.wait, 30)
             stack.callback(running.terminate)
 
         def run(*words, **more):
-            return subprocess.run([*inside, *map(str, words)], env={**env, **more}, capture_output=True, text=True, timeout=200)
+            return subprocess.run(
+                [*inside, *map(str, words)],
+                env={**env, **more},
+                capture_output=True,
+                text=True,
+                timeout=200,
+            )
 
-        start("munged", "-F", "--force", *(f"--{name}={home}/munge.{file}" for name, file in
-                                           (("socket", "socket"), ("key-file", "key"), ("pid-file", "pid"), ("seed-file", "seed"))))
+        start(
+            "munged",
+            "-F",
+            "--force",
+            *(
+                f"--{name}={home}/munge.{file}"
+                for name, file in (
+                    ("socket", "socket"),
+                    ("key-file", "key"),
+                    ("pid-file", "pid"),
+                    ("seed-file", "seed"),
+                )
+            ),
+        )
         wait_until((home / "munge.socket").exists)
         start("slurmctld", "-D")
         start("slurmd", "-D", "-N", "localhost")
@@ -72,10 +109,26 @@ def slurm(new_host):
 
 
 def submit(slurm, script, *arguments, **env):
-    done = slurm("sbatch", "--parsable", "-A", "lab", "-p", "gpus", "-o", "job.log", ROOT / f"slurm/{script}.sbatch", *arguments, "-t", 1, **env)
+    done = slurm(
+        "sbatch",
+        "--parsable",
+        "-A",
+        "lab",
+        "-p",
+        "gpus",
+        "-o",
+        "job.log",
+        ROOT / f"slurm/{script}.sbatch",
+        *arguments,
+        "-t",
+        1,
+        **env,
+    )
     assert done.returncode == 0, done.stderr
     wait_until(lambda: not slurm("squeue", "-h").stdout, 200)
-    assert "JobState=COMPLETED" in slurm("scontrol", "show", "job", done.stdout.strip()).stdout, read("job.log").decode()
+    assert "JobState=COMPLETED" in slurm("scontrol", "show", "job", done.stdout.strip()).stdout, (
+        read("job.log").decode()
+    )
 
 
 def test_the_scripts(slurm, example):
@@ -87,7 +140,10 @@ def test_the_scripts(slurm, example):
         Path("refs.seine").rename("built.seine")
 
     submit(slurm, "screen", "built.seine", "samples.csv", "clean")
-    assert gzip.decompress(read("clean/single.fastq.gz")) == seine("filter", "-d", "built.seine", "reads.fq.gz").stdout
+    assert (
+        gzip.decompress(read("clean/single.fastq.gz"))
+        == seine("filter", "-d", "built.seine", "reads.fq.gz").stdout
+    )
     submit(slurm, "pairs", "built.seine", "edges.tsv", "--min-ani", 95)
     assert read("edges.tsv") == seine("pairs", "built.seine", "--min-ani", 95).stdout
     submit(slurm, "scaling", "scaling.json", "--scale", 0.0001, "--fpr", 0.1)

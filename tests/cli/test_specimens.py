@@ -10,7 +10,10 @@ def test_every_specimen(shared):
     assert len(specimens) > 50
     for specimen in specimens:
         path, verdict = shared / "specimens" / specimen["file"], specimen["verdict"]
-        queried, screened = (seine(*words, INDEX, path, code=None) for words in (["query"], ["filter", "-d", "-a", 9999]))
+        queried, screened = (
+            seine(*words, INDEX, path, code=None)
+            for words in (["query"], ["filter", "-d", "-a", 9999])
+        )
         assert queried.returncode == screened.returncode
         if queried.returncode:
             assert verdict != "accept", queried.stderr
@@ -19,5 +22,8 @@ def test_every_specimen(shared):
             continue
         rows = table(queried.stdout)
         assert verdict != "refuse", path
-        assert (len(rows), sum(int(row["length"]) for row in rows)) == (int(specimen["records"]), int(specimen["bases"])), path
+        assert (len(rows), sum(int(row["length"]) for row in rows)) == (
+            int(specimen["records"]),
+            int(specimen["bases"]),
+        ), path
         assert seine("query", INDEX, stdin=screened.stdout).stdout == queried.stdout

@@ -6,9 +6,33 @@ import pty
 import subprocess
 
 import pytest
-from support import FIXTURES, PROGRAM, ROOT, command, environment, info, read, read_json, refused, seine, table, write
+from support import (
+    FIXTURES,
+    PROGRAM,
+    ROOT,
+    command,
+    environment,
+    info,
+    read,
+    read_json,
+    refused,
+    seine,
+    table,
+    write,
+)
 
-COMMANDS = ["build", "query", "filter", "search", "pairs", "merge", "info", "verify", "topo", "bench"]
+COMMANDS = [
+    "build",
+    "query",
+    "filter",
+    "search",
+    "pairs",
+    "merge",
+    "info",
+    "verify",
+    "topo",
+    "bench",
+]
 DNA = FIXTURES / "dna.fa"
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
 
@@ -23,47 +47,86 @@ def test_help_has_usage_and_an_example(name):
 
 def test_version_lists_what_is_built_in():
     text = seine("--version").stdout.decode()
-    for part in ("seine 0.1.0", "backend cpu", "backend cuda", "codec gzip", "codec bzip2", "hwloc", "MPI"):
+    for part in (
+        "seine 0.1.0",
+        "backend cpu",
+        "backend cuda",
+        "codec gzip",
+        "codec bzip2",
+        "hwloc",
+        "MPI",
+    ):
         assert part in text
 
 
-@pytest.mark.parametrize("arguments,says", [
-    (["biuld"], "did you mean 'build'"),
-    (["filter", "x", "--deplet3"], "did you mean --deplete"),
-    (["pairs", "x", "--min_ani=9"], "did you mean --min-ani"),
-    (["pairs", "x", "--min-ani", "0.95"], "in percent"),
-    (["pairs", "x", "--format", "csv"], "tsv|mash|phylip|matrix"),
-    (["pairs", FIXTURES / "dna.seine", "--format", "matrix", "--top", 1], "neither --top"),
-    (["query", "x", "-o"], "needs a value"),
-    (["query", "x", "-o", "a", "-o", "b"], "given twice"),
-    (["query", "x", "-t", "many"], "whole number"),
-    (["query"], "usage: seine query"),
-    (["filter", FIXTURES / "dna.seine", DNA, "-O", "x"], "need pairs"),
-    (["build", DNA], "-o"),
-    ([], "no command"),
-])
+@pytest.mark.parametrize(
+    "arguments,says",
+    [
+        (["biuld"], "did you mean 'build'"),
+        (["filter", "x", "--deplet3"], "did you mean --deplete"),
+        (["pairs", "x", "--min_ani=9"], "did you mean --min-ani"),
+        (["pairs", "x", "--min-ani", "0.95"], "in percent"),
+        (["pairs", "x", "--format", "csv"], "tsv|mash|phylip|matrix"),
+        (["pairs", FIXTURES / "dna.seine", "--format", "matrix", "--top", 1], "neither --top"),
+        (["query", "x", "-o"], "needs a value"),
+        (["query", "x", "-o", "a", "-o", "b"], "given twice"),
+        (["query", "x", "-t", "many"], "whole number"),
+        (["query"], "usage: seine query"),
+        (["filter", FIXTURES / "dna.seine", DNA, "-O", "x"], "need pairs"),
+        (["build", DNA], "-o"),
+        ([], "no command"),
+    ],
+)
 def test_wrong_usage(arguments, says):
     refused(*arguments, says=says, code=2)
 
 
-@pytest.mark.parametrize("options,says", [
-    (["-k", 33], "from 1 to 32"), (["-k", 0], "from 1 to 32"), (["--alphabet", "protein", "-k", 13], "from 1 to 12"),
-    (["--alphabet", "codon", "--sketch-k", 11], "from 1 to 10"), (["--smer", 32], "from 1 to 31"),
-    (["-k", 20, "--minimizer", 21], "from 1 to 20"), (["--hashes", 6], "4, 8, 12 or 16"), (["--fpr", 2], "1e-8 to 0.5"),
-    (["--fpr", "1e-3", "--size", "1M"], "not both"), (["--size", "1Q"], "1K to 256T"), (["--sketch-size", 70000], "64 to 65536"),
-    (["--alphabet", "rna"], "dna, protein or codon"), (["--preset", "fast"], "compact"),
-])
+@pytest.mark.parametrize(
+    "options,says",
+    [
+        (["-k", 33], "from 1 to 32"),
+        (["-k", 0], "from 1 to 32"),
+        (["--alphabet", "protein", "-k", 13], "from 1 to 12"),
+        (["--alphabet", "codon", "--sketch-k", 11], "from 1 to 10"),
+        (["--smer", 32], "from 1 to 31"),
+        (["-k", 20, "--minimizer", 21], "from 1 to 20"),
+        (["--hashes", 6], "4, 8, 12 or 16"),
+        (["--fpr", 2], "1e-8 to 0.5"),
+        (["--fpr", "1e-3", "--size", "1M"], "not both"),
+        (["--size", "1Q"], "1K to 256T"),
+        (["--sketch-size", 70000], "64 to 65536"),
+        (["--alphabet", "rna"], "dna, protein or codon"),
+        (["--preset", "fast"], "compact"),
+    ],
+)
 def test_parameters_are_refused_with_their_range(options, says):
     refused("build", "-o", "x.seine", DNA, *options, says=says, code=2)
 
 
-@pytest.mark.parametrize("text,says", [("k = 31\nkmer = 5\n", "line 2: unknown parameter 'kmer'"),
-                                       ("\nk 31\n", "line 2: expected name = value"), ("fpr = 0,001\n", "line 1: fpr is '0,001'")])
+@pytest.mark.parametrize(
+    "text,says",
+    [
+        ("k = 31\nkmer = 5\n", "line 2: unknown parameter 'kmer'"),
+        ("\nk 31\n", "line 2: expected name = value"),
+        ("fpr = 0,001\n", "line 1: fpr is '0,001'"),
+    ],
+)
 def test_mistakes_in_a_config_file(text, says):
-    refused("build", "-o", "x.seine", DNA, "--config", write("my.ini", text), says=["my.ini", says], code=2)
+    refused(
+        "build",
+        "-o",
+        "x.seine",
+        DNA,
+        "--config",
+        write("my.ini", text),
+        says=["my.ini", says],
+        code=2,
+    )
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "config").glob("*.ini")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", sorted((ROOT / "config").glob("*.ini")), ids=lambda path: path.stem
+)
 def test_a_preset_is_its_file(path):
     source = FIXTURES / ("protein.fa" if path.stem == "protein" else "dna.fa")
     assert path.stem in seine("build", "--help").stdout.decode()
@@ -84,8 +147,21 @@ def test_the_backend_is_named_and_never_swapped():
 
 def test_a_filter_that_cannot_fit_is_refused_before_reading():
     os.mkfifo("never_written")
-    refused("build", "-o", "x", "never_written", "--size", "10G", "--device-memory", "3G", says=["needs 10.0 GiB", "4 such"], timeout=20)
-    plan = seine("build", "--dry-run", DNA, "--size", "10G", "--device-memory", "3G").stdout.decode()
+    refused(
+        "build",
+        "-o",
+        "x",
+        "never_written",
+        "--size",
+        "10G",
+        "--device-memory",
+        "3G",
+        says=["needs 10.0 GiB", "4 such"],
+        timeout=20,
+    )
+    plan = seine(
+        "build", "--dry-run", DNA, "--size", "10G", "--device-memory", "3G"
+    ).stdout.decode()
     assert "needs 10.0 GiB" in plan
     assert "replicated" in seine("build", "--dry-run", DNA).stdout.decode()
 
@@ -95,14 +171,23 @@ def test_statistics(refs):
     summary = read_json("s.json")
     (rank,) = summary["ranks"]
     assert {"read", "count", "insert", "overflow", "measure", "write"} <= set(rank["phase_seconds"])
-    assert (rank["workers"], rank["files"], rank["input_in_place"], summary["transport"]) == (3, 5, True, "none")
-    assert summary["total"]["input_bytes"] == sum(path.stat().st_size for path in refs.folder.iterdir())
+    assert (rank["workers"], rank["files"], rank["input_in_place"], summary["transport"]) == (
+        3,
+        5,
+        True,
+        "none",
+    )
+    assert summary["total"]["input_bytes"] == sum(
+        path.stat().st_size for path in refs.folder.iterdir()
+    )
     assert summary["total"]["kernel_seconds"] > 0
 
 
 def stderr_on_terminal(arguments):
     ours, theirs = pty.openpty()
-    subprocess.run(arguments, stderr=theirs, check=True, env=environment({"TERM": "xterm"}, mpi=True))
+    subprocess.run(
+        arguments, stderr=theirs, check=True, env=environment({"TERM": "xterm"}, mpi=True)
+    )
     shown = os.read(ours, 1 << 16)
     os.close(ours)
     os.close(theirs)
@@ -121,8 +206,16 @@ def test_threads_follow_the_affinity_mask_and_slurm():
     one_cpu = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
     (row,) = table(subprocess.check_output([*one_cpu, PROGRAM, "topo", "--backend", "cpu"]))
     assert (row["cpus"], row["threads"], row["bound"]) == (one_cpu[2], "1", "yes")
-    assert json.loads(seine("topo", "--json", env={"SLURM_CPUS_ON_NODE": "1"}).stdout)["ranks"][0]["threads"] == 1
-    assert "of 87.5 MiB" in seine("build", "--dry-run", DNA, env={"SLURM_MEM_PER_NODE": "100"}).stdout.decode()
+    assert (
+        json.loads(seine("topo", "--json", env={"SLURM_CPUS_ON_NODE": "1"}).stdout)["ranks"][0][
+            "threads"
+        ]
+        == 1
+    )
+    assert (
+        "of 87.5 MiB"
+        in seine("build", "--dry-run", DNA, env={"SLURM_MEM_PER_NODE": "100"}).stdout.decode()
+    )
 
 
 def test_copies_from_a_plain_srun_refuse_to_run():

@@ -12,7 +12,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     transcribe(best, text, size, size, &whole);
     /* Other formats are known by their first bytes, which a decoder always gives in one piece. */
     transcribe(&seine_table_portable, text, 300, 1 + data[0] % 16, &pieces);
-    if (whole.size != pieces.size || (whole.size && memcmp(whole.data, pieces.data, whole.size) != 0)) abort();
+    if (whole.size != pieces.size ||
+        (whole.size && memcmp(whole.data, pieces.data, whole.size) != 0))
+        abort();
     seine_buffer_free(&whole);
     seine_buffer_free(&pieces);
     return 0;

@@ -34,7 +34,8 @@ static uint64_t mix64(uint64_t x) {
     return x ^ (x >> 31);
 }
 
-static void hash_ends(const seine_shape *shape, const char *letters, unsigned length, uint32_t *head, uint32_t *tail) {
+static void hash_ends(const seine_shape *shape, const char *letters, unsigned length,
+                      uint32_t *head, uint32_t *tail) {
     size_t n_letters = length * width(shape), letter_bits = is_protein(shape) ? 5 : 2;
     uint64_t forward = 0, reverse = 0;
     for (size_t i = 0; i < n_letters; i++) {
@@ -42,14 +43,17 @@ static void hash_ends(const seine_shape *shape, const char *letters, unsigned le
         reverse |= (uint64_t)(3 - code_of(shape, letters[n_letters - 1 - i])) << (i * letter_bits);
     }
     size_t n_bits = n_letters * letter_bits;
-    if (!shape->canonical) reverse = (n_bits >= 32 ? forward >> (n_bits - 32) : forward << (32 - n_bits)) ^ 0x5BD1E995U;
+    if (!shape->canonical)
+        reverse =
+            (n_bits >= 32 ? forward >> (n_bits - 32) : forward << (32 - n_bits)) ^ 0x5BD1E995U;
     *head = mix32((uint32_t)forward);
     *tail = mix32((uint32_t)reverse);
 }
 
 static uint64_t scale(uint64_t hash, uint64_t n) { return (uint64_t)((__uint128_t)hash * n >> 64); }
 
-uint64_t oracle_main(const seine_shape *shape, const char *letters, uint64_t n_blocks, uint64_t bits[4]) {
+uint64_t oracle_main(const seine_shape *shape, const char *letters, uint64_t n_blocks,
+                     uint64_t bits[4]) {
     uint32_t head, tail, major = UINT32_MAX, minor = UINT32_MAX;
     for (unsigned i = 0; i + shape->m <= shape->k; i++) {
         hash_ends(shape, letters + i * width(shape), shape->m, &head, &tail);
@@ -70,7 +74,8 @@ uint64_t oracle_main(const seine_shape *shape, const char *letters, uint64_t n_b
     return scale(mix64((uint64_t)major * 65536 + minor % 65536), n_blocks);
 }
 
-uint64_t oracle_overflow(const seine_shape *shape, const char *letters, uint64_t n_blocks, uint64_t bits[4]) {
+uint64_t oracle_overflow(const seine_shape *shape, const char *letters, uint64_t n_blocks,
+                         uint64_t bits[4]) {
     uint32_t head, tail;
     hash_ends(shape, letters, shape->k, &head, &tail);
     uint64_t hash = mix64(head < tail ? (uint64_t)head << 32 | tail : (uint64_t)tail << 32 | head);
@@ -81,7 +86,8 @@ uint64_t oracle_overflow(const seine_shape *shape, const char *letters, uint64_t
     return scale(hash, n_blocks);
 }
 
-uint32_t oracle_bucket(const seine_shape *shape, const char *letters, uint32_t n_buckets, uint32_t *value) {
+uint32_t oracle_bucket(const seine_shape *shape, const char *letters, uint32_t n_buckets,
+                       uint32_t *value) {
     uint32_t head, tail;
     hash_ends(shape, letters, shape->k, &head, &tail);
     *value = head + tail;
@@ -89,11 +95,13 @@ uint32_t oracle_bucket(const seine_shape *shape, const char *letters, uint32_t n
 }
 
 bool oracle_is_low_complexity(const seine_shape *shape, const char *letters) {
-    size_t word = is_protein(shape) ? 1 : 3, n_letters = shape->k * width(shape), n_pairs = 0, n_equal = 0;
+    size_t word = is_protein(shape) ? 1 : 3, n_letters = shape->k * width(shape), n_pairs = 0,
+           n_equal = 0;
     for (size_t i = 0; i + word <= n_letters; i++) {
         for (size_t j = 0; j < i; j++, n_pairs++) {
             size_t n_same = 0;
-            while (n_same < word && code_of(shape, letters[i + n_same]) == code_of(shape, letters[j + n_same]))
+            while (n_same < word &&
+                   code_of(shape, letters[i + n_same]) == code_of(shape, letters[j + n_same]))
                 n_same++;
             n_equal += n_same == word;
         }

@@ -10,10 +10,13 @@
 /* Each takes the letters at which a k-mer starts. */
 bool oracle_is_kmer(const seine_shape *shape, const char *letters, size_t n_left);
 /* The block that it touches, and the bits that it sets there. */
-uint64_t oracle_main(const seine_shape *shape, const char *letters, uint64_t n_blocks, uint64_t bits[4]);
-uint64_t oracle_overflow(const seine_shape *shape, const char *letters, uint64_t n_blocks, uint64_t bits[4]);
+uint64_t oracle_main(const seine_shape *shape, const char *letters, uint64_t n_blocks,
+                     uint64_t bits[4]);
+uint64_t oracle_overflow(const seine_shape *shape, const char *letters, uint64_t n_blocks,
+                         uint64_t bits[4]);
 /* Its bucket, and the value that it offers. */
-uint32_t oracle_bucket(const seine_shape *shape, const char *letters, uint32_t n_buckets, uint32_t *value);
+uint32_t oracle_bucket(const seine_shape *shape, const char *letters, uint32_t n_buckets,
+                       uint32_t *value);
 bool oracle_is_low_complexity(const seine_shape *shape, const char *letters);
 
 #endif

@@ -16,11 +16,13 @@ static unsigned n_held;
 
 void open_context(void) {
     const char *backend = getenv("SEINE_TEST_BACKEND");
-    seine_context_options options = {.backend = backend && !strcmp(backend, "cuda") ? SEINE_BACKEND_CUDA : SEINE_BACKEND_CPU,
-                                     .threads = 2};
+    seine_context_options options = {
+        .backend = backend && !strcmp(backend, "cuda") ? SEINE_BACKEND_CUDA : SEINE_BACKEND_CPU,
+        .threads = 2};
     if (seine_context_create(&options, &context, &failure) == SEINE_OK) return;
     printf("skipped: %s\n", failure.message);
-    bool absent = strstr(failure.message, "--backend cuda") || strstr(failure.message, "SEINE_SIMD");
+    bool absent =
+        strstr(failure.message, "--backend cuda") || strstr(failure.message, "SEINE_SIMD");
     exit(absent ? EXIT_SKIPPED : EXIT_FAILURE);
 }
 
@@ -52,8 +54,9 @@ void fetch(void *host, const void *device, size_t size) {
 void release_all(void) {
     for (; n_held; n_held--) {
         seine_memory *memory = &held[n_held - 1].device;
-        unsigned char canary[CANARY_BYTES];
-        if (memory->at) fetch(canary, (char *)memory->at + memory->size_bytes - CANARY_BYTES, CANARY_BYTES);
+        unsigned char canary[CANARY_BYTES] = {0};
+        if (memory->at)
+            fetch(canary, (char *)memory->at + memory->size_bytes - CANARY_BYTES, CANARY_BYTES);
         for (unsigned i = 0; memory->at && i < CANARY_BYTES; i++)
             assert_int_equal(canary[i], 0xA5);
         seine_memory_free(context, memory);
@@ -63,13 +66,16 @@ void release_all(void) {
 }
 
 char *random_letters(unsigned symbol_bits, size_t size, unsigned rough) {
-    const char *alphabet = symbol_bits == SEINE_PROTEIN_BITS ? "ACDEFGHIKLMNPQRSTVWYXZbju" : "ACGTACGTacgtACGU";
+    const char *alphabet =
+        symbol_bits == SEINE_PROTEIN_BITS ? "ACDEFGHIKLMNPQRSTVWYXZbju" : "ACGTACGTacgtACGU";
     const char *gaps = symbol_bits == SEINE_PROTEIN_BITS ? "*-.\n@[" : "NnRy-.*\nBS";
     char *letters = zeroed(size);
     for (size_t at = 0; at < size;) {
         unsigned period = roll(0, 3) ? 0 : roll(1, 9);
         for (size_t end = seine_min(size, at + roll(1, 400)); at < end; at++)
-            letters[at] = (char)(period && at >= period ? letters[at - period] : alphabet[roll(0, (unsigned)strlen(alphabet) - 1)]);
+            letters[at] =
+                (char)(period && at >= period ? letters[at - period]
+                                              : alphabet[roll(0, (unsigned)strlen(alphabet) - 1)]);
     }
     for (size_t n = size * rough / 1000; n; n--)
         letters[roll(0, (unsigned)size - 1)] = gaps[roll(0, (unsigned)strlen(gaps) - 1)];
@@ -78,14 +84,19 @@ char *random_letters(unsigned symbol_bits, size_t size, unsigned rough) {
 
 seine_kmers kmers_of(const char *letters, size_t size, const seine_shape *shape) {
     uint64_t n_symbols = size / seine_letters_per_symbol(shape->symbol_bits);
-    uint64_t n_words = seine_packed_words(n_symbols, shape->symbol_bits), plane_bytes = 8 * seine_plane_words(n_symbols);
-    uint64_t *words = on_device(NULL, 8 * n_words), *gaps = on_device(NULL, plane_bytes), *starts = on_device(NULL, plane_bytes);
-    context->backend->pack(context->stream, shape->symbol_bits, on_device(letters, size), n_symbols, words, gaps);
+    uint64_t n_words = seine_packed_words(n_symbols, shape->symbol_bits),
+             plane_bytes = 8 * seine_plane_words(n_symbols);
+    uint64_t *words = on_device(NULL, 8 * n_words), *gaps = on_device(NULL, plane_bytes),
+             *starts = on_device(NULL, plane_bytes);
+    context->backend->pack(context->stream, shape->symbol_bits, on_device(letters, size), n_symbols,
+                           words, gaps);
     context->backend->mark_starts(context->stream, shape->k, gaps, n_symbols, starts);
     return (seine_kmers){words, starts, n_words, n_symbols};
 }
 
 seine_shape random_shape(unsigned symbol_bits) {
     unsigned longest = 64 / symbol_bits, k = roll(0, 2) ? roll(1, longest) : longest;
-    return (seine_shape){symbol_bits, symbol_bits != SEINE_PROTEIN_BITS && roll(0, 2), k, roll(1, k), roll(1, k), 4 * roll(1, 4)};
+    return (seine_shape){symbol_bits, symbol_bits != SEINE_PROTEIN_BITS && roll(0, 2),
+                         k,           roll(1, k),
+                         roll(1, k),  4 * roll(1, 4)};
 }

@@ -19,8 +19,8 @@ extern seine_context *context;
 extern seine_error failure;
 extern seine_random dice;
 
-#define assert_ok(call)                                   \
-    do {                                                  \
+#define assert_ok(call)                                          \
+    do {                                                         \
         if ((call) != SEINE_OK) fail_msg("%s", failure.message); \
     } while (0)
 
@@ -46,6 +46,8 @@ char *random_letters(unsigned symbol_bits, size_t size, unsigned rough);
 seine_kmers kmers_of(const char *letters, size_t size, const seine_shape *shape);
 seine_shape random_shape(unsigned symbol_bits);
 
-static inline bool bit_at(const uint64_t *plane, uint64_t position) { return plane[position / 64] >> position % 64 & 1; }
+static inline bool bit_at(const uint64_t *plane, uint64_t position) {
+    return plane[position / 64] >> position % 64 & 1;
+}
 
 #endif

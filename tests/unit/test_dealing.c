@@ -29,8 +29,10 @@ static void addresses_are_uniform_past_2_to_the_32_blocks(void **state) {
         for (unsigned i = 0; i < N_KMERS; i++) {
             uint64_t window = seine_random_next(&dice), major = UINT32_MAX, minor = UINT32_MAX;
             for (unsigned at = 0; at + M <= K; at++) {
-                major = seine_min(major, seine_major_key(seine_ends_of(window >> 2 * at, 2 * M, true)));
-                minor = seine_min(minor, seine_minor_key(seine_ends_of(window >> 2 * at, 2 * M, true)));
+                major =
+                    seine_min(major, seine_major_key(seine_ends_of(window >> 2 * at, 2 * M, true)));
+                minor =
+                    seine_min(minor, seine_minor_key(seine_ends_of(window >> 2 * at, 2 * M, true)));
             }
             blocks[i] = overflow ? seine_reduce(seine_overflow_hash(&shape, window), n_blocks)
                                  : seine_main_block((uint32_t)major, (uint32_t)minor, n_blocks);
@@ -74,7 +76,8 @@ static void skewed_files_are_dealt_evenly(void **state) {
         seine_share shares[N_FILES];
         uint64_t loads[N_RANKS] = {0}, total = 0, largest = 0;
         for (size_t i = 0; i < N_FILES; i++) {
-            shares[i] = (seine_share){i, (uint64_t)(1e6 * pow(roll(1, 100000) * 1e-5, -0.4 - 0.01 * trial)), -1};
+            shares[i] = (seine_share){
+                i, (uint64_t)(1e6 * pow(roll(1, 100000) * 1e-5, -0.4 - 0.01 * trial)), -1};
             total += shares[i].size;
             largest = seine_max(largest, shares[i].size);
         }
@@ -95,15 +98,19 @@ static void transfers_even_out_the_loads(void **state) {
         for (int rank = 0; rank < n_ranks; rank++) {
             uint64_t after = loads[rank];
             for (int peer = 0; peer < n_ranks; peer++)
-                after += seine_deal_transfer(loads, n_ranks, peer, rank) - seine_deal_transfer(loads, n_ranks, rank, peer);
-            assert_in_range(after, total / (uint64_t)n_ranks, total / (uint64_t)n_ranks + (uint64_t)n_ranks);
+                after += seine_deal_transfer(loads, n_ranks, peer, rank) -
+                         seine_deal_transfer(loads, n_ranks, rank, peer);
+            assert_in_range(after, total / (uint64_t)n_ranks,
+                            total / (uint64_t)n_ranks + (uint64_t)n_ranks);
         }
     }
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(addresses_are_uniform_past_2_to_the_32_blocks),
-                                       cmocka_unit_test(shards_cover_a_tier_in_whole_chunks),
-                                       cmocka_unit_test(skewed_files_are_dealt_evenly), cmocka_unit_test(transfers_even_out_the_loads)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(addresses_are_uniform_past_2_to_the_32_blocks),
+        cmocka_unit_test(shards_cover_a_tier_in_whole_chunks),
+        cmocka_unit_test(skewed_files_are_dealt_evenly),
+        cmocka_unit_test(transfers_even_out_the_loads)};
     return cmocka_run_group_tests(tests, NULL, NULL) != 0;
 }

@@ -9,7 +9,8 @@ typedef struct {
 } trial;
 
 static bool covers(const uint64_t *block, const uint64_t bits[4]) {
-    return !((bits[0] & ~block[0]) | (bits[1] & ~block[1]) | (bits[2] & ~block[2]) | (bits[3] & ~block[3]));
+    return !((bits[0] & ~block[0]) | (bits[1] & ~block[1]) | (bits[2] & ~block[2]) |
+             (bits[3] & ~block[3]));
 }
 
 static void enter(uint64_t *block, const uint64_t bits[4]) {
@@ -18,7 +19,8 @@ static void enter(uint64_t *block, const uint64_t bits[4]) {
 }
 
 static seine_tier make_tier(unsigned n_blocks, bool sharded) {
-    unsigned first = sharded ? roll(0, n_blocks - 1) : 0, count = sharded ? roll(1, n_blocks - first) : n_blocks;
+    unsigned first = sharded ? roll(0, n_blocks - 1) : 0,
+             count = sharded ? roll(1, n_blocks - first) : n_blocks;
     return (seine_tier){on_device(NULL, 32ULL * count), n_blocks, first, count};
 }
 
@@ -35,7 +37,8 @@ static answer expected_answer(const trial *self, const char *letters, size_t n_l
     uint64_t bits[4];
     if (!oracle_is_kmer(&filter->shape, letters, n_left)) return MISS;
     uint64_t block = oracle_main(&filter->shape, letters, filter->main.n_blocks, bits);
-    if (!seine_tier_owns(&filter->main, block) || !covers(self->main + 4 * block, bits)) return MISS;
+    if (!seine_tier_owns(&filter->main, block) || !covers(self->main + 4 * block, bits))
+        return MISS;
     return seine_block_fill(self->main + 4 * block) > filter->crowded_above ? DOUBTFUL : HIT;
 }
 
@@ -45,25 +48,32 @@ static void fill_both_tiers(trial *self, const char *letters, size_t size) {
     seine_kmers kmers = kmers_of(letters, size, &filter->shape), crowded = kmers;
     uint64_t bits[4], *doubtful = on_device(NULL, 8 * seine_plane_words(kmers.n_positions));
     backend->insert(context->stream, filter, &kmers);
-    backend->lookup(context->stream, filter, &kmers, on_device(NULL, 8 * seine_plane_words(kmers.n_positions)), doubtful);
+    backend->lookup(context->stream, filter, &kmers,
+                    on_device(NULL, 8 * seine_plane_words(kmers.n_positions)), doubtful);
     crowded.starts = doubtful;
     backend->insert_overflow(context->stream, filter, &crowded);
 
     for (size_t at = 0; at < size; at += self->width)
         if (oracle_is_kmer(&filter->shape, letters + at, size - at))
-            enter(self->main + 4 * oracle_main(&filter->shape, letters + at, filter->main.n_blocks, bits), bits);
+            enter(self->main +
+                      4 * oracle_main(&filter->shape, letters + at, filter->main.n_blocks, bits),
+                  bits);
     for (size_t at = 0; at < size; at += self->width)
         if (expected_answer(self, letters + at, size - at) == DOUBTFUL)
-            enter(self->overflow + 4 * oracle_overflow(&filter->shape, letters + at, filter->overflow.n_blocks, bits), bits);
+            enter(self->overflow + 4 * oracle_overflow(&filter->shape, letters + at,
+                                                       filter->overflow.n_blocks, bits),
+                  bits);
     assert_tier_equal(&filter->main, self->main);
     assert_tier_equal(&filter->overflow, self->overflow);
 }
 
 /* Returns the hits, on the host. */
-static uint64_t *check_lookup(const trial *self, const seine_kmers *kmers, const char *letters, size_t size) {
+static uint64_t *check_lookup(const trial *self, const seine_kmers *kmers, const char *letters,
+                              size_t size) {
     const seine_filter *filter = &self->filter;
     size_t plane_bytes = 8 * seine_plane_words(kmers->n_positions);
-    uint64_t *hits = on_device(NULL, plane_bytes), *doubtful = on_device(NULL, plane_bytes), *found = zeroed(plane_bytes);
+    uint64_t *hits = on_device(NULL, plane_bytes), *doubtful = on_device(NULL, plane_bytes),
+             *found = zeroed(plane_bytes);
     seine_kmers crowded = {kmers->words, doubtful, kmers->n_words, kmers->n_positions};
     context->backend->fill(context->stream, hits, 0xFF, plane_bytes);
     context->backend->fill(context->stream, doubtful, 0xFF, plane_bytes);
@@ -74,31 +84,46 @@ static uint64_t *check_lookup(const trial *self, const seine_kmers *kmers, const
         size_t at = seine_min(i * self->width, size);
         answer expected = expected_answer(self, letters + at, size - at);
         if (expected == DOUBTFUL) {
-            uint64_t bits[4], block = oracle_overflow(&filter->shape, letters + at, filter->overflow.n_blocks, bits);
-            expected = seine_tier_owns(&filter->overflow, block) && covers(self->overflow + 4 * block, bits) ? HIT : MISS;
+            uint64_t bits[4], block = oracle_overflow(&filter->shape, letters + at,
+                                                      filter->overflow.n_blocks, bits);
+            expected = seine_tier_owns(&filter->overflow, block) &&
+                               covers(self->overflow + 4 * block, bits)
+                           ? HIT
+                           : MISS;
         }
         assert_int_equal(bit_at(found, i), expected == HIT);
     }
     return found;
 }
 
-static void check_screen(const trial *self, const seine_kmers *kmers, const char *letters, const uint64_t *hits) {
-    uint32_t n_positions = (uint32_t)kmers->n_positions, n_units = 0, longest = 0, most = roll(0, 1) ? 300 : 30000;
+static void check_screen(const trial *self, const seine_kmers *kmers, const char *letters,
+                         const uint64_t *hits) {
+    uint32_t n_positions = (uint32_t)kmers->n_positions, n_units = 0, longest = 0,
+             most = roll(0, 1) ? 300 : 30000;
     seine_unit *units = zeroed((2 * n_positions + 1ULL) * sizeof *units);
     for (uint32_t at = 0; at < n_positions; at = units[n_units++].end) {
-        uint32_t length = (uint32_t)seine_min(roll(0, 3) ? roll(1, most) : roll(0, 40), n_positions - at);
+        uint32_t length =
+            (uint32_t)seine_min(roll(0, 3) ? roll(1, most) : roll(0, 40), n_positions - at);
         units[n_units] = (seine_unit){at, at + length, roll(0, 1) ? roll(0, 12) : roll(0, length)};
         longest = (uint32_t)seine_max(longest, length);
     }
     size_t plane_bytes = 8 * seine_plane_words(n_positions);
-    seine_screen_job job = {on_device(units, n_units * sizeof *units), n_units, longest, false, roll(0, 3) == 0,
-                            on_device(NULL, plane_bytes), on_device(NULL, plane_bytes),
-                            on_device(NULL, 4 * seine_screen_scratch_words(n_positions, n_units)), on_device(NULL, 4ULL * n_units)};
+    seine_screen_job job = {on_device(units, n_units * sizeof *units),
+                            n_units,
+                            longest,
+                            false,
+                            roll(0, 3) == 0,
+                            on_device(NULL, plane_bytes),
+                            on_device(NULL, plane_bytes),
+                            on_device(NULL, 4 * seine_screen_scratch_words(n_positions, n_units)),
+                            on_device(NULL, 4ULL * n_units)};
     uint32_t *expected = zeroed(4ULL * n_units), *counts = zeroed(4ULL * n_units);
     for (uint32_t i = 0; i < n_units; i++)
         for (size_t at = units[i].begin; at < units[i].end && expected[i] < units[i].needed; at++)
-            expected[i] += bit_at(hits, at) &&
-                           (job.count_low_complexity || !oracle_is_low_complexity(&self->filter.shape, letters + at * self->width));
+            expected[i] +=
+                bit_at(hits, at) &&
+                (job.count_low_complexity ||
+                 !oracle_is_low_complexity(&self->filter.shape, letters + at * self->width));
     for (int early = 0; early < 2; early++) {
         job.early_exit = early;
         context->backend->fill(context->stream, job.hits, 0xFF, plane_bytes);
@@ -110,9 +135,13 @@ static void check_screen(const trial *self, const seine_kmers *kmers, const char
 }
 
 static void check_shape(seine_shape shape, size_t n_symbols, bool sharded) {
-    unsigned n_main = roll(1, (unsigned)n_symbols / 6 + 1), n_overflow = roll(1, (unsigned)n_symbols / 20 + 1);
-    trial self = {{shape, make_tier(n_main, sharded), make_tier(n_overflow, sharded), roll(60, 256)},
-                  zeroed(32ULL * n_main), zeroed(32ULL * n_overflow), seine_letters_per_symbol(shape.symbol_bits)};
+    unsigned n_main = roll(1, (unsigned)n_symbols / 6 + 1),
+             n_overflow = roll(1, (unsigned)n_symbols / 20 + 1);
+    trial self = {
+        {shape, make_tier(n_main, sharded), make_tier(n_overflow, sharded), roll(60, 256)},
+        zeroed(32ULL * n_main),
+        zeroed(32ULL * n_overflow),
+        seine_letters_per_symbol(shape.symbol_bits)};
     size_t size = n_symbols * self.width + roll(0, (unsigned)self.width - 1);
     char *letters = random_letters(shape.symbol_bits, size, roll(0, 1) * roll(0, 20));
     fill_both_tiers(&self, letters, size);
@@ -132,12 +161,14 @@ static void specialised_shapes_equal_the_oracle(void **state) {
     (void)state;
     for (unsigned m = 16; m <= 23; m++)
         for (int sharded = 0; sharded < 2; sharded++)
-            check_shape((seine_shape){SEINE_DNA_BITS, true, 31, 28, m, 4}, roll(12000, 30000), sharded);
+            check_shape((seine_shape){SEINE_DNA_BITS, true, 31, 28, m, 4}, roll(12000, 30000),
+                        sharded);
 }
 
 static void random_shapes_equal_the_oracle(void **state) {
     (void)state;
-    static const unsigned widths[] = {SEINE_DNA_BITS, SEINE_DNA_BITS, SEINE_PROTEIN_BITS, SEINE_CODON_BITS};
+    static const unsigned widths[] = {SEINE_DNA_BITS, SEINE_DNA_BITS, SEINE_PROTEIN_BITS,
+                                      SEINE_CODON_BITS};
     for (unsigned i = 0; i < 120; i++)
         check_shape(random_shape(widths[i % 4]), roll(1, 7000), i % 5 == 0);
 }
@@ -145,22 +176,28 @@ static void random_shapes_equal_the_oracle(void **state) {
 static void extreme_shapes_equal_the_oracle(void **state) {
     (void)state;
     for (unsigned corner = 0; corner < 8; corner++)
-        check_shape((seine_shape){SEINE_DNA_BITS, corner & 1, 32, corner & 2 ? 32 : 1, corner & 4 ? 32 : 1, 16}, 5000, false);
+        check_shape((seine_shape){SEINE_DNA_BITS, corner & 1, 32, corner & 2 ? 32 : 1,
+                                  corner & 4 ? 32 : 1, 16},
+                    5000, false);
 }
 
 static void batches_end_at_every_offset(void **state) {
     (void)state;
     for (size_t n_symbols = 0; n_symbols < 1100; n_symbols += n_symbols == 70 ? 920 : 1)
-        check_shape(n_symbols % 2 ? (seine_shape){SEINE_DNA_BITS, true, 31, 28, 19, 4} : random_shape(SEINE_PROTEIN_BITS), n_symbols, false);
+        check_shape(n_symbols % 2 ? (seine_shape){SEINE_DNA_BITS, true, 31, 28, 19, 4}
+                                  : random_shape(SEINE_PROTEIN_BITS),
+                    n_symbols, false);
 }
 
 static void fills_are_counted_and_words_are_ored(void **state) {
     (void)state;
     enum { N_BLOCKS = 5000, N_WORDS = 4 * N_BLOCKS };
-    uint64_t *words = zeroed(3 * 8 * N_WORDS), *merged = zeroed(8 * N_WORDS), expected[257] = {0}, found[257];
+    uint64_t *words = zeroed(3 * 8 * N_WORDS), *merged = zeroed(8 * N_WORDS), expected[257] = {0},
+             found[257];
     for (unsigned i = 0; i < 3 * N_WORDS; i++)
         words[i] = i % N_WORDS < 4 ? UINT64_MAX : seine_random_next(&dice) >> roll(0, 63);
-    uint64_t *device = on_device(words, 3 * 8 * N_WORDS), *histogram = on_device(NULL, sizeof found);
+    uint64_t *device = on_device(words, 3 * 8 * N_WORDS),
+             *histogram = on_device(NULL, sizeof found);
     context->backend->or_words(context->stream, device, device + N_WORDS, 2, N_WORDS);
     context->backend->count_fill(context->stream, device, N_BLOCKS, histogram);
     fetch(merged, device, 8 * N_WORDS);
@@ -174,10 +211,11 @@ static void fills_are_counted_and_words_are_ored(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(specialised_shapes_equal_the_oracle), cmocka_unit_test(random_shapes_equal_the_oracle),
-        cmocka_unit_test(extreme_shapes_equal_the_oracle), cmocka_unit_test(batches_end_at_every_offset),
-        cmocka_unit_test(fills_are_counted_and_words_are_ored)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(specialised_shapes_equal_the_oracle),
+                                       cmocka_unit_test(random_shapes_equal_the_oracle),
+                                       cmocka_unit_test(extreme_shapes_equal_the_oracle),
+                                       cmocka_unit_test(batches_end_at_every_offset),
+                                       cmocka_unit_test(fills_are_counted_and_words_are_ored)};
     open_context();
     return finish(cmocka_run_group_tests(tests, NULL, NULL));
 }

@@ -13,10 +13,13 @@ static void records_do_not_depend_on_where_the_text_is_cut(void **state) {
     (void)state;
     static const char *const cases[][2] = {
         {">a x\nAC\nGT\n>b\n>c\nN", "ACGT<a x|0-11><b|11-14>N<c|14-18>"},
-        {"\xEF\xBB\xBF\r\n>a\r\nAC \t\r\n\r\nG T\r\n\r\n\xEF\xBB\xBF>b\r\n-*.\r\n", "ACGT<a|5-22>-*.<b|27-36>"},
-        {"@a\nAC\n+\n@+\n@b\r\nG\r\n+b\r\n+\r\n\n@\n\n+\n\n@d\nT\n+\nI", "AC<a|0-11>G<b|11-25><|26-32>T<d|32-40>"},
+        {"\xEF\xBB\xBF\r\n>a\r\nAC \t\r\n\r\nG T\r\n\r\n\xEF\xBB\xBF>b\r\n-*.\r\n",
+         "ACGT<a|5-22>-*.<b|27-36>"},
+        {"@a\nAC\n+\n@+\n@b\r\nG\r\n+b\r\n+\r\n\n@\n\n+\n\n@d\nT\n+\nI",
+         "AC<a|0-11>G<b|11-25><|26-32>T<d|32-40>"},
         {"@a\nAC\nGT\n+\n@I\n+I\n@b\n" LONG "\n+\n" LONG "\n", "ACGT<a|0-17>" LONG "<b|17-164>"},
-        {">a\n" LONG "\n\n" LONG "\nA\n\n\n>b\n" LONG "\n", LONG LONG "A<a|0-148>" LONG "<b|150-224>"},
+        {">a\n" LONG "\n\n" LONG "\nA\n\n\n>b\n" LONG "\n",
+         LONG LONG "A<a|0-148>" LONG "<b|150-224>"},
         {"\n \n", ""},
         {"@a\nAC\n+\nII\n@b\nACG\n+\nII\n@c\nA\n+\nI\n", "!"},
         {"@a\nAC\n+\nII\n@b\nAC\n+\nIII\n", "!"},
@@ -50,7 +53,9 @@ typedef struct {
 static void *dribble(void *argument) {
     const dribbler *self = argument;
     for (size_t at = 0; at < self->bytes->size; at += self->step) {
-        if (write(self->fd, self->bytes->data + at, seine_min(self->step, self->bytes->size - at)) < 0) break;
+        if (write(self->fd, self->bytes->data + at, seine_min(self->step, self->bytes->size - at)) <
+            0)
+            break;
         for (int unread = 1; unread && ioctl(self->fd, FIONREAD, &unread) == 0;)
             sched_yield();
     }
@@ -58,7 +63,8 @@ static void *dribble(void *argument) {
     return NULL;
 }
 
-static void check_through_pipe(const seine_buffer *packed, size_t step, const char *expected, size_t expected_size) {
+static void check_through_pipe(const seine_buffer *packed, size_t step, const char *expected,
+                               size_t expected_size) {
     int ends[2];
     char path[32], text[4096];
     pthread_t writer;
@@ -81,7 +87,9 @@ static void check_through_pipe(const seine_buffer *packed, size_t step, const ch
 static void members_may_arrive_a_byte_at_a_time(void **state) {
     (void)state;
     /* "ACGT\n" with an extra field, a file name and a comment in its header. */
-    static const char named[] = "\x1F\x8B\x08\x1C\0\0\0\0\0\x03\x0C\0XY\x08\0" "abcdefghreads_of_a_sample.fq\0" "a comment\0"
+    static const char named[] = "\x1F\x8B\x08\x1C\0\0\0\0\0\x03\x0C\0XY\x08\0"
+                                "abcdefghreads_of_a_sample.fq\0"
+                                "a comment\0"
                                 "\x73\x74\x76\x0F\xE1\x02\0\x3C\x9B\xC7\x61\x05\0\0\0";
     const seine_codec *const codecs[] = {&seine_gzip, &seine_zstd, &seine_xz, &seine_bzip2};
     for (unsigned i = 0; i < 4; i++) {
@@ -99,8 +107,9 @@ static void members_may_arrive_a_byte_at_a_time(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(records_do_not_depend_on_where_the_text_is_cut),
-                                       cmocka_unit_test(members_may_arrive_a_byte_at_a_time)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(records_do_not_depend_on_where_the_text_is_cut),
+        cmocka_unit_test(members_may_arrive_a_byte_at_a_time)};
     open_context();
     return finish(cmocka_run_group_tests(tests, NULL, NULL));
 }

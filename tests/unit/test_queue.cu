@@ -16,7 +16,8 @@ using Queues = seine::QueuePair<uint32_t>;
 constexpr uint32_t ITEMS = 10000, THREADS = 256, BLOCKS = ITEMS / THREADS + 1;
 
 // Lanes that skip make the appending groups ragged.
-__global__ void append_unless_multiple(seine::QueueView<uint32_t> queue, uint32_t of, uint32_t *n_refused) {
+__global__ void append_unless_multiple(seine::QueueView<uint32_t> queue, uint32_t of,
+                                       uint32_t *n_refused) {
     uint32_t item = blockIdx.x * THREADS + threadIdx.x;
     if (item < ITEMS && item % of && !queue.append(item)) atomicAdd(n_refused, 1);
 }
@@ -63,7 +64,8 @@ void rounds_pass_each_item_on_once(void **) {
         keep_even<<<BLOCKS, THREADS>>>(test.queues.view());
         assert_int_equal(test.output_size(), 3333);
     }
-    assert_int_equal(cudaMemcpy(items, test.queues.view().output, 4 * 3333, cudaMemcpyDefault), cudaSuccess);
+    assert_int_equal(cudaMemcpy(items, test.queues.view().output, 4 * 3333, cudaMemcpyDefault),
+                     cudaSuccess);
     for (uint32_t i = 0; i < 3333; i++)
         times_seen[items[i]]++;
     for (uint32_t item = 0; item < ITEMS; item++)
@@ -93,9 +95,11 @@ void overflow_is_counted_and_writes_nothing(void **) {
 } // namespace
 
 int main() {
-    const CMUnitTest tests[] = {cmocka_unit_test(rounds_pass_each_item_on_once), cmocka_unit_test(overflow_is_counted_and_writes_nothing)};
+    const CMUnitTest tests[] = {cmocka_unit_test(rounds_pass_each_item_on_once),
+                                cmocka_unit_test(overflow_is_counted_and_writes_nothing)};
     int n_gpus = 0;
-    if (cudaGetDeviceCount(&n_gpus) == cudaSuccess && n_gpus) return cmocka_run_group_tests(tests, nullptr, nullptr) != 0;
+    if (cudaGetDeviceCount(&n_gpus) == cudaSuccess && n_gpus)
+        return cmocka_run_group_tests(tests, nullptr, nullptr) != 0;
     puts("skipped: no GPU");
     return 77;
 }

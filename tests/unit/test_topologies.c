@@ -9,7 +9,8 @@ typedef struct {
 } place;
 
 /* `given` is a range of CPU numbers that the job has, of those that exist. */
-static void check(const char *file, int given_first, int given_last, const place *places, unsigned n_ranks) {
+static void check(const char *file, int given_first, int given_last, const place *places,
+                  unsigned n_ranks) {
     char path[4096];
     seine_topo *topo;
     seine_topo_request requests[16] = {0};
@@ -34,13 +35,15 @@ static void check(const char *file, int given_first, int given_last, const place
     seine_topo_close(topo);
 }
 
-#define CHECK(file, first, last, ...) \
-    check(file, first, last, (const place[]){__VA_ARGS__}, sizeof((const place[]){__VA_ARGS__}) / sizeof(place))
+#define CHECK(file, first, last, ...)                      \
+    check(file, first, last, (const place[]){__VA_ARGS__}, \
+          sizeof((const place[]){__VA_ARGS__}) / sizeof(place))
 
 static void gpus_that_differ_only_in_domain_split_their_sockets_by_core(void **state) {
     (void)state;
-    CHECK("power8gpudistances.xml", 0, 999, {"0002:01:00.0", "0-1,8-9", 0}, {"0003:01:00.0", "16-17,24-25", 0},
-          {"000A:01:00.0", "80-81,88-89", 1}, {"000b:01:00.0", "96-97,104-105", 1});
+    CHECK("power8gpudistances.xml", 0, 999, {"0002:01:00.0", "0-1,8-9", 0},
+          {"0003:01:00.0", "16-17,24-25", 0}, {"000A:01:00.0", "80-81,88-89", 1},
+          {"000b:01:00.0", "96-97,104-105", 1});
 }
 
 static void uneven_sockets_with_interleaved_cpus(void **state) {
@@ -51,8 +54,8 @@ static void uneven_sockets_with_interleaved_cpus(void **state) {
 
 static void more_gpus_than_cores_share_their_socket(void **state) {
     (void)state;
-    CHECK("nvidiaDGX2.xml", 0, 999, {"0000:34:00.0", "0-1", 0}, {"0000:36:00.0", "0-1", 0}, {"0000:39:00.0", "0-1", 0},
-          {"0000:b7:00.0", "24", 1}, {"0000:e7:00.0", "25", 1});
+    CHECK("nvidiaDGX2.xml", 0, 999, {"0000:34:00.0", "0-1", 0}, {"0000:36:00.0", "0-1", 0},
+          {"0000:39:00.0", "0-1", 0}, {"0000:b7:00.0", "24", 1}, {"0000:e7:00.0", "25", 1});
 }
 
 static void a_job_never_leaves_the_cpus_it_was_given(void **state) {
@@ -67,11 +70,12 @@ static void ranks_without_a_known_gpu_split_the_machine(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(gpus_that_differ_only_in_domain_split_their_sockets_by_core),
-                                       cmocka_unit_test(uneven_sockets_with_interleaved_cpus),
-                                       cmocka_unit_test(more_gpus_than_cores_share_their_socket),
-                                       cmocka_unit_test(a_job_never_leaves_the_cpus_it_was_given),
-                                       cmocka_unit_test(ranks_without_a_known_gpu_split_the_machine)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(gpus_that_differ_only_in_domain_split_their_sockets_by_core),
+        cmocka_unit_test(uneven_sockets_with_interleaved_cpus),
+        cmocka_unit_test(more_gpus_than_cores_share_their_socket),
+        cmocka_unit_test(a_job_never_leaves_the_cpus_it_was_given),
+        cmocka_unit_test(ranks_without_a_known_gpu_split_the_machine)};
     if (getenv("SEINE_TEST_SHARED")) return cmocka_run_group_tests(tests, NULL, NULL) != 0;
     puts("skipped: SEINE_TEST_SHARED is not set");
     return EXIT_SKIPPED;

@@ -6,7 +6,8 @@
 
 #include "src/io/parser.h"
 
-static inline void transcribe_letters(void *out, const char *letters, size_t size, size_t n_line_ends) {
+static inline void transcribe_letters(void *out, const char *letters, size_t size,
+                                      size_t n_line_ends) {
     for (size_t i = 0; i < size; i++) {
         if (letters[i] != '\n' || !n_line_ends) seine_buffer_add_char(out, letters[i]);
         n_line_ends -= letters[i] == '\n';
@@ -15,7 +16,8 @@ static inline void transcribe_letters(void *out, const char *letters, size_t siz
 
 /* Feeds `first` bytes, then `step` at a time, each piece from a buffer of its exact size. Appends
  * "letters<header|begin-end>" for each record, and "!" on failure. */
-static inline void transcribe(const seine_simd *simd, seine_text all, size_t first, size_t step, seine_buffer *out) {
+static inline void transcribe(const seine_simd *simd, seine_text all, size_t first, size_t step,
+                              seine_buffer *out) {
     seine_parser parser = {.sink = transcribe_letters, .user = out};
     seine_error unused;
     seine_status status = SEINE_OK;
@@ -25,10 +27,13 @@ static inline void transcribe(const seine_simd *simd, seine_text all, size_t fir
         last = at == all.size;
         char *piece = memcpy(malloc(size + !size), all.bytes + at, size);
         seine_text text = {piece, size};
-        for (bool ended = true; ended && !(status = seine_parser_feed(&parser, &text, last, &ended, &unused)) && ended;) {
+        for (bool ended = true;
+             ended && !(status = seine_parser_feed(&parser, &text, last, &ended, &unused)) &&
+             ended;) {
             seine_buffer_add_char(out, '<');
             seine_buffer_add(out, parser.record.header.bytes, parser.record.header.size);
-            seine_buffer_printf(out, "|%zu-%zu>", (size_t)parser.record.begin, (size_t)parser.record.end);
+            seine_buffer_printf(out, "|%zu-%zu>", (size_t)parser.record.begin,
+                                (size_t)parser.record.end);
         }
         free(piece);
     }

@@ -1,7 +1,10 @@
 /* Slicing and comparing sketches. A plane of a slab is one 512-bit vector. */
 #include "kernels/cpu/level/level.h"
 
-enum { PLANE_VECTORS = SEINE_SLAB_WORDS / VECTOR_LANES, SLAB_VECTORS = SEINE_SLAB_PLANES * PLANE_VECTORS };
+enum {
+    PLANE_VECTORS = SEINE_SLAB_WORDS / VECTOR_LANES,
+    SLAB_VECTORS = SEINE_SLAB_PLANES * PLANE_VECTORS
+};
 
 void LEVEL(slice_row)(const uint16_t *codes, uint32_t n_buckets, uint32_t *planes) {
     for (uint32_t word = 0; word < seine_slabs(n_buckets) * SEINE_SLAB_WORDS; word++) {
@@ -43,7 +46,8 @@ SEINE_INLINE word_vector greater_so_far(word_vector a, word_vector b, word_vecto
 }
 #endif
 
-SEINE_INLINE seine_counts count_slabs(const word_vector *q, const word_vector *r, uint32_t n_slabs) {
+SEINE_INLINE seine_counts count_slabs(const word_vector *q, const word_vector *r,
+                                      uint32_t n_slabs) {
     tally up = {0}, down = {0}, same = {0};
     for (uint32_t slab = 0; slab < n_slabs; slab++, q += SLAB_VECTORS, r += SLAB_VECTORS) {
         for (unsigned part = 0; part < PLANE_VECTORS; part++) {

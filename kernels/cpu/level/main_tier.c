@@ -80,7 +80,8 @@ static const stretch_keys *slide(stretch_keys keys[2], unsigned window, unsigned
 SEINE_INLINE uint64_t changes_after(const stretch_keys *least, unsigned word) {
     uint64_t changes = 0;
     for (unsigned at = 0; at < 64; at += VECTOR_LANES) {
-        const uint32_t *major = least->major + 64 * word + at, *minor = least->minor + 64 * word + at;
+        const uint32_t *major = least->major + 64 * word + at,
+                       *minor = least->minor + 64 * word + at;
         lane_vector differ = (load_lanes(major) ^ load_lanes(major + 1)) |
                              (load_lanes(minor) ^ load_lanes(minor + 1));
         changes |= lane_signs((lane_vector)(differ != 0)) << at;
@@ -92,7 +93,8 @@ SEINE_INLINE uint64_t changes_after(const stretch_keys *least, unsigned word) {
 static void find_runs(const seine_filter *filter, const seine_kmers *kmers, uint64_t stretch,
                       stretch_runs *out) {
     const uint64_t *starts = kmers->starts + stretch * STRETCH_WORDS;
-    unsigned n_words = stretch_words(kmers, stretch), window = filter->shape.k - filter->shape.m + 1;
+    unsigned n_words = stretch_words(kmers, stretch),
+             window = filter->shape.k - filter->shape.m + 1;
     out->n_runs = 0;
     if (!any_bit(starts, n_words)) return;
     stretch_keys keys[2];
@@ -106,7 +108,8 @@ static void find_runs(const seine_filter *filter, const seine_kmers *kmers, uint
     uint64_t lasts[STRETCH_WORDS + 1];
     for (unsigned word = 0; word < n_words; word++) {
         uint64_t next = word + 1 < n_words ? starts[word + 1] : 0;
-        lasts[word] = changes_after(least, word) | ~(starts[word] & (starts[word] >> 1 | next << 63));
+        lasts[word] =
+            changes_after(least, word) | ~(starts[word] & (starts[word] >> 1 | next << 63));
     }
     lasts[n_words] = 1;
     seine_tier tier = filter->main;
@@ -175,7 +178,8 @@ SEINE_INLINE uint64_t test_seeds(const uint64_t *block, const uint32_t *seeds, u
         for (unsigned word = 0; word < SEINE_BLOCK_WORDS; word++) {
             lane_vector bit = own >> 8 * word, half = (bit >> 5 & 1) | 2 * word;
 #if VECTOR_BYTES == 64
-            __m512i chosen = _mm512_permutexvar_epi32((__m512i)half, _mm512_castsi256_si512(halves));
+            __m512i chosen =
+                _mm512_permutexvar_epi32((__m512i)half, _mm512_castsi256_si512(halves));
             all &= (lane_vector)_mm512_rorv_epi32(chosen, (__m512i)bit);
 #else
             all &= (lane_vector)_mm256_permutevar8x32_epi32(halves, (__m256i)half) >> (bit & 31);
@@ -197,7 +201,8 @@ void LEVEL(lookup)(const seine_filter *filter, const seine_kmers *kmers, uint64_
     seine_shape shape = filter->shape;
     unsigned smers = shape.k - shape.s + 1;
     for (uint64_t stretch = first_stretch; stretch < end_stretch; stretch++) {
-        uint64_t planes[2][STRETCH_WORDS + 1] = {{0}};
+        /* Bits that spill into the next word are kept apart: overlapping stores would stall. */
+        uint64_t planes[2][STRETCH_WORDS] = {{0}}, spills[2][STRETCH_WORDS + 1] = {{0}};
         find_runs(filter, kmers, stretch, &found);
         for (const run *one = found.runs; one < found.runs + found.n_runs; one++) {
             __builtin_prefetch(one[PREFETCH_RUNS].block);
@@ -207,13 +212,13 @@ void LEVEL(lookup)(const seine_filter *filter, const seine_kmers *kmers, uint64_
             for (unsigned round = 0; round < shape.hashes / SEINE_BLOCK_WORDS; round++)
                 present &= test_seeds(one->block, found.seeds[round] + one->position, n);
             uint64_t passed = seine_all_of_next(present, smers) & seine_low_bits(one->length);
-            uint64_t *plane =
-                planes[seine_block_fill(one->block) > filter->crowded_above] + one->position / 64;
-            plane[0] |= passed << one->position % 64;
-            plane[1] |= passed >> 1 >> (63 - one->position % 64);
+            bool crowded = seine_block_fill(one->block) > filter->crowded_above;
+            planes[crowded][one->position / 64] |= passed << one->position % 64;
+            spills[crowded][one->position / 64 + 1] |= passed >> 1 >> (63 - one->position % 64);
         }
-        size_t size = stretch_words(kmers, stretch) * sizeof *hits;
-        memcpy(hits + stretch * STRETCH_WORDS, planes[0], size);
-        memcpy(doubtful + stretch * STRETCH_WORDS, planes[1], size);
+        for (unsigned word = 0; word < stretch_words(kmers, stretch); word++) {
+            hits[stretch * STRETCH_WORDS + word] = planes[0][word] | spills[0][word];
+            doubtful[stretch * STRETCH_WORDS + word] = planes[1][word] | spills[1][word];
+        }
     }
 }

@@ -31,10 +31,11 @@ void LEVEL(minima)(const seine_shape *shape, const seine_kmers *kmers, uint64_t 
                    uint32_t n_buckets, uint32_t *row) {
     uint32_t limit = greatest(row, n_buckets), looked_at = 0;
     bool shared = shares_ends(shape, shape->k);
+    stretch_ends ends = {0};
     for (uint64_t first = begin / 64; first * 64 < end; first += STRETCH_WORDS) {
         unsigned n_words = (unsigned)seine_min(seine_plane_words(end) - first, STRETCH_WORDS);
         if (!any_bit(kmers->starts + first, n_words)) continue;
-        stretch_ends ends;
+
         if (shared) {
             hash_16mers(kmers, first * 64, 64 * n_words + 32, &ends);
         } else {
@@ -44,9 +45,10 @@ void LEVEL(minima)(const seine_shape *shape, const seine_kmers *kmers, uint64_t 
         }
         const uint32_t *tails = ends.tails + (shared ? shape->k - 16 : 0);
         for (unsigned word = 0; word < n_words; word++) {
-            uint64_t starts = kmers->starts[first + word] & seine_plane_mask(first + word, begin, end);
-            looked_at +=
-                lower_word(ends.heads + 64 * word, tails + 64 * word, starts, limit, n_buckets, row);
+            uint64_t starts =
+                kmers->starts[first + word] & seine_plane_mask(first + word, begin, end);
+            looked_at += lower_word(ends.heads + 64 * word, tails + 64 * word, starts, limit,
+                                    n_buckets, row);
         }
         if (looked_at < n_buckets / 2) continue;
         limit = greatest(row, n_buckets);

@@ -48,7 +48,8 @@ size_t LEVEL(join_lines)(const char *text, size_t size, char *to) {
         byte_vector v = load_bytes(text + at);
         *(byte_vector *)next = v;
         for (uint64_t ends = byte_signs((byte_vector)(v == '\n')); ends; ends &= ends - 1, next--)
-            *(byte_vector *)(next + lowest_bit(ends)) = load_bytes(text + at + lowest_bit(ends) + 1);
+            *(byte_vector *)(next + lowest_bit(ends)) =
+                load_bytes(text + at + lowest_bit(ends) + 1);
     }
     for (; at < size; at++) {
         *next = text[at];
@@ -78,14 +79,16 @@ bool LEVEL(frame_fastq)(const char *text, size_t size, seine_fastq_frame *frame)
     if (text[plus + 1] != '\n')
         qualities = past_line_end(text, size, plus + span(text + plus, size - plus, IN_LINE));
     if (!qualities) return false;
-    /* Taking the end from the known length keeps this last scan off the chain to the next record. */
+    /* Taking the end from the known length keeps this last scan off the chain to the next record.
+     */
     frame->end = past_line_end(text, size, qualities + n_letters);
     return frame->end && span(text + qualities, size - qualities, VISIBLE) == n_letters;
 }
 
 /* Packs 64 bases into 16 bytes and returns their gaps. */
 SEINE_INLINE uint64_t pack_bases(const char *letters, uint8_t *packed) {
-    typedef uint8_t quarter_vector __attribute__((vector_size(VECTOR_LANES), aligned(1), may_alias));
+    typedef uint8_t quarter_vector
+        __attribute__((vector_size(VECTOR_LANES), aligned(1), may_alias));
     uint64_t gaps = 0;
     for (unsigned at = 0; at < 64; at += VECTOR_BYTES) {
         byte_vector upper = load_bytes(letters + at) & 0xDF;

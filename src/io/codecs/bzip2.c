@@ -45,7 +45,8 @@ static void describe(seine_buffer *out) {
     seine_buffer_printf(out, "libbz2 %.*s", (int)strcspn(version, ","), version);
 }
 
-const seine_codec seine_bzip2 = {"bzip2", "libbz2-dev", begin, decode, close_decoder, encode, describe};
+const seine_codec seine_bzip2 = {"bzip2",       "libbz2-dev", begin,   decode,
+                                 close_decoder, encode,       describe};
 #else
 const seine_codec seine_bzip2 = {.name = "bzip2", .package = "libbz2-dev"};
 #endif

@@ -7,7 +7,8 @@ static bool starts_with(const char *bytes, size_t size, const char *magic, size_
 }
 
 const seine_codec *seine_codec_of_content(const char *bytes, size_t size) {
-    bool skippable_frame = size >= 4 && (bytes[0] & 0xF0) == 0x50 && !memcmp(bytes + 1, "\x2A\x4D\x18", 3);
+    bool skippable_frame =
+        size >= 4 && (bytes[0] & 0xF0) == 0x50 && !memcmp(bytes + 1, "\x2A\x4D\x18", 3);
     if (starts_with(bytes, size, "\x1F\x8B", 2)) return &seine_gzip;
     if (starts_with(bytes, size, "\x28\xB5\x2F\xFD", 4) || skippable_frame) return &seine_zstd;
     if (starts_with(bytes, size, "\xFD\x37zXZ", 6)) return &seine_xz;

@@ -7,7 +7,8 @@
 enum { BLOCK_INPUT = 0xFF00, TRAILER = 8 };
 
 /* Also the header of every block, but for the size in bytes 16 and 17. */
-static const char end_block[SEINE_BGZF_EMPTY] = "\x1F\x8B\x08\x04\0\0\0\0\0\xFF\x06\0BC\x02\0\x1B\0\x03";
+static const char end_block[SEINE_BGZF_EMPTY] =
+    "\x1F\x8B\x08\x04\0\0\0\0\0\xFF\x06\0BC\x02\0\x1B\0\x03";
 
 #ifdef SEINE_WITH_ISAL
 #include <isa-l.h>
@@ -176,4 +177,5 @@ size_t seine_bgzf_size(const char *bytes, size_t size) {
     return last_byte + 1U;
 }
 
-const seine_codec seine_gzip = {"gzip", "zlib1g-dev", begin, decode, close_inflater, encode, describe};
+const seine_codec seine_gzip = {"gzip",         "zlib1g-dev", begin,   decode,
+                                close_inflater, encode,       describe};

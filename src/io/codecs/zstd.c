@@ -39,7 +39,8 @@ static void describe(seine_buffer *out) {
     seine_buffer_printf(out, "libzstd %s", ZSTD_versionString());
 }
 
-const seine_codec seine_zstd = {"zstd", "libzstd-dev", begin, decode, close_decoder, encode, describe};
+const seine_codec seine_zstd = {"zstd",        "libzstd-dev", begin,   decode,
+                                close_decoder, encode,        describe};
 #else
 const seine_codec seine_zstd = {.name = "zstd", .package = "libzstd-dev"};
 #endif
