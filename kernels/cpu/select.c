@@ -46,9 +46,11 @@ void seine_cpu_select(const seine_simd *simd, const seine_strip *strip) {
 }
 
 void seine_cpu_collect(seine_stream *stream, const seine_strip *strip, uint32_t first_row,
-                       uint32_t n_rows, seine_pair *pairs) {
+                       uint32_t max_pairs, seine_pair *pairs) {
     (void)stream;
-    for (uint32_t row = first_row; row < first_row + n_rows; row++) {
+    for (uint32_t row = first_row; row < strip->n_queries && strip->n_kept[row] <= max_pairs;
+         row++) {
+        max_pairs -= strip->n_kept[row];
         FOR_EACH_KEPT(reference, strip, row) {
             seine_counts counts =
                 seine_counts_unpack(strip->cells[row * strip->stride + reference]);

@@ -10,6 +10,6 @@ void seine_cpu_screen(const seine_simd *simd, const seine_filter *filter, const 
 /* Applies a compared strip's top-N and counts what each query keeps. */
 void seine_cpu_select(const seine_simd *simd, const seine_strip *strip);
 void seine_cpu_collect(seine_stream *stream, const seine_strip *strip, uint32_t first_row,
-                       uint32_t n_rows, seine_pair *pairs);
+                       uint32_t max_pairs, seine_pair *pairs);
 
 #endif

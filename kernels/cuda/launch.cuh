@@ -131,13 +131,16 @@ void screen(seine_stream *, const seine_filter *, const seine_kmers *, const sei
 // minima.cu
 void minima(seine_stream *, const seine_shape *, const seine_kmers *, const seine_span *,
             uint32_t n_spans, uint32_t n_buckets, uint32_t *rows);
-// compare.cu
+// slice.cu
 void slice(seine_stream *, const uint16_t *codes, uint32_t n_buckets, uint32_t first,
            uint32_t count, uint32_t n_rows, uint32_t *planes);
+// bound.cu
+void mark_open_pairs(Launch &, const seine_strip &);
+// compare.cu
 void compare(seine_stream *, const seine_strip *);
 // select.cu
 void select_kept(Launch &, const seine_strip &);
-void collect(seine_stream *, const seine_strip *, uint32_t first_row, uint32_t n_rows,
+void collect(seine_stream *, const seine_strip *, uint32_t first_row, uint32_t max_pairs,
              seine_pair *pairs);
 // words.cu
 void or_words(seine_stream *, uint64_t *to, const uint64_t *slices, unsigned n_slices,

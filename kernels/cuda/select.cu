@@ -7,13 +7,13 @@
 namespace seine {
 namespace {
 
-__device__ uint32_t block_sum(uint32_t value) {
-    using Reduce = cub::BlockReduce<uint32_t, THREADS>;
+__device__ uint32_t block_sum(uint64_t value, uint32_t most) {
+    using Reduce = cub::BlockReduce<uint64_t, THREADS>;
     __shared__ Reduce::TempStorage storage;
     __shared__ uint32_t total;
     __syncthreads();
-    uint32_t sum = Reduce(storage).Sum(value);
-    if (threadIdx.x == 0) total = sum;
+    uint64_t sum = Reduce(storage).Sum(value);
+    if (threadIdx.x == 0) total = (uint32_t)seine_min(sum, most);
     __syncthreads();
     return total;
 }
@@ -50,7 +50,7 @@ __global__ void __launch_bounds__(THREADS) select_kernel(seine_strip strip) {
     uint64_t *kept = strip.kept + (uint64_t)row * n_words;
     for (uint32_t word = threadIdx.x; word < n_words; word += THREADS)
         own += seine_popcount(kept[word]);
-    uint32_t count = block_sum(own);
+    uint32_t count = block_sum(own, UINT32_MAX);
     if (strip.top && count > strip.top) {
         uint64_t least = least_top_key(strip, row, kept);
         for_each_kept(kept, n_words, [&](uint32_t reference) {
@@ -63,14 +63,17 @@ __global__ void __launch_bounds__(THREADS) select_kernel(seine_strip strip) {
 }
 
 __global__ void __launch_bounds__(THREADS)
-    collect_kernel(seine_strip strip, uint32_t first_row, seine_pair *pairs) {
+    collect_kernel(seine_strip strip, uint32_t first_row, uint32_t max_pairs, seine_pair *pairs) {
     using Scan = cub::BlockScan<uint32_t, THREADS>;
     __shared__ Scan::TempStorage storage;
     uint32_t row = first_row + blockIdx.x, n_words = (uint32_t)(strip.stride / 64), earlier = 0;
     if (!strip.n_kept[row]) return;
     for (uint32_t i = first_row + threadIdx.x; i < row; i += THREADS)
         earlier += strip.n_kept[i];
-    pairs += block_sum(earlier);
+    // A sum that saturates at the buffer's size cannot wrap around.
+    earlier = block_sum(earlier, max_pairs);
+    if (strip.n_kept[row] > max_pairs - earlier) return;
+    pairs += earlier;
     for (uint32_t base = 0; base < n_words; base += THREADS) {
         uint32_t word = base + threadIdx.x, at, total;
         uint64_t bits = word < n_words ? strip.kept[(uint64_t)row * n_words + word] : 0;
@@ -93,9 +96,10 @@ void select_kept(Launch &launch, const seine_strip &strip) {
     launch.run(select_kernel, strip.n_queries, THREADS, 0, strip);
 }
 
-void collect(seine_stream *stream, const seine_strip *strip, uint32_t first_row, uint32_t n_rows,
+void collect(seine_stream *stream, const seine_strip *strip, uint32_t first_row, uint32_t max_pairs,
              seine_pair *pairs) {
-    Launch(stream).run(collect_kernel, n_rows, THREADS, 0, *strip, first_row, pairs);
+    Launch(stream).run(collect_kernel, strip->n_queries - first_row, THREADS, 0, *strip, first_row,
+                       max_pairs, pairs);
 }
 
 } // namespace seine

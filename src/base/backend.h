@@ -103,8 +103,9 @@ struct seine_backend {
     void (*slice)(seine_stream *, const uint16_t *codes, uint32_t n_buckets, uint32_t first,
                   uint32_t count, uint32_t n_rows, uint32_t *planes);
     void (*compare)(seine_stream *, const seine_strip *);
-    /* Lists the kept pairs of some rows of a compared strip, in order. */
-    void (*collect)(seine_stream *, const seine_strip *, uint32_t first_row, uint32_t n_rows,
+    /* Lists the kept pairs of a compared strip in order, from first_row on, as many whole rows as
+     * fit. */
+    void (*collect)(seine_stream *, const seine_strip *, uint32_t first_row, uint32_t max_pairs,
                     seine_pair *pairs);
 
     /* For benchmarks: n reads of, or ORs into, random blocks, and nothing else. */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "src/bench/resident.h"
-#include "src/core/screener.h"
+#include "src/core/judge.h"
 
 typedef struct {
     uint32_t n_units;

@@ -5,6 +5,7 @@
 
 #include "src/core/pair_formats.h"
 #include "src/core/report.h"
+#include "src/core/strip_runner.h"
 #include "src/io/drafts.h"
 
 /* A strip is sized for about 16 MB of text. One that makes far more hands it in early. */

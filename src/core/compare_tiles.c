@@ -1,6 +1,5 @@
 /* Tiles of pairs for an embedding program. */
-#include "src/core/comparison.h"
-#include "src/core/sketching.h"
+#include "src/core/strip_runner.h"
 
 /* Strips in flight: one in the callback, and enough behind it to keep a GPU full. */
 enum { N_RUNNERS = 6 };

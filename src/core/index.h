@@ -35,6 +35,14 @@ static inline uint64_t seine_n_genomes(const seine_index *index) {
     return SEINE_COUNT(seine_genome_counts, index->genomes);
 }
 
+/* The buffer of a section past the filter's. */
+static inline seine_buffer *seine_table_of(seine_index *index, int section) {
+    return section == SEINE_SECTION_SKETCHES  ? &index->sketches
+           : section == SEINE_SECTION_GENOMES ? &index->genomes
+           : section == SEINE_SECTION_NAMES   ? &index->names
+                                              : &index->blacklist;
+}
+
 static inline const uint16_t *seine_sketch_of(const seine_index *index, uint64_t genome) {
     return SEINE_ITEMS(uint16_t, index->sketches) + genome * index->params.sketch_size;
 }
@@ -78,7 +86,15 @@ static inline seine_tier *seine_tier_of(seine_index *index, seine_section tier) 
     return tier == SEINE_SECTION_MAIN ? &index->filter.main : &index->filter.overflow;
 }
 
-/* ---- index_storage.c ---- */
+/* ---- filter_transfer.c ---- */
+
+typedef enum { SEINE_LOAD, SEINE_SAVE, SEINE_VERIFY } seine_direction;
+/* Moves, or only checks, the blocks that `filter` has of each tier. Not collective. */
+SEINE_MUST_CHECK seine_status seine_filter_transfer(seine_index *index, seine_index_file *file,
+                                                    seine_direction way, const seine_filter *filter,
+                                                    seine_error *err);
+
+/* ---- index_save.c ---- */
 
 /* Opens slot 0 on rank 0 for an index. Not collective. */
 SEINE_MUST_CHECK seine_status seine_index_output(seine_context *context, seine_outputs *outputs,

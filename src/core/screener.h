@@ -3,7 +3,7 @@
 #define SEINE_CORE_SCREENER_H
 
 #include "src/core/feed.h"
-#include "src/core/filter_service.h"
+#include "src/core/judge.h"
 
 /* Output slots. A pair whose second slot is not in use is interleaved in the first. */
 enum { SEINE_OUT, SEINE_OUT2, SEINE_REST, SEINE_REST2 };
@@ -17,24 +17,6 @@ enum {
     SEINE_KMERS_IN,
     SEINE_SEEMS_INTERLEAVED
 };
-
-typedef struct {
-    unsigned min_hits;
-    bool short_reads_need_all; /* the default: a read with fewer k-mers than min_hits can match */
-    uint64_t min_billionths;
-} seine_match_rule;
-
-SEINE_MUST_CHECK seine_status seine_match_rule_of(const seine_screen_options *options,
-                                                  seine_match_rule *rule, seine_error *err);
-/* The hits that a read or pair with that many k-mers needs; at least 1. */
-uint64_t seine_hits_needed(const seine_match_rule *rule, uint64_t n_kmers);
-
-typedef struct {
-    seine_index *index;
-    const seine_screen_options *options;
-    seine_match_rule rule;
-    seine_service *service;
-} seine_screening;
 
 typedef struct seine_screener seine_screener;
 
