@@ -34,13 +34,13 @@ seine_status seine_reads_open(const seine_reads_options *options, seine_reads **
     unsigned n_sides = options->paths[1] ? 2 : 1;
     size_t longest_tile =
         options->tile_bytes + (size_t)SEINE_MAX_HELD_RECORD * (options->interleaved ? 2 : 1);
-    seine_ring_options ring = {
-        .size_bytes = longest_tile + options->tile_bytes * options->n_tiles_held / n_sides,
-        .longest_view = longest_tile,
-        .max_threads = options->max_threads,
-        .stop = options->stop,
-        .bytes_read = options->bytes_read,
-        .framing = options->simd};
+    seine_ring_options ring = {.size_bytes = longest_tile +
+                                             options->tile_bytes * options->n_tiles_held / n_sides,
+                               .longest_view = longest_tile,
+                               .max_threads = options->max_threads,
+                               .stop = options->stop,
+                               .bytes_read = options->bytes_read,
+                               .framing = options->simd};
     for (unsigned i = 0; i < n_sides; i++) {
         side *one = reads->sides + i;
         SEINE_TRY(seine_ring_open(options->paths[i], &ring, &one->ring, err));

@@ -12,6 +12,8 @@ enum { BLOCK_BYTES = 512 << 10, MAX_THREADS = 64 };
 /* Only blocks at least this long are framed, so each starts in a cell of its own. */
 enum { CELL_BYTES = BLOCK_BYTES / 2 };
 
+static const uint64_t NOWHERE = UINT64_MAX;
+
 /* Text that wraps is also kept in the slack past the ring's end: a block that overhangs is copied
  * to the front, and a view that wraps is completed from it. */
 struct seine_ring {
@@ -30,7 +32,9 @@ struct seine_ring {
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t published, has_room;
     uint64_t filled, released;
-    bool ended;
+    uint64_t unfinished[MAX_THREADS]; /* where each thread's block begins; NOWHERE between blocks */
+    unsigned n_started;
+    uint64_t finished_end, text_end;
     _Atomic bool closing;
     seine_status status;
     seine_error err;
@@ -41,10 +45,11 @@ static bool should_stop(void *owner) {
     return ring->closing || seine_stop_requested(ring->options.stop);
 }
 
-static bool wait_for_room(seine_ring *ring) {
+static bool begin_block(seine_ring *ring, unsigned thread) {
     pthread_mutex_lock(&ring->lock);
     while (ring->claimed + BLOCK_BYTES > ring->released + ring->size && !ring->closing)
         pthread_cond_wait(&ring->has_room, &ring->lock);
+    ring->unfinished[thread] = ring->claimed;
     pthread_mutex_unlock(&ring->lock);
     return !ring->closing;
 }
@@ -73,20 +78,22 @@ static void frame_block(const seine_simd *simd, const char *text, size_t size,
     }
 }
 
-static void publish(seine_ring *ring, uint64_t begin, size_t size, seine_frames *frames,
-                    seine_status status, const seine_error *err) {
+/* Blocks finish in any order, so that a thread that lost its core holds up no other. The text is
+ * filled up to the first that has not, and ends at the first that failed or was empty. */
+static void finish_block(seine_ring *ring, unsigned thread, size_t size, seine_frames *frames,
+                         seine_status status, const seine_error *err) {
     pthread_mutex_lock(&ring->lock);
-    while (ring->filled != begin && !ring->ended)
-        pthread_cond_wait(&ring->published, &ring->lock);
+    uint64_t begin = ring->unfinished[thread];
+    ring->unfinished[thread] = NOWHERE;
     if (frames) frames->begin = begin, frames->end = begin + size;
-    if (!ring->ended) {
-        ring->ended = status || !size;
-        ring->status = status;
-        if (status)
-            ring->err = *err;
-        else
-            ring->filled += size;
+    if ((status || !size) && begin < ring->text_end) {
+        ring->text_end = begin;
+        if ((ring->status = status)) ring->err = *err;
     }
+    ring->finished_end = seine_max(ring->finished_end, begin + size);
+    ring->filled = seine_min(ring->finished_end, ring->text_end);
+    for (unsigned i = 0; i < ring->n_started; i++)
+        ring->filled = seine_min(ring->filled, ring->unfinished[i]);
     pthread_cond_broadcast(&ring->published);
     pthread_mutex_unlock(&ring->lock);
 }
@@ -95,9 +102,13 @@ static void *produce(void *argument) {
     seine_ring *ring = argument;
     seine_decode_job job = {0};
     seine_error err;
+    pthread_mutex_lock(&ring->lock);
+    unsigned thread = ring->n_started++;
+    ring->unfinished[thread] = NOWHERE;
+    pthread_mutex_unlock(&ring->lock);
     for (;;) {
         pthread_mutex_lock(&ring->decoding);
-        if (ring->exhausted || !wait_for_room(ring)) break;
+        if (ring->exhausted || !begin_block(ring, thread)) break;
         uint64_t begin = ring->claimed;
         size_t at = begin % ring->size, size;
         seine_status status =
@@ -118,7 +129,7 @@ static void *produce(void *argument) {
                                    ? cell_at(ring, begin)
                                    : NULL;
         if (frames) frame_block(ring->options.framing, ring->bytes + at, size, frames);
-        publish(ring, begin, size, frames, status, &err);
+        finish_block(ring, thread, size, frames, status, &err);
     }
     pthread_mutex_unlock(&ring->decoding);
     seine_decode_job_free(&job);
@@ -130,6 +141,7 @@ seine_status seine_ring_open(const char *path, const seine_ring_options *options
     seine_ring *ring = *opened = calloc(1, sizeof *ring);
     if (!ring) return seine_no_memory(err);
     ring->options = *options;
+    ring->text_end = NOWHERE;
     ring->size = options->size_bytes +
                  (size_t)BLOCK_BYTES * (1 + seine_min(options->max_threads, MAX_THREADS));
     ring->mapped_bytes = ring->size + seine_max(options->longest_view, BLOCK_BYTES);
@@ -175,7 +187,7 @@ seine_status seine_ring_peek(seine_ring *ring, uint64_t offset, seine_text *text
                              const seine_frames **frames, seine_error *err) {
     seine_status status = SEINE_OK;
     pthread_mutex_lock(&ring->lock);
-    while (ring->filled == offset && !ring->ended && !status) {
+    while (ring->filled == offset && offset != ring->text_end && !status) {
         struct timespec until;
         clock_gettime(CLOCK_MONOTONIC, &until);
         until.tv_nsec += SEINE_POLL_MILLISECONDS * 1000000L;
