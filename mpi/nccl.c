@@ -12,12 +12,19 @@
 #include "src/base/clock.h"
 #include "src/base/text.h"
 
-#define NCCL_FUNCTIONS(X)                                                                  \
-    X(ncclGetUniqueId)                                                                     \
-    X(ncclCommInitRankConfig)                                                              \
-    X(ncclCommGetAsyncError)                                                               \
-    X(ncclCommDestroy) X(ncclGetErrorString) X(ncclGroupStart) X(ncclGroupEnd) X(ncclSend) \
-        X(ncclRecv) X(ncclAllGather)
+// clang-format off
+#define NCCL_FUNCTIONS(X) \
+    X(ncclGetUniqueId) \
+    X(ncclCommInitRankConfig) \
+    X(ncclCommGetAsyncError) \
+    X(ncclCommDestroy) \
+    X(ncclGetErrorString) \
+    X(ncclGroupStart) \
+    X(ncclGroupEnd) \
+    X(ncclSend) \
+    X(ncclRecv) \
+    X(ncclAllGather)
+// clang-format on
 
 struct seine_nccl {
     ncclComm_t comm;

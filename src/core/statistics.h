@@ -4,29 +4,42 @@
 
 #include "seine.h"
 
-#define SEINE_PHASES(X)                                                               \
-    X(START, "start")                                                                 \
-    X(READ, "read")                                                                   \
-    X(BALANCE, "balance")                                                             \
-    X(COUNT, "count") X(INSERT, "insert") X(REDUCE, "reduce") X(OVERFLOW, "overflow") \
-        X(MEASURE, "measure") X(WRITE, "write") X(LOAD, "load") X(QUERY, "query")     \
-            X(SCREEN, "screen") X(COMPARE, "compare")
+// clang-format off
+#define SEINE_PHASES(X) \
+    X(START, "start") \
+    X(READ, "read") \
+    X(BALANCE, "balance") \
+    X(COUNT, "count") \
+    X(INSERT, "insert") \
+    X(REDUCE, "reduce") \
+    X(OVERFLOW, "overflow") \
+    X(MEASURE, "measure") \
+    X(WRITE, "write") \
+    X(LOAD, "load") \
+    X(QUERY, "query") \
+    X(SCREEN, "screen") \
+    X(COMPARE, "compare")
 
-#define SEINE_COUNTERS(X)                                                             \
-    X(FILES, "files")                                                                 \
-    X(INPUT_BYTES, "input_bytes")                                                     \
-    X(BATCHES, "batches")                                                             \
-    X(SYMBOLS, "symbols") X(TRANSFERS, "transfers") X(DIRECT_BYTES, "direct_bytes")   \
-        X(DIRECT_CHUNKS, "direct_chunks") X(STAGED_BYTES, "staged_bytes")             \
-            X(STAGED_CHUNKS, "staged_chunks") X(DOWNLOADED_BYTES, "downloaded_bytes") \
-                X(PINNED_BUFFERS, "pinned_buffers")                                   \
-                    X(PINNED_BUFFERS_ON_NODE, "pinned_buffers_on_node")               \
-                        X(STAGING_CAPACITY_BYTES, "staging_capacity_bytes")           \
-                            X(DEVICE_PEAK_BYTES, "device_peak_bytes")                 \
-                                X(SCRATCH_BYTES, "scratch_bytes")                     \
-                                    X(INSERTED_SYMBOLS, "inserted_symbols")           \
-                                        X(REDUCED_BYTES, "reduced_bytes")             \
-                                            X(PAIRS, "pairs_compared")
+#define SEINE_COUNTERS(X) \
+    X(FILES, "files") \
+    X(INPUT_BYTES, "input_bytes") \
+    X(BATCHES, "batches") \
+    X(SYMBOLS, "symbols") \
+    X(TRANSFERS, "transfers") \
+    X(DIRECT_BYTES, "direct_bytes") \
+    X(DIRECT_CHUNKS, "direct_chunks") \
+    X(STAGED_BYTES, "staged_bytes") \
+    X(STAGED_CHUNKS, "staged_chunks") \
+    X(DOWNLOADED_BYTES, "downloaded_bytes") \
+    X(PINNED_BUFFERS, "pinned_buffers") \
+    X(PINNED_BUFFERS_ON_NODE, "pinned_buffers_on_node") \
+    X(STAGING_CAPACITY_BYTES, "staging_capacity_bytes") \
+    X(DEVICE_PEAK_BYTES, "device_peak_bytes") \
+    X(SCRATCH_BYTES, "scratch_bytes") \
+    X(INSERTED_SYMBOLS, "inserted_symbols") \
+    X(REDUCED_BYTES, "reduced_bytes") \
+    X(PAIRS, "pairs_compared")
+// clang-format on
 
 #define SEINE_PHASE_CONSTANT(id, name) SEINE_PHASE_##id,
 #define SEINE_COUNTER_CONSTANT(id, name) SEINE_COUNT_##id,
