@@ -12,23 +12,28 @@ __global__ void __launch_bounds__(THREADS, 2) bound_kernel(seine_strip strip, Ti
     const uint32_t *const groups[3] = {group_of(strip.queries, n_buckets, query),
                                        group_of(strip.queries, n_buckets, query + GROUP),
                                        group_of(strip.references, n_buckets, reference)};
-    // Exact buckets won by the query in byte 0 and the reference in byte 1; above them, the other
-    // buckets that are known to differ.
+    // First the ordered buckets that the query wins, and in the upper half the reference.
     uint32_t tally[2][4][4] = {};
-    constexpr uint32_t EXACT_WORDS = SEINE_EXACT_BUCKETS / 32;
-    stages.stream(groups, 0, EXACT_WORDS, SEINE_SLAB_PLANES, [&](uint32_t word) {
+    const seine_bound &bound = strip.bound;
+    stages.stream(groups, 0, bound.ordered_words, SEINE_SLAB_PLANES, [&](uint32_t word) {
 #pragma unroll
         for (unsigned g = 0; g < 2; g++) {
             uint32_t above[4][4] = {}, below[4][4] = {};
-            order_word<4>(stages, g, word, above, below);
+            order_word<2>(stages, g, word, bound.high_planes, above, below);
 #pragma unroll
             for (int i = 0; i < 16; i++)
                 tally[g][i / 4][i % 4] +=
-                    __popc(above[i / 4][i % 4]) + (__popc(below[i / 4][i % 4]) << 8);
+                    __popc(above[i / 4][i % 4]) + (__popc(below[i / 4][i % 4]) << 16);
         }
     });
+    // From here on, the buckets known to differ plus those that a kept pair must share.
+#pragma unroll
+    for (int i = 0; i < 32; i++) {
+        uint32_t &own = tally[i / 16][i / 4 % 4][i % 4], up = own & 0xFFFF, down = own >> 16;
+        own = up + down + bound.least_shared[min(up, down)];
+    }
     uint32_t n_words = words_of(n_buckets);
-    stages.stream(groups, EXACT_WORDS, n_words, strip.bound_planes + 1, [&](uint32_t word) {
+    stages.stream(groups, bound.ordered_words, n_words, bound.low_planes + 1, [&](uint32_t word) {
         uint32_t differ[8][4], empty[8], q[8], r[4];
         auto read = [&](unsigned plane, uint32_t *rows) {
             stages.read(0, word, plane, query_quad(), rows);
@@ -41,7 +46,7 @@ __global__ void __launch_bounds__(THREADS, 2) bound_kernel(seine_strip strip, Ti
         for (int i = 0; i < 32; i++)
             differ[i / 4][i % 4] = empty[i / 4] | (q[i / 4] ^ r[i % 4]);
 #pragma unroll 2
-        for (unsigned plane = 2; plane <= strip.bound_planes; plane++) {
+        for (unsigned plane = 2; plane <= bound.low_planes; plane++) {
             read(plane, q);
             stages.read(2, word, plane, reference_quad(), r);
 #pragma unroll
@@ -50,17 +55,14 @@ __global__ void __launch_bounds__(THREADS, 2) bound_kernel(seine_strip strip, Ti
         }
 #pragma unroll
         for (int i = 0; i < 32; i++)
-            tally[i / 16][i / 4 % 4][i % 4] += __popc(differ[i / 4][i % 4]) << 16;
+            tally[i / 16][i / 4 % 4][i % 4] += __popc(differ[i / 4][i % 4]);
     });
 #pragma unroll
     for (int i = 0; i < 8; i++) {
         unsigned open = 0;
 #pragma unroll
-        for (int j = 0; j < 4; j++) {
-            uint32_t counts = tally[i / 4][i % 4][j], up = counts & 255, down = counts >> 8 & 255;
-            uint32_t most_shared = n_words * 32 - (counts >> 16) - up - down;
-            open |= (most_shared >= strip.least_shared[min(up, down)]) << j;
-        }
+        for (int j = 0; j < 4; j++)
+            open |= (tally[i / 4][i % 4][j] <= n_words * 32) << j;
         uint64_t bits = join_nibbles(open);
         uint32_t row = query + i / 4 * GROUP + 4 * query_quad() + i % 4;
         if (reference_quad() == 0 && row - strip.first_query < strip.n_queries)

@@ -64,7 +64,7 @@ __device__ void settle_square(const seine_strip &strip, uint32_t query, uint32_t
     seine_counts counts[4][4] = {};
     stages.stream(groups, 0, words_of(n_buckets), SEINE_SLAB_PLANES, [&](uint32_t word) {
         uint32_t above[4][4] = {}, below[4][4] = {}, empty[4];
-        order_word<SEINE_CODE_BITS>(stages, 0, word, above, below);
+        order_word<SEINE_CODE_BITS>(stages, 0, word, SEINE_CODE_BITS, above, below);
         stages.read(0, word, 0, query_quad(), empty);
 #pragma unroll
         for (int i = 0; i < 16; i++) {
@@ -102,7 +102,8 @@ struct Square {
         uint64_t bits = has_row(strip, query)
                             ? seine_strip_row(&strip, query + threadIdx.x, reference / 64)
                             : 0;
-        if (bits && strip.bound_planes) bits &= kept_word(strip, query + threadIdx.x, reference);
+        if (bits && strip.bound.low_planes)
+            bits &= kept_word(strip, query + threadIdx.x, reference);
         if (threadIdx.x < GROUP) open[threadIdx.x] = bits;
         if (threadIdx.x == 0) n_open = 0;
         __syncthreads();
@@ -157,7 +158,7 @@ __global__ void __launch_bounds__(THREADS, 2) dense_kernel(seine_strip strip, Ti
     __shared__ Stages<2> stages;
     uint32_t query = tiles.query(), reference = tiles.reference();
     square.load(strip, query, reference);
-    if (square.n_open <= (strip.bound_planes ? DENSE_PAIRS : 0)) return;
+    if (square.n_open <= (strip.bound.low_planes ? DENSE_PAIRS : 0)) return;
     settle_square(strip, query, reference, stages, square.open);
     square.store(strip, query, reference);
 }
@@ -170,7 +171,7 @@ void compare(seine_stream *stream, const seine_strip *strip) {
     Tiles squares(*strip, GROUP);
     queue.check(
         cudaMemsetAsync(strip->kept, 0, strip->n_queries * strip->stride / 8, queue.handle()));
-    if (strip->bound_planes) {
+    if (strip->bound.low_planes) {
         mark_open_pairs(launch, *strip);
         launch.run(sparse_kernel, squares.count(), SPARSE_THREADS, 0, *strip, squares);
     }

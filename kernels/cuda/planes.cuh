@@ -84,12 +84,14 @@ struct Tiles {
 __device__ inline unsigned query_quad() { return threadIdx.x / 16; }
 __device__ inline unsigned reference_quad() { return threadIdx.x % 16; }
 
-// For 4 x 4 pairs, turns zeros into the buckets of one word where each side's code is the greater.
+// For 4 x 4 pairs, turns zeros into the buckets of one word where each side's code is the greater
+// on its n_planes highest bits.
 template <int UNROLLED, unsigned N_GROUPS>
 __device__ inline void order_word(const Stages<N_GROUPS> &stages, unsigned query_group,
-                                  uint32_t word, uint32_t (&above)[4][4], uint32_t (&below)[4][4]) {
+                                  uint32_t word, unsigned n_planes, uint32_t (&above)[4][4],
+                                  uint32_t (&below)[4][4]) {
 #pragma unroll UNROLLED
-    for (unsigned plane = 1; plane < SEINE_SLAB_PLANES; plane++) {
+    for (unsigned plane = SEINE_SLAB_PLANES - n_planes; plane < SEINE_SLAB_PLANES; plane++) {
         uint32_t q[4], r[4];
         stages.read(query_group, word, plane, query_quad(), q);
         stages.read(N_GROUPS - 1, word, plane, reference_quad(), r);

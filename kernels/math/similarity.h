@@ -11,9 +11,6 @@
  * range this often, times the share of buckets that the larger genome wins. */
 #define SEINE_CODE_WIDTH 1512775ULL
 
-/* The fast path compares this many buckets in full, and the rest on low planes only. */
-enum { SEINE_EXACT_BUCKETS = 128 };
-
 /* Buckets by who holds the least hash of the two genomes' union. */
 typedef struct {
     uint32_t shared, query_only, reference_only;
@@ -106,6 +103,17 @@ typedef struct {
 
 typedef enum { SEINE_ALL_PAIRS, SEINE_OTHER_PAIRS, SEINE_LATER_PAIRS } seine_pair_space;
 
+/* The fast path bounds a pair's counts from a few planes. The first buckets are ordered by their
+ * high planes, which gives the least that are unshared. The others are compared on their low
+ * planes, and only those that tie can be shared. */
+typedef struct {
+    uint32_t ordered_words;           /* even, and at most a slab */
+    uint32_t high_planes, low_planes; /* no low planes: no fast path */
+    /* [u], for u up to half a slab: the fewest shared buckets of any kept pair with at least u
+     * unshared ones. */
+    const uint32_t *least_shared;
+} seine_bound;
+
 /* One tile of the pair space: a strip of queries against every reference. */
 typedef struct {
     seine_sliced queries, references;
@@ -113,11 +121,7 @@ typedef struct {
     seine_pair_space space;
     seine_keep_rule rule;
     uint32_t top; /* pairs kept per query; 0 for all */
-
-    /* The fast path. 0 planes is exhaustive. least_shared[u], for u up to half a slab, is the
-     * fewest shared buckets of any kept pair with at least u unshared ones. */
-    uint32_t bound_planes;
-    const uint32_t *least_shared;
+    seine_bound bound;
 
     /* Results, in rows of `stride` references, a multiple of 64: a plane of the kept pairs, their
      * packed counts, and how many each query has. */

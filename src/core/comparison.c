@@ -7,12 +7,7 @@
 #include "src/core/lane.h"
 #include "src/core/sketching.h"
 
-enum {
-    SLICE_BYTES = 2 << 20,
-
-    SAMPLED_PAIRS = 256,
-    LEAST_ROWS = 16
-};
+enum { SLICE_BYTES = 2 << 20, SAMPLED_PAIRS = 256, LEAST_ROWS = 16 };
 
 typedef struct {
     seine_sketch_set *set;
@@ -99,9 +94,8 @@ static seine_status make_rule(seine_comparison *self, const seine_compare_option
     self->host_rule = (seine_keep_rule){options->all && !whole_rows ? NULL : for_run, for_signal,
                                         options->min_ani > 0 ? seine_max(least, 1) : 0, n_buckets};
     seine_strip *strip = &self->strip;
-    strip->bound_planes =
-        options->exhaustive ? 0 : seine_plan_bound(&self->host_rule, least_shared);
-    strip->least_shared = seine_on_device(&self->tables, least_shared);
+    if (!options->exhaustive) strip->bound = seine_plan_bound(&self->host_rule, least_shared);
+    strip->bound.least_shared = seine_on_device(&self->tables, least_shared);
     strip->rule = self->host_rule;
     strip->rule.most_expected_for_signal = seine_on_device(&self->tables, for_signal);
     if (strip->rule.most_expected)

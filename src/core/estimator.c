@@ -85,7 +85,7 @@ static uint32_t fewest_shared(const seine_keep_rule *rule, uint32_t unshared) {
     return low;
 }
 
-unsigned seine_plan_bound(const seine_keep_rule *rule, uint32_t *least_shared) {
+static void fill_least_shared(const seine_keep_rule *rule, uint32_t *least_shared) {
     uint32_t least = UINT32_MAX;
     for (uint32_t unshared = (uint32_t)seine_max(rule->n_buckets / 2, SEINE_LEAST_SHARED_ENTRIES);
          unshared != UINT32_MAX; unshared--) {
@@ -93,12 +93,34 @@ unsigned seine_plan_bound(const seine_keep_rule *rule, uint32_t *least_shared) {
             least = (uint32_t)seine_min(least, fewest_shared(rule, unshared));
         if (unshared < SEINE_LEAST_SHARED_ENTRIES) least_shared[unshared] = least;
     }
-    /* Unrelated genomes of like size nearly always have this many unshared exact buckets. The bound
-     * pays when few of them pass it by agreeing on the low planes by chance. */
-    enum { USUAL_UNSHARED = 52, MOST_PLANES = 13 };
-    for (unsigned planes = 2; planes <= MOST_PLANES && rule->n_buckets > SEINE_SLAB_BUCKETS;
-         planes++)
-        if (poisson_tail(least_shared[USUAL_UNSHARED], ldexp(rule->n_buckets, -(int)planes)) < 1e-3)
-            return planes;
-    return 0;
+}
+
+/* How often unrelated genomes of like size pass the bound, at an unlucky count of unshared. */
+static double pass_chance(const seine_bound *bound, uint32_t n_buckets) {
+    double n_ordered = 32.0 * bound->ordered_words;
+    double high_ties =
+        n_ordered * ldexp(SEINE_CODE_WIDTH / ONE / 4, SEINE_CODE_BITS - (int)bound->high_planes);
+    double low_ties = ldexp(n_buckets - n_ordered, -(int)bound->low_planes);
+    uint32_t unshared = (uint32_t)((n_ordered - high_ties) / 2 - sqrt(n_ordered));
+    return poisson_tail(bound->least_shared[unshared], high_ties + low_ties);
+}
+
+seine_bound seine_plan_bound(const seine_keep_rule *rule, uint32_t *least_shared) {
+    enum { LEAST_HIGH_PLANES = 8, MOST_LOW_PLANES = 13 };
+    seine_bound best = {0}, trial = {.least_shared = least_shared};
+    if (rule->n_buckets <= SEINE_SLAB_BUCKETS) return best;
+    fill_least_shared(rule, least_shared);
+    uint32_t n_words = seine_slabs(rule->n_buckets) * SEINE_SLAB_WORDS, least_cost = UINT32_MAX;
+    for (trial.ordered_words = 2; trial.ordered_words <= SEINE_SLAB_WORDS; trial.ordered_words += 2)
+        for (trial.high_planes = LEAST_HIGH_PLANES; trial.high_planes <= SEINE_CODE_BITS;
+             trial.high_planes++)
+            for (trial.low_planes = 2; trial.low_planes <= MOST_LOW_PLANES; trial.low_planes++) {
+                /* In logic instructions: ordering takes two a plane. */
+                uint32_t cost = trial.ordered_words * 2 * trial.high_planes +
+                                (n_words - trial.ordered_words) * trial.low_planes;
+                if (cost >= least_cost || pass_chance(&trial, rule->n_buckets) >= 1e-3) continue;
+                least_cost = cost;
+                best = trial;
+            }
+    return best;
 }

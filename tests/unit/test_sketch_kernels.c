@@ -158,7 +158,7 @@ static unsigned check_comparison(seine_index *queries, seine_index *references,
     assert_int_equal(self.next_query, seine_n_genomes(self.queries));
     assert_true(self.n_kept > 0);
     seine_comparison_free(&self.comparison);
-    return self.comparison.strip.bound_planes;
+    return self.comparison.strip.bound.low_planes;
 }
 
 static void kept_pairs_equal_the_scalar_ones(void **state) {

@@ -81,7 +81,7 @@ SEINE_INLINE uint32_t most_shared(const word_vector *q, const word_vector *r, ui
     return total(same);
 }
 
-/* The first slab is always counted in full; it has more than the bound's exact buckets. */
+/* The first slab is always counted in full; it holds all the bound's ordered buckets. */
 static bool keep_pair(const seine_strip *strip, uint32_t row, uint32_t reference) {
     uint32_t query = strip->first_query + row, n_more = seine_slabs(strip->rule.n_buckets) - 1;
     uint64_t row_words = seine_sliced_row_words(strip->rule.n_buckets);
@@ -89,8 +89,9 @@ static bool keep_pair(const seine_strip *strip, uint32_t row, uint32_t reference
     const word_vector *r = (const word_vector *)(strip->references.planes + reference * row_words);
     seine_counts counts = count_slabs(q, r, 1);
     q += SLAB_VECTORS, r += SLAB_VECTORS;
-    if (strip->bound_planes && counts.shared + most_shared(q, r, n_more, strip->bound_planes) <
-                                   strip->least_shared[seine_unshared(counts)])
+    if (strip->bound.low_planes &&
+        counts.shared + most_shared(q, r, n_more, strip->bound.low_planes) <
+            strip->bound.least_shared[seine_unshared(counts)])
         return false;
     uint64_t cell = seine_counts_pack(counts) + seine_counts_pack(count_slabs(q, r, n_more));
     if (!seine_keeps(&strip->rule, seine_counts_unpack(cell),
