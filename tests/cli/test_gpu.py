@@ -80,3 +80,20 @@ def test_a_slow_peer_does_not_trip_the_nccl_deadline(refs):
             env={"SEINE_NCCL_TIMEOUT": "8"},
         )
     assert read("out") == seine("query", refs.index, refs.folder / "g0.fa").stdout
+
+
+def test_a_filter_past_4_gib_that_no_rank_may_hold(refs):
+    reads, cap = refs.folder / "g0.fa", ["--device-memory", "3G"]
+    seine("build", "-o", "whole.seine", refs.folder, "--size", "5G")
+    seine("build", "-o", "x.seine", refs.folder, "--size", "5G", *cap, "-s", "build", ranks=4)
+    seine("query", "x.seine", reads, "-o", "hits", *cap, "-s", "query", ranks=4)
+    assert read("hits") == seine("query", "whole.seine", reads).stdout
+    assert subprocess.run(["cmp", "whole.seine", "x.seine"]).returncode == 0
+    for summary in map(read_json, ("build", "query")):
+        assert (summary["placement"], summary["transport"]) == ("sharded", "nccl")
+        for rank in summary["ranks"]:
+            print(rank["device_peak_bytes"], rank["host_peak_bytes"])
+            assert 5 << 28 < rank["device_peak_bytes"] < 3 << 30
+            assert rank["host_peak_bytes"] < 3 << 30
+    for index in ("whole.seine", "x.seine"):
+        os.remove(index)
