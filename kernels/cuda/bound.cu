@@ -15,11 +15,13 @@ __global__ void __launch_bounds__(THREADS, 2) bound_kernel(seine_strip strip, Ti
     // First the ordered buckets that the query wins, and in the upper half the reference.
     uint32_t tally[2][4][4] = {};
     const seine_bound &bound = strip.bound;
-    stages.stream(groups, 0, bound.ordered_words, SEINE_SLAB_PLANES, [&](uint32_t word) {
+    Planes high = {SEINE_SLAB_PLANES - bound.high_planes, SEINE_SLAB_PLANES},
+           low = {0, bound.low_planes + 1};
+    stages.stream(groups, 0, bound.ordered_words, high, [&](uint32_t word) {
 #pragma unroll
         for (unsigned g = 0; g < 2; g++) {
-            uint32_t above[4][4] = {}, below[4][4] = {};
-            order_word<2>(stages, g, word, bound.high_planes, above, below);
+            uint32_t above[4][4], below[4][4];
+            order_word(stages, g, word, high.begin, above, below);
 #pragma unroll
             for (int i = 0; i < 16; i++)
                 tally[g][i / 4][i % 4] +=
@@ -33,7 +35,7 @@ __global__ void __launch_bounds__(THREADS, 2) bound_kernel(seine_strip strip, Ti
         own = up + down + bound.least_shared[min(up, down)];
     }
     uint32_t n_words = words_of(n_buckets);
-    stages.stream(groups, bound.ordered_words, n_words, bound.low_planes + 1, [&](uint32_t word) {
+    stages.stream(groups, bound.ordered_words, n_words, low, [&](uint32_t word) {
         uint32_t differ[8][4], empty[8], q[8], r[4];
         auto read = [&](unsigned plane, uint32_t *rows) {
             stages.read(0, word, plane, query_quad(), rows);

@@ -22,14 +22,18 @@ __host__ __device__ inline uint64_t group_offset(uint32_t n_rows, uint32_t n_buc
            seine_sliced_row_words(n_buckets);
 }
 
+struct Planes {
+    unsigned begin, end;
+};
+
 // Streams N_GROUPS groups through shared memory, copying one stage while the last is used.
 template <unsigned N_GROUPS> struct Stages {
     uint4 data[2][N_GROUPS][STAGE_WORDS][GROUP_WORD / 4];
 
-    __device__ void fetch(const uint32_t *const (&groups)[N_GROUPS], uint32_t word,
-                          unsigned n_planes) {
+    __device__ void fetch(const uint32_t *const (&groups)[N_GROUPS], uint32_t word, Planes planes) {
 #pragma unroll 1
-        for (unsigned i = threadIdx.x; i < n_planes * GROUP / 4; i += THREADS)
+        for (unsigned i = planes.begin * GROUP / 4 + threadIdx.x; i < planes.end * GROUP / 4;
+             i += THREADS)
 #pragma unroll
             for (unsigned g = 0; g < N_GROUPS; g++)
 #pragma unroll
@@ -40,16 +44,16 @@ template <unsigned N_GROUPS> struct Stages {
         __pipeline_commit();
     }
 
-    // Calls use(word) for each of [begin, end), once its first n_planes are there.
+    // Calls use(word) for each of [begin, end), once those planes of it are there.
     template <class Use>
     __device__ void stream(const uint32_t *const (&groups)[N_GROUPS], uint32_t begin, uint32_t end,
-                           unsigned n_planes, Use use) {
+                           Planes planes, Use use) {
         __syncthreads();
-        fetch(groups, begin, n_planes);
+        fetch(groups, begin, planes);
         for (uint32_t word = begin; word < end; word += STAGE_WORDS) {
             __pipeline_wait_prior(0);
             __syncthreads();
-            if (word + STAGE_WORDS < end) fetch(groups, word + STAGE_WORDS, n_planes);
+            if (word + STAGE_WORDS < end) fetch(groups, word + STAGE_WORDS, planes);
 #pragma unroll 1
             for (unsigned w = 0; w < STAGE_WORDS; w++)
                 use(word + w);
@@ -84,24 +88,31 @@ struct Tiles {
 __device__ inline unsigned query_quad() { return threadIdx.x / 16; }
 __device__ inline unsigned reference_quad() { return threadIdx.x % 16; }
 
-// For 4 x 4 pairs, turns zeros into the buckets of one word where each side's code is the greater
-// on its n_planes highest bits.
-template <int UNROLLED, unsigned N_GROUPS>
+// For 4 x 4 pairs, the buckets of one word where each side's code is the greater, going by the
+// planes from first_plane up.
+template <unsigned N_GROUPS>
 __device__ inline void order_word(const Stages<N_GROUPS> &stages, unsigned query_group,
-                                  uint32_t word, unsigned n_planes, uint32_t (&above)[4][4],
+                                  uint32_t word, unsigned first_plane, uint32_t (&above)[4][4],
                                   uint32_t (&below)[4][4]) {
-#pragma unroll UNROLLED
-    for (unsigned plane = SEINE_SLAB_PLANES - n_planes; plane < SEINE_SLAB_PLANES; plane++) {
+    auto take = [&](unsigned plane, bool first) {
         uint32_t q[4], r[4];
         stages.read(query_group, word, plane, query_quad(), q);
         stages.read(N_GROUPS - 1, word, plane, reference_quad(), r);
 #pragma unroll
         for (int i = 0; i < 16; i++) {
             uint32_t &up = above[i / 4][i % 4], &down = below[i / 4][i % 4];
-            up = SEINE_GREATER_SO_FAR(q[i / 4], r[i % 4], up);
-            down = SEINE_GREATER_SO_FAR(r[i % 4], q[i / 4], down);
+            up = SEINE_GREATER_SO_FAR(q[i / 4], r[i % 4], first ? 0 : up);
+            down = SEINE_GREATER_SO_FAR(r[i % 4], q[i / 4], first ? 0 : down);
         }
-    }
+    };
+    take(first_plane, true);
+    for (unsigned plane = first_plane + 1; plane < SEINE_SLAB_PLANES - SEINE_LEAST_HIGH_PLANES + 1;
+         plane++)
+        take(plane, false);
+#pragma unroll
+    for (unsigned plane = SEINE_SLAB_PLANES - SEINE_LEAST_HIGH_PLANES + 1;
+         plane < SEINE_SLAB_PLANES; plane++)
+        take(plane, false);
 }
 
 __device__ inline const uint32_t *group_of(const seine_sliced &set, uint32_t n_buckets,

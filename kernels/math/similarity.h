@@ -103,6 +103,8 @@ typedef struct {
 
 typedef enum { SEINE_ALL_PAIRS, SEINE_OTHER_PAIRS, SEINE_LATER_PAIRS } seine_pair_space;
 
+enum { SEINE_LEAST_HIGH_PLANES = 8 };
+
 /* The fast path bounds a pair's counts from a few planes. The first buckets are ordered by their
  * high planes, which gives the least that are unshared. The others are compared on their low
  * planes, and only those that tie can be shared. */

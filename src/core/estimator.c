@@ -101,24 +101,32 @@ static double pass_chance(const seine_bound *bound, uint32_t n_buckets) {
     double high_ties =
         n_ordered * ldexp(SEINE_CODE_WIDTH / ONE / 4, SEINE_CODE_BITS - (int)bound->high_planes);
     double low_ties = ldexp(n_buckets - n_ordered, -(int)bound->low_planes);
-    uint32_t unshared = (uint32_t)((n_ordered - high_ties) / 2 - sqrt(n_ordered));
+    uint32_t unshared = (uint32_t)((n_ordered - high_ties) / 2 - 0.7 * sqrt(n_ordered));
     return poisson_tail(bound->least_shared[unshared], high_ties + low_ties);
 }
 
+/* A pair's cost in logic instructions on a GPU, where counting a lone pair in full is dear. */
+static double cost_of(const seine_bound *bound, uint32_t n_buckets) {
+    enum { LONE_WORD_COST = 400 };
+    uint32_t n_words = seine_slabs(n_buckets) * SEINE_SLAB_WORDS;
+    return bound->ordered_words * (2 * bound->high_planes + 4) +
+           (n_words - bound->ordered_words) * (bound->low_planes + 1) +
+           pass_chance(bound, n_buckets) * n_words * LONE_WORD_COST;
+}
+
 seine_bound seine_plan_bound(const seine_keep_rule *rule, uint32_t *least_shared) {
-    enum { LEAST_HIGH_PLANES = 8, MOST_LOW_PLANES = 13 };
     seine_bound best = {0}, trial = {.least_shared = least_shared};
     if (rule->n_buckets <= SEINE_SLAB_BUCKETS) return best;
     fill_least_shared(rule, least_shared);
-    uint32_t n_words = seine_slabs(rule->n_buckets) * SEINE_SLAB_WORDS, least_cost = UINT32_MAX;
+    /* Counting every pair costs just over an instruction a bucket; the bound must beat that well.
+     */
+    double least_cost = 0.6 * rule->n_buckets;
     for (trial.ordered_words = 2; trial.ordered_words <= SEINE_SLAB_WORDS; trial.ordered_words += 2)
-        for (trial.high_planes = LEAST_HIGH_PLANES; trial.high_planes <= SEINE_CODE_BITS;
+        for (trial.high_planes = SEINE_LEAST_HIGH_PLANES; trial.high_planes <= SEINE_CODE_BITS;
              trial.high_planes++)
-            for (trial.low_planes = 2; trial.low_planes <= MOST_LOW_PLANES; trial.low_planes++) {
-                /* In logic instructions: ordering takes two a plane. */
-                uint32_t cost = trial.ordered_words * 2 * trial.high_planes +
-                                (n_words - trial.ordered_words) * trial.low_planes;
-                if (cost >= least_cost || pass_chance(&trial, rule->n_buckets) >= 1e-3) continue;
+            for (trial.low_planes = 2; trial.low_planes <= SEINE_CODE_BITS; trial.low_planes++) {
+                double cost = cost_of(&trial, rule->n_buckets);
+                if (cost >= least_cost) continue;
                 least_cost = cost;
                 best = trial;
             }

@@ -21,7 +21,7 @@ seine_similarity seine_estimate(const seine_params *params, seine_counts counts,
 /* Fills a table of seine_keep_rule. No pair expects more ties than most_collision allows. */
 void seine_fill_most_expected(double level, uint32_t n_buckets, uint32_t most_collision,
                               uint64_t *table);
-/* Fills a bound's table, and returns the cheapest bound that rules out most unrelated pairs. */
+/* Fills a bound's table, and returns the cheapest bound; one of no planes if none pays. */
 seine_bound seine_plan_bound(const seine_keep_rule *rule, uint32_t *least_shared);
 
 #endif
