@@ -37,7 +37,7 @@ seine_status seine_reads_open(const seine_reads_options *options, seine_reads **
     seine_ring_options ring = {.size_bytes = longest_tile +
                                              options->tile_bytes * options->n_tiles_held / n_sides,
                                .longest_view = longest_tile,
-                               .max_threads = options->max_threads,
+                               .max_threads = (options->max_threads + n_sides - 1) / n_sides,
                                .stop = options->stop,
                                .bytes_read = options->bytes_read,
                                .framing = options->simd};
