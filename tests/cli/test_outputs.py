@@ -1,5 +1,6 @@
 """Outputs are whole or absent, and names stay text in them."""
 
+import gzip
 import json
 import os
 import subprocess
@@ -108,3 +109,15 @@ def test_genome_names_stay_text():
         json.loads(seine("filter", INDEX, paths[2], "-o", "out", "-s", "-").stdout)["seqs_in"] == 2
     )
     assert "\x1b" not in seine("info", paths[1], code=1).stderr
+
+
+def test_gzip_output_is_the_same_bytes_in_every_run(dice):
+    """Also where the Huffman code of a tile's start suits the rest badly."""
+    noise = dice.randbytes(300_000).translate(None, b"\r\n\0")
+    text = fastq((i, bases(dice, 150)) for i in range(20_000)).encode()
+    write("reads.fq", text + b"@x " + noise + b"\nA\n+\nI\n")
+    outputs = set()
+    for threads in [1, 2, 3, 4] * 5:
+        seine("filter", "-d", INDEX, "reads.fq", "-o", "out.gz", "-t", threads)
+        outputs.add(read("out.gz"))
+    assert [gzip.decompress(output) for output in outputs] == [read("reads.fq")]

@@ -56,10 +56,23 @@ static void close_inflater(void *state) { free(state); }
 
 typedef struct {
     struct isal_zstream stream;
-    uint8_t tables[ISAL_DEF_LVL1_DEFAULT];
+    struct isal_huff_histogram histogram;
+    struct isal_hufftables codes;
 } deflater;
 
-static deflater *open_deflater(void) { return malloc(sizeof(deflater)); }
+/* ISA-L's levels 1 and 2 hash the stream's address, so their bytes differ from run to run. Level 0
+ * with a Huffman code made from a sample is as fast, and within 2% as small. */
+static deflater *open_deflater(const char *bytes, size_t size) {
+    enum { SAMPLE_BYTES = 32 << 10 };
+    deflater *self = calloc(1, sizeof *self);
+    if (!self) return NULL;
+    isal_update_histogram((uint8_t *)bytes, size < SAMPLE_BYTES ? (int)size : SAMPLE_BYTES,
+                          &self->histogram);
+    if (!isal_create_hufftables(&self->codes, &self->histogram)) return self;
+    free(self);
+    return NULL;
+}
+
 static void close_deflater(deflater *self) { free(self); }
 
 /* Returns the size of the raw deflate data; 0 on failure. */
@@ -67,9 +80,7 @@ static size_t deflate_block(deflater *self, const char *bytes, size_t size, char
                             uint32_t *crc) {
     struct isal_zstream *stream = &self->stream;
     isal_deflate_stateless_init(stream);
-    stream->level = 1;
-    stream->level_buf = self->tables;
-    stream->level_buf_size = sizeof self->tables;
+    isal_deflate_set_hufftables(stream, &self->codes, IGZIP_HUFFTABLE_CUSTOM);
     stream->end_of_stream = 1;
     stream->next_in = (uint8_t *)bytes;
     stream->avail_in = (uint32_t)size;
@@ -113,7 +124,8 @@ static void close_inflater(void *state) {
 
 typedef z_stream deflater;
 
-static deflater *open_deflater(void) {
+static deflater *open_deflater(const char *bytes, size_t size) {
+    (void)bytes, (void)size;
     z_stream *stream = calloc(1, sizeof *stream);
     if (stream && deflateInit2(stream, 1, Z_DEFLATED, -MAX_WBITS, 8, Z_DEFAULT_STRATEGY) == Z_OK)
         return stream;
@@ -160,7 +172,7 @@ static void encode(const char *bytes, size_t size, seine_buffer *out) {
         seine_buffer_add(out, end_block, sizeof end_block);
         return;
     }
-    deflater *self = open_deflater();
+    deflater *self = open_deflater(bytes, size);
     bool whole = self != NULL;
     for (size_t at = 0; whole && at < size; at += BLOCK_INPUT)
         whole = add_block(self, bytes + at, size - at < BLOCK_INPUT ? size - at : BLOCK_INPUT, out);
