@@ -122,7 +122,7 @@ static seine_status write_reads(void *shared, unsigned member, seine_error *err)
     if (member < 2) {
         seine_synthetic_gzip(&text, &packed);
     } else {
-        seine_gzip.encode(text.data, text.size, &packed);
+        seine_synthetic_bgzf(&text, &packed);
         seine_gzip.encode(NULL, 0, &ending);
     }
     seine_status status = seine_synthetic_write(

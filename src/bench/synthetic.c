@@ -113,16 +113,34 @@ void seine_synthetic_fastq(uint64_t n_pairs, unsigned mate, uint64_t n_bases, se
     }
 }
 
-void seine_synthetic_gzip(const seine_buffer *text, seine_buffer *out) {
-    z_stream stream = {.next_in = (Bytef *)text->data, .avail_in = (uInt)text->size};
+static void add_member(const char *text, size_t size, gz_header *header, seine_buffer *out) {
+    z_stream stream = {.next_in = (Bytef *)text, .avail_in = (uInt)size};
     bool ready = deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, 16 + MAX_WBITS, 8,
-                              Z_DEFAULT_STRATEGY) == Z_OK;
-    stream.avail_out = ready ? (uInt)deflateBound(&stream, text->size) : 0;
+                              Z_DEFAULT_STRATEGY) == Z_OK &&
+                 deflateSetHeader(&stream, header) == Z_OK;
+    stream.avail_out = ready ? (uInt)deflateBound(&stream, size) : 0;
     stream.next_out = (Bytef *)seine_buffer_room(out, stream.avail_out);
-    out->failed |=
-        text->failed || !ready || !stream.next_out || deflate(&stream, Z_FINISH) != Z_STREAM_END;
+    out->failed |= !ready || !stream.next_out || deflate(&stream, Z_FINISH) != Z_STREAM_END;
     out->size += stream.total_out;
     deflateEnd(&stream);
+}
+
+void seine_synthetic_gzip(const seine_buffer *text, seine_buffer *out) {
+    out->failed |= text->failed;
+    add_member(text->data, text->size, NULL, out);
+}
+
+void seine_synthetic_bgzf(const seine_buffer *text, seine_buffer *out) {
+    enum { BLOCK_INPUT = 0xFF00, SIZE_FIELD = 16 };
+    gz_header header = {.extra = (Bytef *)"BC\2\0\0", .extra_len = 6};
+    out->failed |= text->failed;
+    for (size_t at = 0; at < text->size; at += BLOCK_INPUT) {
+        size_t begin = out->size;
+        add_member(text->data + at, seine_min(text->size - at, BLOCK_INPUT), &header, out);
+        if (out->failed) return;
+        uint16_t last_byte = (uint16_t)(out->size - begin - 1);
+        memcpy(out->data + begin + SIZE_FIELD, &last_byte, sizeof last_byte);
+    }
 }
 
 seine_status seine_synthetic_write(const char *path, const seine_buffer *bytes, uint64_t n_copies,
