@@ -48,6 +48,8 @@ set(CMAKE_CUDA_STANDARD 17)
 set(CMAKE_CUDA_RUNTIME_LIBRARY None)
 set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 enable_language(CXX CUDA)
+# scripts/tidy.py reads the include paths from compile_commands.json.
+set(CMAKE_CUDA_USE_RESPONSE_FILE_FOR_INCLUDES OFF)
 if(SEINE_WERROR)
   string(APPEND CMAKE_CUDA_FLAGS " -Werror all-warnings -Xcompiler=-Wall,-Werror")
 endif()
