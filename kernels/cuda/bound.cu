@@ -21,7 +21,7 @@ __global__ void __launch_bounds__(THREADS, 2) bound_kernel(seine_strip strip, Ti
 #pragma unroll
         for (unsigned g = 0; g < 2; g++) {
             uint32_t above[4][4], below[4][4];
-            order_word(stages, g, word, high.begin, above, below);
+            order_word<1>(stages, g, word, high.begin, above, below);
 #pragma unroll
             for (int i = 0; i < 16; i++)
                 tally[g][i / 4][i % 4] +=

@@ -64,7 +64,7 @@ __device__ void settle_square(const seine_strip &strip, uint32_t query, uint32_t
     seine_counts counts[4][4] = {};
     stages.stream(groups, 0, words_of(n_buckets), {0, SEINE_SLAB_PLANES}, [&](uint32_t word) {
         uint32_t above[4][4], below[4][4], empty[4];
-        order_word(stages, 0, word, 1, above, below);
+        order_word<SEINE_CODE_BITS>(stages, 0, word, 1, above, below);
         stages.read(0, word, 0, query_quad(), empty);
 #pragma unroll
         for (int i = 0; i < 16; i++) {

@@ -90,7 +90,7 @@ __device__ inline unsigned reference_quad() { return threadIdx.x % 16; }
 
 // For 4 x 4 pairs, the buckets of one word where each side's code is the greater, going by the
 // planes from first_plane up.
-template <unsigned N_GROUPS>
+template <int UNROLLED, unsigned N_GROUPS>
 __device__ inline void order_word(const Stages<N_GROUPS> &stages, unsigned query_group,
                                   uint32_t word, unsigned first_plane, uint32_t (&above)[4][4],
                                   uint32_t (&below)[4][4]) {
@@ -106,6 +106,7 @@ __device__ inline void order_word(const Stages<N_GROUPS> &stages, unsigned query
         }
     };
     take(first_plane, true);
+#pragma unroll UNROLLED
     for (unsigned plane = first_plane + 1; plane < SEINE_SLAB_PLANES - SEINE_LEAST_HIGH_PLANES + 1;
          plane++)
         take(plane, false);

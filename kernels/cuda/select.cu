@@ -26,6 +26,32 @@ __device__ void for_each_kept(const uint64_t *kept, uint32_t n_words, Visit visi
             visit(word * 64 + __ffsll((long long)bits) - 1);
 }
 
+// A key that at least `top` of the row's pairs reach, from one pass: the top-th of the threads'
+// best.
+__device__ uint64_t rough_top_key(const seine_strip &strip, uint32_t row, const uint64_t *kept) {
+    __shared__ uint64_t best[THREADS], found;
+    uint64_t own = 0;
+    for_each_kept(kept, (uint32_t)(strip.stride / 64), [&](uint32_t reference) {
+        own = seine_max(own, seine_strip_rank_key(&strip, row, reference));
+    });
+    best[threadIdx.x] = own;
+    if (threadIdx.x == 0) found = 0;
+    __syncthreads();
+    uint32_t n_better = 0;
+    for (uint64_t other : best)
+        n_better += other > own;
+    if (own && n_better + 1 == strip.top) found = own;
+    __syncthreads();
+    return found;
+}
+
+__device__ void drop_below(const seine_strip &strip, uint32_t row, uint64_t *kept, uint64_t least) {
+    for_each_kept(kept, (uint32_t)(strip.stride / 64), [&](uint32_t reference) {
+        if (seine_strip_rank_key(&strip, row, reference) < least)
+            kept[reference / 64] &= ~(1ULL << reference % 64);
+    });
+}
+
 // The key of the row's top-th pair, found a byte at a time.
 __device__ uint64_t least_top_key(const seine_strip &strip, uint32_t row, const uint64_t *kept) {
     __shared__ uint32_t histogram[256];
@@ -52,11 +78,8 @@ __global__ void __launch_bounds__(THREADS) select_kernel(seine_strip strip) {
         own += seine_popcount(kept[word]);
     uint32_t count = block_sum(own, UINT32_MAX);
     if (strip.top && count > strip.top) {
-        uint64_t least = least_top_key(strip, row, kept);
-        for_each_kept(kept, n_words, [&](uint32_t reference) {
-            if (seine_strip_rank_key(&strip, row, reference) < least)
-                kept[reference / 64] &= ~(1ULL << reference % 64);
-        });
+        drop_below(strip, row, kept, rough_top_key(strip, row, kept));
+        drop_below(strip, row, kept, least_top_key(strip, row, kept));
         count = strip.top;
     }
     if (threadIdx.x == 0) strip.n_kept[row] = count;
