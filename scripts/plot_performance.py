@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 PAGE = Path(__file__).resolve().parents[1] / "docs/performance.md"
 PANELS = (
     ("Kernels", "Times the peer", "H100 kernels: times cuSBF"),
-    ("Whole commands", "Share of the ceiling", "H100 host: share of the ceiling"),
+    ("Whole commands", "Share of the ceiling", "GPU hosts: share of the ceiling"),
     ("The CPU backend", "Times the peer", "2 CPU threads: times the peer"),
 )
 
