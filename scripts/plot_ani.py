@@ -15,12 +15,16 @@ from scipy.spatial.distance import squareform
 
 MOST_GENOMES = 5000
 MOST_LABELS = 120
+PAIR_COLUMNS = ("query", "reference", "ani")
 
 Matrix = list[list[float]]
 
 
 def number(cell: str) -> float:
-    return float("nan" if cell == "NA" else cell)
+    ani = float("nan" if cell == "NA" else cell)
+    if ani < 0 or ani > 100:
+        raise ValueError(f"{cell} is not an ANI from 0 to 100")
+    return ani
 
 
 def from_pairs(rows: list[list[str]]) -> tuple[list[str], Matrix]:
@@ -45,15 +49,19 @@ def read_ani(path: Path) -> tuple[list[str], Matrix]:
     with path.open(encoding="utf-8-sig", newline="") as file:
         rows = (row for row in csv.reader(file, delimiter="\t") if "".join(row).strip())
         header = next(rows, [])
-        if header[:3] == ["query", "reference", "ani"]:
-            return from_pairs(list(rows))
-        if header[:1] != ["name"]:
-            raise ValueError("not a table or matrix from `seine pairs`")
+        columns = [cell.strip().lower() for cell in header]
+        if columns[:1] != ["name"]:
+            if not set(PAIR_COLUMNS) <= set(columns):
+                raise ValueError(
+                    "not a table or matrix from `seine pairs`: the first line must name the "
+                    "columns query, reference and ani, separated by tabs"
+                )
+            return from_pairs([[row[columns.index(name)] for name in PAIR_COLUMNS] for row in rows])
         check_count(len(header) - 1)
-        matrix = [[number(cell) for cell in row[1:]] for row in rows]
-    if {len(matrix), *map(len, matrix)} != {len(header) - 1}:
-        raise ValueError("the matrix is not square")
-    return header[1:], matrix
+        named = [(row[0], [number(cell) for cell in row[1:]]) for row in rows]
+    if [name for name, _ in named] != header[1:] or any(len(row) != len(named) for _, row in named):
+        raise ValueError("the matrix must have the same genomes, in order, as rows and columns")
+    return header[1:], [row for _, row in named]
 
 
 def short_labels(names: list[str]) -> list[str]:

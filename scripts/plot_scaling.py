@@ -6,6 +6,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -44,6 +45,7 @@ def draw_phases(axes: Axes, runs: list[Run]) -> None:
     strong = [run for task in TASKS for run in series(runs, task, "strong")]
     labels = [f"{run['task']}\n{run['ranks']}" for run in strong]
     below = [0.0] * len(strong)
+    axes.set_prop_cycle(color=[colormaps["tab20"](i) for i in range(20)])
     for phase in dict.fromkeys(phase for run in strong for phase in run["phase_seconds"]):
         seconds = [run["phase_seconds"].get(phase, 0) for run in strong]
         axes.bar(labels, seconds, bottom=below, label=phase)

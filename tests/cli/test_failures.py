@@ -183,6 +183,16 @@ def test_a_killed_rank():
     assert "signal 9" in said
 
 
+def two_ranks(first, second):
+    return subprocess.run(
+        [*MPIRUN, "-n", "1", *first, ":", "-n", "1", *second],
+        capture_output=True,
+        text=True,
+        env=environment(mpi=True),
+        timeout=SECONDS,
+    )
+
+
 @pytest.mark.parametrize(
     "other,says",
     [
@@ -193,13 +203,7 @@ def test_a_killed_rank():
 )
 def test_ranks_that_disagree_are_caught_at_the_start(other, says):
     common = ["build", "-o", "x.seine", *QUICK]
-    done = subprocess.run(
-        [*MPIRUN, "-n", "1", *command(*common, DNA), ":", "-n", "1", *command(*common, *other)],
-        capture_output=True,
-        text=True,
-        env=environment(mpi=True),
-        timeout=SECONDS,
-    )
+    done = two_ranks(command(*common, DNA), command(*common, *other))
     assert done.returncode != 0
     assert done.stderr.count("seine: error") == 1
     assert says in done.stderr
@@ -210,26 +214,7 @@ def test_ranks_that_see_different_folders(tmp_path):
     write("b/g/1.fa", read(DNA))
     write("b/g/2.fa", read(DNA))
     rank = command("build", "-o", tmp_path / "x.seine", "g")
-    done = subprocess.run(
-        [
-            *MPIRUN,
-            "-n",
-            "1",
-            "-wdir",
-            tmp_path / "a",
-            *rank,
-            ":",
-            "-n",
-            "1",
-            "-wdir",
-            tmp_path / "b",
-            *rank,
-        ],
-        capture_output=True,
-        text=True,
-        env=environment(mpi=True),
-        timeout=SECONDS,
-    )
+    done = two_ranks(["-wdir", tmp_path / "a", *rank], ["-wdir", tmp_path / "b", *rank])
     assert done.returncode == 1
     assert "rank 1: disagrees with rank 0 on the input list" in done.stderr
 
@@ -239,12 +224,6 @@ def test_ranks_of_different_versions():
     program = read(first[0])
     assert b"0.1.0\0" in program
     write("older", program.replace(b"0.1.0\0", b"0.0.9\0")).chmod(0o755)
-    done = subprocess.run(
-        [*MPIRUN, "-n", "1", *first, ":", "-n", "1", "./older", *first[1:]],
-        capture_output=True,
-        text=True,
-        env=environment(mpi=True),
-        timeout=SECONDS,
-    )
+    done = two_ranks(first, ["./older", *first[1:]])
     assert done.returncode == 1
     assert "the version of seine" in done.stderr

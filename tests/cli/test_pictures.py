@@ -36,6 +36,11 @@ def test_the_heat_map_puts_kin_together(example, layout):
     assert "not a table" in plot("plot_ani.py", "samples.csv", check=False).stderr
 
 
+def test_a_matrix_of_other_queries_is_no_heat_map():
+    write("ani.tsv", "name\ta\tb\nc\t99\t98\nd\t97\t96\n")
+    assert "the same genomes" in plot("plot_ani.py", "ani.tsv", check=False).stderr
+
+
 def test_the_scaling_plot():
     seine(
         "bench",
