@@ -54,11 +54,11 @@ function(add_cli_tests label backend)
                   PYTHONDONTWRITEBYTECODE=1)
   endforeach()
 endfunction()
-add_cli_tests(product cpu index inputs bad_inputs usage ranks)
+add_cli_tests(product cpu index rates inputs bad_inputs usage ranks)
 add_cli_tests(product.threads cpu query filter samples compare outputs)
 add_cli_tests(system cpu specimens real_data accuracy failures faults scale bench hosts slurm install
               docs pictures layout)
-add_cli_tests(gpu cuda gpu query filter samples compare ranks real_data failures bench)
+add_cli_tests(gpu cuda gpu query rates filter samples compare ranks real_data failures bench)
 
 if(SEINE_FUZZ)
   foreach(target parser sheet index)
