@@ -67,6 +67,11 @@ static seine_status damaged(const seine_decoder *self, uint64_t offset, const ch
                       self->codec->name, offset, how);
 }
 
+static seine_status no_window(const seine_decoder *self, seine_error *err) {
+    return seine_fail(err, "%s: out of memory for the window that its %s stream was packed with",
+                      self->input.name, self->codec->name);
+}
+
 static seine_status truncated(const seine_decoder *self, seine_error *err) {
     return seine_fail(err, "%s: truncated: the %s stream is cut off at byte %" PRIu64,
                       self->input.name, self->codec->name, self->file_offset);
@@ -148,6 +153,7 @@ static seine_status read_member(seine_decoder *self, char *to, size_t room, size
         bool stuck = flow.in_left == had && flow.out_left == room - *size;
         self->at = self->end - flow.in_left;
         *size = room - flow.out_left;
+        if (state == SEINE_FLOW_NO_MEMORY) return no_window(self, err);
         if (state == SEINE_FLOW_DAMAGED) return damaged(self, position(self), flow.damage, err);
         self->in_member = state == SEINE_FLOW_MORE;
         if (!self->in_member || *size == room) return SEINE_OK;
@@ -192,6 +198,7 @@ seine_status seine_decode_finish(const seine_decoder *self, seine_decode_job *jo
         if (!seine_gzip.begin(&job->inflater)) return seine_no_memory(err);
         flow.in_left = seine_bgzf_size(flow.in, SEINE_BGZF_HEADER);
         seine_flow_state state = seine_gzip.decode(job->inflater, &flow);
+        if (state == SEINE_FLOW_NO_MEMORY) return no_window(self, err);
         if (state == SEINE_FLOW_DAMAGED)
             return damaged(self, job->file_offset + at, flow.damage, err);
         if (state != SEINE_FLOW_MEMBER_END || flow.in_left)

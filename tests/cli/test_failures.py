@@ -14,6 +14,7 @@ from support import (
     command,
     environment,
     fastq,
+    need_codec,
     read,
     refused,
     seine,
@@ -119,6 +120,18 @@ def test_a_device_out_of_memory():
         says="memory",
         timeout=SECONDS,
     )
+
+
+def test_a_long_zstd_window_is_read_or_blamed_on_memory():
+    def limit_memory():
+        resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
+
+    need_codec("zst")
+    # From a pipe, zstd cannot shrink the window to the content.
+    write("long.zst", subprocess.check_output(["zstd", "-qc", "--long=31"], input=read(DNA)))
+    query = ["query", "--backend", "cpu", "-t", 1, "x.seine"]
+    assert seine(*query, "long.zst").stdout == seine(*query, DNA).stdout
+    refused(*query, "long.zst", says="long.zst: out of memory", preexec_fn=limit_memory)
 
 
 @pytest.mark.parametrize("ranks,placement", [(0, "auto"), (2, "replicated"), (2, "sharded")])

@@ -21,7 +21,8 @@ static seine_flow_state decode(void *state, seine_flow *flow) {
     int result = BZ2_bzDecompress(stream);
     seine_flow_advance(flow, stream->avail_in, stream->avail_out);
     if (result == BZ_STREAM_END) return SEINE_FLOW_MEMBER_END;
-    flow->damage = result == BZ_MEM_ERROR ? "out of memory" : "invalid data or wrong CRC";
+    if (result == BZ_MEM_ERROR) return SEINE_FLOW_NO_MEMORY;
+    flow->damage = "invalid data or wrong CRC";
     return result == BZ_OK ? SEINE_FLOW_MORE : SEINE_FLOW_DAMAGED;
 }
 

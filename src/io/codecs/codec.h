@@ -13,7 +13,12 @@ typedef struct {
     const char *damage; /* set with SEINE_FLOW_DAMAGED */
 } seine_flow;
 
-typedef enum { SEINE_FLOW_MORE, SEINE_FLOW_MEMBER_END, SEINE_FLOW_DAMAGED } seine_flow_state;
+typedef enum {
+    SEINE_FLOW_MORE,
+    SEINE_FLOW_MEMBER_END,
+    SEINE_FLOW_DAMAGED,
+    SEINE_FLOW_NO_MEMORY
+} seine_flow_state;
 
 /* In a build without the library, only the name and the package are set. */
 typedef struct {

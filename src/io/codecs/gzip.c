@@ -113,6 +113,7 @@ static seine_flow_state decode(void *state, seine_flow *flow) {
     seine_flow_advance(flow, stream->avail_in, stream->avail_out);
     if (result == Z_STREAM_END) return SEINE_FLOW_MEMBER_END;
     if (result == Z_OK || result == Z_BUF_ERROR) return SEINE_FLOW_MORE;
+    if (result == Z_MEM_ERROR) return SEINE_FLOW_NO_MEMORY;
     flow->damage = stream->msg && strstr(stream->msg, " check") ? "wrong CRC" : "invalid data";
     return SEINE_FLOW_DAMAGED;
 }

@@ -20,7 +20,8 @@ static seine_flow_state decode(void *state, seine_flow *flow) {
     seine_flow_advance(flow, stream->avail_in, stream->avail_out);
     if (result == LZMA_STREAM_END) return SEINE_FLOW_MEMBER_END;
     if (result == LZMA_OK || result == LZMA_BUF_ERROR) return SEINE_FLOW_MORE;
-    flow->damage = result == LZMA_MEM_ERROR ? "out of memory" : "invalid data or wrong CRC";
+    if (result == LZMA_MEM_ERROR) return SEINE_FLOW_NO_MEMORY;
+    flow->damage = "invalid data or wrong CRC";
     return SEINE_FLOW_DAMAGED;
 }
 

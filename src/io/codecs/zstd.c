@@ -2,6 +2,7 @@
 
 #ifdef SEINE_WITH_ZSTD
 #include <zstd.h>
+#include <zstd_errors.h>
 
 static bool begin(void **state) {
     if (*state) return true;
@@ -16,6 +17,7 @@ static seine_flow_state decode(void *state, seine_flow *flow) {
     size_t result = ZSTD_decompressStream(state, &out, &in);
     seine_flow_advance(flow, in.size - in.pos, out.size - out.pos);
     if (!ZSTD_isError(result)) return result ? SEINE_FLOW_MORE : SEINE_FLOW_MEMBER_END;
+    if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation) return SEINE_FLOW_NO_MEMORY;
     flow->damage = ZSTD_getErrorName(result);
     return SEINE_FLOW_DAMAGED;
 }
