@@ -56,7 +56,8 @@ def read_ani(path: Path) -> tuple[list[str], Matrix]:
                     "not a table or matrix from `seine pairs`: the first line must name the "
                     "columns query, reference and ani, separated by tabs"
                 )
-            return from_pairs([[row[columns.index(name)] for name in PAIR_COLUMNS] for row in rows])
+            places = [columns.index(name) for name in PAIR_COLUMNS]
+            return from_pairs([[row[place] for place in places] for row in rows])
         check_count(len(header) - 1)
         named = [(row[0], [number(cell) for cell in row[1:]]) for row in rows]
     if [name for name, _ in named] != header[1:] or any(len(row) != len(named) for _, row in named):

@@ -8,6 +8,7 @@
 #include <zlib.h>
 
 #include "src/base/random.h"
+#include "src/io/codecs/codec.h"
 
 /* Codes are drawn from this many quantiles of a bucket's minimum. */
 enum { N_QUANTILES = 1 << 20, GENOME_KMERS = 4000000, N_SPECIES = 12000 };
@@ -131,15 +132,14 @@ void seine_synthetic_gzip(const seine_buffer *text, seine_buffer *out) {
 }
 
 void seine_synthetic_bgzf(const seine_buffer *text, seine_buffer *out) {
-    enum { BLOCK_INPUT = 0xFF00, SIZE_FIELD = 16 };
     gz_header header = {.extra = (Bytef *)"BC\2\0\0", .extra_len = 6};
     out->failed |= text->failed;
-    for (size_t at = 0; at < text->size; at += BLOCK_INPUT) {
+    for (size_t at = 0; at < text->size; at += SEINE_BGZF_TEXT) {
         size_t begin = out->size;
-        add_member(text->data + at, seine_min(text->size - at, BLOCK_INPUT), &header, out);
+        add_member(text->data + at, seine_min(text->size - at, SEINE_BGZF_TEXT), &header, out);
         if (out->failed) return;
         uint16_t last_byte = (uint16_t)(out->size - begin - 1);
-        memcpy(out->data + begin + SIZE_FIELD, &last_byte, sizeof last_byte);
+        memcpy(out->data + begin + SEINE_BGZF_HEADER - 2, &last_byte, sizeof last_byte);
     }
 }
 

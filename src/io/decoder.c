@@ -67,9 +67,13 @@ static seine_status damaged(const seine_decoder *self, uint64_t offset, const ch
                       self->codec->name, offset, how);
 }
 
-static seine_status no_window(const seine_decoder *self, seine_error *err) {
-    return seine_fail(err, "%s: out of memory for the window that its %s stream was packed with",
-                      self->input.name, self->codec->name);
+static seine_status check_flow(const seine_decoder *self, seine_flow_state state,
+                               const seine_flow *flow, uint64_t offset, seine_error *err) {
+    if (state == SEINE_FLOW_NO_MEMORY)
+        return seine_fail(err,
+                          "%s: out of memory for the window that its %s stream was packed with",
+                          self->input.name, self->codec->name);
+    return state == SEINE_FLOW_DAMAGED ? damaged(self, offset, flow->damage, err) : SEINE_OK;
 }
 
 static seine_status truncated(const seine_decoder *self, seine_error *err) {
@@ -153,8 +157,7 @@ static seine_status read_member(seine_decoder *self, char *to, size_t room, size
         bool stuck = flow.in_left == had && flow.out_left == room - *size;
         self->at = self->end - flow.in_left;
         *size = room - flow.out_left;
-        if (state == SEINE_FLOW_NO_MEMORY) return no_window(self, err);
-        if (state == SEINE_FLOW_DAMAGED) return damaged(self, position(self), flow.damage, err);
+        SEINE_TRY(check_flow(self, state, &flow, position(self), err));
         self->in_member = state == SEINE_FLOW_MORE;
         if (!self->in_member || *size == room) return SEINE_OK;
         if (stuck && self->input_ended) return truncated(self, err);
@@ -198,9 +201,7 @@ seine_status seine_decode_finish(const seine_decoder *self, seine_decode_job *jo
         if (!seine_gzip.begin(&job->inflater)) return seine_no_memory(err);
         flow.in_left = seine_bgzf_size(flow.in, SEINE_BGZF_HEADER);
         seine_flow_state state = seine_gzip.decode(job->inflater, &flow);
-        if (state == SEINE_FLOW_NO_MEMORY) return no_window(self, err);
-        if (state == SEINE_FLOW_DAMAGED)
-            return damaged(self, job->file_offset + at, flow.damage, err);
+        SEINE_TRY(check_flow(self, state, &flow, job->file_offset + at, err));
         if (state != SEINE_FLOW_MEMBER_END || flow.in_left)
             return damaged(self, job->file_offset + at, "a BGZF block has the wrong size", err);
     }

@@ -45,6 +45,8 @@ SEINE_MUST_CHECK seine_status seine_codec_require(const seine_codec *codec, cons
 void seine_codecs_describe(seine_buffer *out);
 
 enum { SEINE_BGZF_HEADER = 18, SEINE_BGZF_EMPTY = 28, SEINE_BGZF_MAX = 65536 };
+/* Text per block. As bgzip, so that a block that does not shrink still fits. */
+enum { SEINE_BGZF_TEXT = 0xFF00 };
 /* The size of the BGZF block that starts here; 0 if none does. */
 size_t seine_bgzf_size(const char *bytes, size_t size);
 

@@ -3,8 +3,7 @@
 
 #include "src/io/codecs/codec.h"
 
-/* As bgzip, so that a block that does not shrink still fits. */
-enum { BLOCK_INPUT = 0xFF00, TRAILER = 8 };
+enum { TRAILER = 8 };
 
 /* Also the header of every block, but for the size in bytes 16 and 17. */
 static const char end_block[SEINE_BGZF_EMPTY] =
@@ -175,8 +174,9 @@ static void encode(const char *bytes, size_t size, seine_buffer *out) {
     }
     deflater *self = open_deflater(bytes, size);
     bool whole = self != NULL;
-    for (size_t at = 0; whole && at < size; at += BLOCK_INPUT)
-        whole = add_block(self, bytes + at, size - at < BLOCK_INPUT ? size - at : BLOCK_INPUT, out);
+    for (size_t at = 0; whole && at < size; at += SEINE_BGZF_TEXT)
+        whole = add_block(self, bytes + at,
+                          size - at < SEINE_BGZF_TEXT ? size - at : SEINE_BGZF_TEXT, out);
     if (self) close_deflater(self);
     out->failed |= !whole;
 }
