@@ -38,9 +38,10 @@ if(SEINE_SANITIZE)
 endif()
 
 file(GLOB library_sources CONFIGURE_DEPENDS
-  src/base/*.c src/io/*.c src/io/codecs/*.c src/topo/*.c src/core/*.c kernels/cpu/*.c)
+  kernels/cpu/*.c src/base/*.c src/io/*.c src/io/codecs/*.c src/topo/*.c src/runtime/*.c
+  src/stages/*.c src/index/*.c src/build/*.c src/reads/*.c src/compare/*.c)
 add_library(seine_objects OBJECT ${library_sources}
-  mpi/deal.c mpi/device_exchange.c mpi/nccl.c mpi/ranks.c)
+  mpi/device_exchange.c mpi/nccl.c mpi/ranks.c)
 target_link_libraries(seine_objects PRIVATE seine_settings)
 set(objects $<TARGET_OBJECTS:seine_objects>)
 

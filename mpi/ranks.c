@@ -5,7 +5,7 @@
 
 #include "seine_mpi.h"
 #include "src/base/clock.h"
-#include "src/core/context.h"
+#include "src/runtime/context.h"
 
 /* MPI counts are int, and one large reduction is far slower than the same in pieces. */
 enum { PIECE_BYTES = 1 << 20, ALARM_TAG = 0 };

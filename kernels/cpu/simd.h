@@ -3,7 +3,7 @@
 #ifndef SEINE_CPU_SIMD_H
 #define SEINE_CPU_SIMD_H
 
-#include "src/base/backend.h"
+#include "kernels/backend/backend.h"
 
 /* Offsets within a FASTQ record of four plain lines. */
 typedef struct {

@@ -1,5 +1,5 @@
 /* Stands in for the CUDA backend in a build without the toolkit. */
-#include "src/base/backend.h"
+#include "kernels/backend/backend.h"
 
 seine_status seine_cuda_open(seine_device *device, unsigned local_rank, bool *suspect,
                              seine_error *err) {

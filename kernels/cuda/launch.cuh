@@ -3,7 +3,7 @@
 
 #include <cuda_runtime.h>
 
-#include "src/base/backend.h"
+#include "kernels/backend/backend.h"
 
 namespace seine {
 

@@ -2,7 +2,7 @@
 #ifndef SEINE_BASE_COMM_H
 #define SEINE_BASE_COMM_H
 
-#include "src/base/backend.h"
+#include "kernels/backend/backend.h"
 
 typedef struct seine_comm seine_comm;
 

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "src/core/report.h"
+#include "src/runtime/report.h"
 
 static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place) {
     (void)facts, (void)kind, (void)place;

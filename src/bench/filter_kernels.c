@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "src/bench/resident.h"
-#include "src/core/sizing.h"
+#include "src/index/sizing.h"
 
 typedef struct {
     uint64_t count;

@@ -3,7 +3,7 @@
 #define SEINE_BENCH_RESIDENT_H
 
 #include "src/bench/bench.h"
-#include "src/core/index.h"
+#include "src/index/index.h"
 
 /* Starts zeroed but for `bench`. */
 typedef struct {

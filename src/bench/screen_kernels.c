@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "src/bench/resident.h"
-#include "src/core/judge.h"
+#include "src/reads/judge.h"
 
 typedef struct {
     uint32_t n_units;

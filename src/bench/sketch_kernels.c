@@ -3,7 +3,7 @@
 
 #include "src/bench/resident.h"
 #include "src/bench/synthetic.h"
-#include "src/core/sketching.h"
+#include "src/index/sketching.h"
 
 /* The setting that cuDDL publishes its figures for. */
 enum { SKETCH_K = 25, BUCKETS = 2048, GENOME_SYMBOLS = 4096 * SEINE_GROUP_SYMBOLS };

@@ -2,7 +2,7 @@
 #ifndef SEINE_BENCH_SYNTHETIC_H
 #define SEINE_BENCH_SYNTHETIC_H
 
-#include "src/core/index.h"
+#include "src/index/index.h"
 
 /* Clustered is shaped like RefSeq's bacteria, whose r-th largest species has a share of 0.1 / r.
  * Redundant is four species of equal size. Members lie in random order, at about 99% ANI. */

@@ -1,5 +1,5 @@
 /* Naming the things that are given as sequence by mistake. */
-#include "src/io/parser.h"
+#include "src/stages/parser.h"
 
 #define MAGIC(text) text, sizeof(text) - 1
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "src/base/text.h"
-#include "src/io/parser.h"
+#include "src/stages/parser.h"
 
 typedef struct {
     seine_buffer text;

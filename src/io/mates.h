@@ -2,7 +2,7 @@
 #ifndef SEINE_IO_MATES_H
 #define SEINE_IO_MATES_H
 
-#include "src/io/ring.h"
+#include "src/stages/ring.h"
 
 /* Equal names (as Casava and SRA write them), or equal but for a last /1 and /2, .1 and .2, or the
  * same after _, - or :. 10x Genomics calls the second mate 3. */

@@ -1,6 +1,6 @@
 /* Any file is refused as an index, or can be loaded and used. Checksums are mended first, as far as
  * the header allows, so that the fuzzer gets past them. */
-#include "src/io/index_file.h"
+#include "src/index/index_file.h"
 #include "tests/fuzz/memory_file.h"
 
 static void mend(char *bytes, size_t size) {

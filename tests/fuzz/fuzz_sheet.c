@@ -1,6 +1,6 @@
 /* Any file is refused as a sheet, or gives rows that are safe to make file names from. */
 #include "src/io/lines.h"
-#include "src/io/sheet.h"
+#include "src/reads/sheet.h"
 #include "tests/fuzz/memory_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

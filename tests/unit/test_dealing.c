@@ -1,8 +1,8 @@
 /* How blocks, files and batches are spread over ranks. */
 #include <math.h>
 
-#include "mpi/deal.h"
-#include "src/core/index.h"
+#include "src/base/deal.h"
+#include "src/index/index.h"
 #include "tests/unit/support.h"
 
 static int ascending(const void *left, const void *right) {

@@ -1,8 +1,8 @@
 /* Sketching and comparing against scalar oracles. */
 #include <stdio.h>
 
-#include "src/core/comparison.h"
-#include "src/core/sketching.h"
+#include "src/compare/comparison.h"
+#include "src/index/sketching.h"
 #include "tests/unit/oracle.h"
 #include "tests/unit/support.h"
 

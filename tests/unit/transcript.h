@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#include "src/io/parser.h"
+#include "src/stages/parser.h"
 
 static inline void transcribe_letters(void *out, const char *letters, size_t size,
                                       size_t n_line_ends) {

@@ -1,0 +1,42 @@
+#include "src/base/deal.h"
+
+#include <stdlib.h>
+
+#include "kernels/math/bits.h"
+
+static int larger_first(const void *left, const void *right) {
+    const seine_share *a = left, *b = right;
+    if (a->size != b->size) return a->size > b->size ? -1 : 1;
+    return a->item < b->item ? -1 : a->item > b->item;
+}
+
+bool seine_deal(seine_share *shares, size_t n_shares, int n_ranks) {
+    uint64_t *loads = calloc((size_t)n_ranks, sizeof *loads);
+    if (!loads) return false;
+    qsort(shares, n_shares, sizeof *shares, larger_first);
+    for (size_t i = 0; i < n_shares; i++) {
+        if (shares[i].rank < 0) {
+            shares[i].rank = 0;
+            for (int rank = 1; rank < n_ranks; rank++)
+                if (loads[rank] < loads[shares[i].rank]) shares[i].rank = rank;
+        }
+        loads[shares[i].rank] += shares[i].size + 1;
+    }
+    free(loads);
+    return true;
+}
+
+uint64_t seine_deal_transfer(const uint64_t *loads, int n_ranks, int from, int to) {
+    uint64_t total = 0, surplus_begin = 0, deficit_begin = 0;
+    for (int rank = 0; rank < n_ranks; rank++)
+        total += loads[rank];
+    uint64_t mean = total / (uint64_t)n_ranks;
+    if (loads[from] <= mean || loads[to] >= mean) return 0;
+    for (int rank = 0; rank < n_ranks; rank++) {
+        if (rank < from && loads[rank] > mean) surplus_begin += loads[rank] - mean;
+        if (rank < to && loads[rank] < mean) deficit_begin += mean - loads[rank];
+    }
+    uint64_t begin = seine_max(surplus_begin, deficit_begin);
+    uint64_t end = seine_min(surplus_begin + loads[from] - mean, deficit_begin + mean - loads[to]);
+    return end > begin ? end - begin : 0;
+}

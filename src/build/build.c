@@ -1,0 +1,145 @@
+/* Building an index from files. */
+#include <inttypes.h>
+
+#include "src/base/text.h"
+#include "src/build/dry_run.h"
+#include "src/build/passes.h"
+#include "src/build/references.h"
+#include "src/runtime/report.h"
+
+typedef struct {
+    seine_context *context;
+    const seine_build_options *options;
+    seine_index *index;
+    seine_listing files;
+    seine_outputs outputs;
+    seine_store store;
+    seine_kmer_set excluded;
+    seine_buffer skipped;
+} build;
+
+static seine_status open_outputs(build *self, seine_error *err) {
+    const seine_build_options *options = self->options;
+    if (!seine_is_root(self->context)) return SEINE_OK;
+    seine_claims claims = {.refuse_stdout = seine_has_peers(self->context)};
+    seine_claim_listing(&claims, &options->inputs, &self->files);
+    seine_claim_inputs(&claims, options->exclude);
+    seine_claim_inputs(&claims, options->blacklist);
+    seine_claim_output(&claims, options->index_path);
+    SEINE_TRY(seine_open_outputs(&self->outputs, &claims, NULL, 0, options->summary_path, err));
+    return seine_index_output(self->context, &self->outputs, options->index_path, err);
+}
+
+/* With a rate to reach, the size depends on how redundant the genomes are, so only a warning can
+ * come before they are read. */
+static seine_status check_fit(build *self, seine_error *err) {
+    const seine_params *params = &self->index->params;
+    uint64_t filter_bytes = seine_estimate_build(params, &self->files).filter_bytes;
+    bool sharded;
+    if (params->no_filter || !seine_choose_placement(self->context, filter_bytes, 0, &sharded, err))
+        return SEINE_OK;
+    if (params->size_bytes) return SEINE_FAILED;
+    if (seine_is_root(self->context))
+        seine_say(self->context, SEINE_WARNING, "unless the references share many k-mers, %.2000s",
+                  err->message);
+    return SEINE_OK;
+}
+
+static seine_status read_kmer_sets(build *self, seine_error *err) {
+    seine_index *index = self->index;
+    seine_kmer_set blacklist = {.shape = seine_sketch_shape(&index->params)};
+    seine_phase_begin(self->context, SEINE_PHASE_READ, 0);
+    seine_status status =
+        seine_kmer_set_read(&blacklist, self->context, self->options->blacklist, err);
+    seine_kmer_set_list(&blacklist, &index->blacklist);
+    seine_kmer_set_free(&blacklist);
+    SEINE_TRY(status);
+    SEINE_TRY(seine_buffer_check(&index->blacklist, err));
+    self->excluded.shape = index->filter.shape;
+    return seine_kmer_set_read(&self->excluded, self->context, self->options->exclude, err);
+}
+
+static seine_status check_same_params(seine_context *context, const seine_params *params,
+                                      seine_error *err) {
+    double values[] = {
+        params->alphabet,    params->k,          params->smer,     params->minimizer,
+        params->hashes,      params->forward,    params->fpr,      (double)params->size_bytes,
+        params->no_overflow, params->per_record, params->sketch_k, params->sketch_size};
+    return seine_context_check_same(context, values, sizeof values, "the parameters", err);
+}
+
+static seine_status run(build *self, seine_params params, seine_error *err) {
+    seine_context *context = self->context;
+    const seine_build_options *options = self->options;
+    seine_status status = seine_params_resolve(&params, err);
+    if (!status && params.no_filter && options->exclude.count)
+        status = seine_invalid(
+            err, "--exclude acts on the filter; --blacklist keeps k-mers out of sketches");
+    if (!status) status = seine_index_new(context, &params, &self->index, err);
+    SEINE_TRY(seine_agree(context, status, err));
+    SEINE_TRY(check_same_params(context, &params, err));
+    SEINE_TRY(seine_inputs_list(context, &options->inputs, true, &self->files, err));
+    SEINE_TRY(check_fit(self, err));
+    SEINE_TRY(seine_agree(context, open_outputs(self, err), err));
+    SEINE_TRY(seine_agree(context, read_kmer_sets(self, err), err));
+
+    seine_store_init(&self->store, context, self->index->filter.shape.symbol_bits);
+    seine_references references = {self->index,
+                                   &self->files,
+                                   params.per_record,
+                                   options->skip_empty,
+                                   params.no_filter ? NULL : &self->store,
+                                   &self->excluded,
+                                   &self->skipped};
+    SEINE_TRY(seine_references_read(&references, err));
+    seine_kmer_set_free(&self->excluded);
+    if (!seine_n_genomes(self->index)) return seine_fail(err, "no reference has any k-mers");
+    if (!params.no_filter) SEINE_TRY(seine_filter_build(self->index, &self->store, err));
+    seine_store_free(&self->store);
+    return options->index_path
+               ? seine_index_write(self->index, &self->outputs, options->index_path, err)
+               : SEINE_OK;
+}
+
+static json_t *summary_of(const build *self) {
+    seine_index_info info = seine_index_describe(self->index);
+    json_t *skipped = json_array();
+    for (size_t at = 0; at < self->skipped.size; at += strlen(self->skipped.data + at) + 1)
+        json_array_append_new(skipped, seine_json_name(self->skipped.data + at));
+    return json_pack("{s:s, s:o, s:o, s:o, s:o, s:f, s:o}", "command", "build", "index",
+                     seine_json_name(self->options->index_path), "genomes",
+                     seine_json_count(info.n_genomes), "distinct_kmers",
+                     seine_json_count(info.distinct_kmers), "filter_bytes",
+                     seine_json_count(info.main_bytes + info.overflow_bytes), "fpr", info.fpr,
+                     "skipped", skipped);
+}
+
+static void say_result(const build *self) {
+    seine_index_info info = seine_index_describe(self->index);
+    const char *plural = info.n_genomes > 1 ? "s" : "";
+    if (info.params.no_filter)
+        seine_say(self->context, SEINE_NOTE, "sketched %" PRIu64 " genome%s", info.n_genomes,
+                  plural);
+    else
+        seine_say(self->context, SEINE_NOTE,
+                  "indexed %" PRIu64 " genome%s: %" PRIu64
+                  " distinct k-mers in %s, false-positive rate %.2g",
+                  info.n_genomes, plural, info.distinct_kmers,
+                  seine_format_size(info.main_bytes + info.overflow_bytes).text, info.fpr);
+}
+
+seine_status seine_index_build(seine_context *context, const seine_params *params,
+                               const seine_build_options *options, seine_index **index,
+                               seine_error *err) {
+    build self = {.context = context, .options = options, .outputs = seine_outputs_of(context)};
+    seine_status status = run(&self, *params, err);
+    status = seine_conclude(context, status, &self.outputs, status ? NULL : summary_of(&self), err);
+    if (!status && seine_is_root(context)) say_result(&self);
+    seine_store_free(&self.store);
+    seine_kmer_set_free(&self.excluded);
+    seine_listing_free(&self.files);
+    seine_buffer_free(&self.skipped);
+    if (status || !index) seine_index_close(self.index);
+    if (index) *index = status ? NULL : self.index;
+    return status;
+}

@@ -1,0 +1,121 @@
+/* Self-sizing: count, size, fill both tiers, measure, and try again larger if that missed. */
+#include "src/build/passes.h"
+
+enum { MOST_ATTEMPTS = 6 };
+
+/* Enough probes for some 600 false hits at the target. They come in runs, so the error is near 7%;
+ * a rate is accepted only when it is twice that below the target. */
+static const double FALSE_HITS_WANTED = 640, ACCEPTED_SHARE = 0.85, AIMED_SHARE = 0.65;
+
+static seine_status fill_overflow(seine_index *index, seine_store *store, double fpr,
+                                  uint64_t n_blocks, seine_error *err) {
+    seine_filter *filter = &index->filter;
+    seine_fill_histogram fills;
+    SEINE_TRY(seine_pass_count_fills(index, fills, err));
+    if (n_blocks) {
+        filter->crowded_above =
+            seine_best_threshold(&filter->shape, fills, index->distinct_kmers, n_blocks);
+    } else {
+        seine_overflow_plan plan = seine_plan_overflow(&filter->shape, fills, fpr);
+        uint64_t n_crowded = 0;
+        filter->crowded_above = plan.crowded_above;
+        if (plan.crowded_above < SEINE_BLOCK_BITS)
+            SEINE_TRY(seine_pass_count(index, store, true, &n_crowded, err));
+        n_blocks = seine_blocks_for(n_crowded, plan.bits_per_entry);
+    }
+    SEINE_TRY(seine_agree(index->context,
+                          seine_tier_alloc(index, SEINE_SECTION_OVERFLOW, n_blocks, err), err));
+    if (filter->crowded_above == SEINE_BLOCK_BITS) return SEINE_OK;
+    return seine_pass_insert(index, store, SEINE_SECTION_OVERFLOW, err);
+}
+
+/* `n_overflow` is 0 to size that tier for `fpr`. */
+static seine_status fill_tiers(seine_index *index, seine_store *store, uint64_t n_main,
+                               uint64_t n_overflow, double fpr, seine_error *err) {
+    seine_context *context = index->context;
+    bool with_overflow = !index->params.no_overflow;
+    /* Repeats can make an overflow tier a quarter of the main one. */
+    uint64_t spare = with_overflow && !n_overflow ? n_main / 4 * SEINE_BLOCK_BYTES : 0;
+    seine_phase_begin(context, SEINE_PHASE_INSERT, 0);
+    SEINE_TRY(seine_choose_placement(context, (n_main + n_overflow) * SEINE_BLOCK_BYTES, spare,
+                                     &index->sharded, err));
+    seine_status status = seine_tier_alloc(index, SEINE_SECTION_OVERFLOW, 0, err);
+    if (!status) status = seine_tier_alloc(index, SEINE_SECTION_MAIN, n_main, err);
+    SEINE_TRY(seine_agree(context, status, err));
+    index->filter.crowded_above = SEINE_BLOCK_BITS;
+    SEINE_TRY(seine_pass_insert(index, store, SEINE_SECTION_MAIN, err));
+    return with_overflow ? fill_overflow(index, store, fpr, n_overflow, err) : SEINE_OK;
+}
+
+/* With a small k some random k-mers really are in the references. Their expected share is taken
+ * off, and `doubt` is three standard errors of it. */
+static seine_status measure(seine_index *index, double target, double *rate, double *doubt,
+                            seine_error *err) {
+    const seine_shape *shape = &index->filter.shape;
+    uint64_t n_hits;
+    index->fpr_probes =
+        seine_min(seine_max((uint64_t)(FALSE_HITS_WANTED / target), 1 << 22), 1ULL << 32);
+    SEINE_TRY(seine_pass_probe(index, &index->fpr_probes, &n_hits, err));
+    double present = (double)index->distinct_kmers / seine_kmer_space(shape, shape->k);
+    if (present > 0.99) present = 0.99;
+    double false_hits = ((double)n_hits - present * (double)index->fpr_probes) / (1 - present);
+    index->fpr_false_hits =
+        false_hits > 0 ? seine_min((uint64_t)(false_hits + 0.5), index->fpr_probes) : 0;
+    *rate = (double)index->fpr_false_hits / (double)index->fpr_probes;
+    *doubt = 0.012 * present / (1 - present);
+    return SEINE_OK;
+}
+
+static seine_status build_to_size(seine_index *index, seine_store *store, seine_error *err) {
+    uint64_t n_blocks = index->params.size_bytes / SEINE_BLOCK_BYTES;
+    uint64_t n_overflow = index->params.no_overflow ? 0 : n_blocks / 8;
+    double rate, doubt;
+    SEINE_TRY(fill_tiers(index, store, n_blocks - n_overflow, n_overflow, 0, err));
+    SEINE_TRY(measure(index, 1e-5, &rate, &doubt, err));
+    if (rate > 0.01 && seine_is_root(index->context))
+        seine_say(index->context, SEINE_WARNING, "at this --size the false-positive rate is %.2g",
+                  rate);
+    return SEINE_OK;
+}
+
+static seine_status build_to_rate(seine_index *index, seine_store *store, seine_error *err) {
+    const seine_params *params = &index->params;
+    double bits =
+        seine_forecast_size(&index->filter.shape, params->fpr, !params->no_overflow).main_bits;
+    double planned = params->fpr, rate = 0, doubt = 0, last_rate = 0, growth = 0;
+    for (int attempt = 1;; attempt++) {
+        SEINE_TRY(fill_tiers(index, store, seine_blocks_for(index->distinct_kmers, bits), 0,
+                             planned, err));
+        SEINE_TRY(measure(index, params->fpr, &rate, &doubt, err));
+        if (rate <= ACCEPTED_SHARE * params->fpr + doubt) return SEINE_OK;
+        /* Saturated blocks and short s-mers set a floor that memory does not lower. */
+        bool stalled = attempt > 1 && rate > 2 * params->fpr && rate * growth > last_rate;
+        if (stalled || attempt == MOST_ATTEMPTS) break;
+        double excess = rate / (AIMED_SHARE * params->fpr);
+        growth = excess > 16                         ? 1.5
+                 : excess > 4                        ? 1.25
+                 : excess > 2 || params->no_overflow ? 1.12
+                                                     : 1.02;
+        bits *= growth;
+        planned /= excess < 8 ? excess : 8;
+        last_rate = rate;
+    }
+    if (rate > params->fpr + doubt && seine_is_root(index->context))
+        seine_say(index->context, SEINE_WARNING,
+                  "the false-positive rate is %.2g, above --fpr %.2g, and more memory hardly "
+                  "lowers it; %s",
+                  rate, params->fpr,
+                  params->no_overflow ? "drop --no-overflow"
+                                      : "try a longer --smer or --minimizer");
+    return SEINE_OK;
+}
+
+seine_status seine_filter_build(seine_index *index, seine_store *store, seine_error *err) {
+    SEINE_TRY(seine_store_balance(store, err));
+    SEINE_TRY(seine_pass_count(index, store, false, &index->distinct_kmers, err));
+    if (!index->params.minimizer)
+        index->params.minimizer = seine_auto_minimizer(&index->filter.shape, index->distinct_kmers);
+    index->filter.shape = seine_filter_shape(&index->params);
+    return index->params.size_bytes ? build_to_size(index, store, err)
+                                    : build_to_rate(index, store, err);
+}

@@ -1,0 +1,117 @@
+#include "src/build/references.h"
+
+#include <stdlib.h>
+
+#include "src/base/deal.h"
+
+typedef struct {
+    const seine_references *references;
+    seine_kmer_set blacklist;
+    seine_share *shares; /* this rank's files, largest first */
+    size_t n_shares;
+    _Atomic size_t n_taken;
+    unsigned read_ahead_threads;
+    pthread_mutex_t lock;
+    seine_buffer entries;
+} reading;
+
+static seine_status read_files(void *shared, unsigned worker, seine_error *err) {
+    reading *self = shared;
+    seine_reference_reader *reader = NULL;
+    const seine_buffer *entries;
+    seine_status status =
+        seine_reference_reader_open(self->references, &self->blacklist, worker, &reader, err);
+    for (size_t i; !status && (i = self->n_taken++) < self->n_shares;)
+        status = seine_reference_reader_read(reader, self->shares[i].item, self->read_ahead_threads,
+                                             err);
+    if (!status) status = seine_reference_reader_finish(reader, &entries, err);
+    pthread_mutex_lock(&self->lock);
+    if (!status) seine_buffer_add(&self->entries, entries->data, entries->size);
+    pthread_mutex_unlock(&self->lock);
+    seine_reference_reader_close(reader);
+    return status;
+}
+
+static seine_status read_own_files(reading *self, seine_error *err) {
+    const seine_listing *files = self->references->files;
+    const seine_index *index = self->references->index;
+    seine_context *context = index->context;
+    size_t n_files = seine_listing_count(files);
+    for (size_t i = 0; i < SEINE_COUNT(uint64_t, index->blacklist); i++)
+        SEINE_TRY(
+            seine_kmer_set_add(&self->blacklist, SEINE_ITEMS(uint64_t, index->blacklist)[i], err));
+    if (!(self->shares = calloc(n_files, sizeof *self->shares))) return seine_no_memory(err);
+    /* Streams stay on rank 0 and go first, in the order given, which is how one writer fills them.
+     */
+    for (size_t i = 0; i < n_files; i++) {
+        bool stream = seine_listing_size(files, i) == SEINE_STREAM_SIZE;
+        self->shares[i] =
+            (seine_share){i, stream ? 1ULL << 44 : seine_listing_size(files, i), stream ? 0 : -1};
+    }
+    if (!seine_deal(self->shares, n_files, context->comm->size)) return seine_no_memory(err);
+    uint64_t own_bytes = 0;
+    for (size_t i = 0; i < n_files; i++) {
+        if (self->shares[i].rank != context->comm->rank) continue;
+        own_bytes += self->shares[i].size;
+        self->shares[self->n_shares++] = self->shares[i];
+    }
+    seine_phase_begin(context, SEINE_PHASE_READ, seine_listing_bytes(files) ? own_bytes : 0);
+    if (!self->n_shares) return SEINE_OK;
+    /* Threads that have no file of their own decode ahead for those that do. */
+    unsigned n_workers = (unsigned)seine_max(1, seine_min(context->n_threads, self->n_shares));
+    self->read_ahead_threads = context->n_threads / n_workers - 1;
+    return seine_run_workers(context, n_workers, read_files, self, err);
+}
+
+static int in_input_order(const void *left, const void *right) {
+    const seine_genome_entry *a = *(const seine_genome_entry *const *)left,
+                             *b = *(const seine_genome_entry *const *)right;
+    if (a->file != b->file) return a->file < b->file ? -1 : 1;
+    return (a->position > b->position) - (a->position < b->position);
+}
+
+static seine_status add_genome(const seine_references *references, const seine_genome_entry *entry,
+                               seine_error *err) {
+    const char *name = (const char *)(entry + 1);
+    if (!entry->usability)
+        return seine_index_add_row(references->index, name, entry->counts,
+                                   (const uint16_t *)(name + entry->name_bytes), err);
+    seine_buffer_add_string(references->skipped, name);
+    if (seine_is_root(references->index->context))
+        seine_say(references->index->context, SEINE_WARNING, "skipped %s, which %s", name,
+                  seine_usability_text((seine_usability)entry->usability));
+    return SEINE_OK;
+}
+
+static seine_status add_genomes(const reading *self, seine_error *err) {
+    typedef const seine_genome_entry *pointer;
+    seine_buffer order = {0};
+    for (size_t at = 0; at < self->entries.size;) {
+        pointer entry = (pointer)(self->entries.data + at);
+        seine_buffer_add(&order, &entry, sizeof(pointer));
+        at += entry->size_bytes;
+    }
+    seine_status status = seine_buffer_check(&order, err);
+    if (order.size) qsort(order.data, SEINE_COUNT(pointer, order), sizeof(pointer), in_input_order);
+    for (size_t i = 0; !status && i < SEINE_COUNT(pointer, order); i++)
+        status = add_genome(self->references, SEINE_ITEMS(pointer, order)[i], err);
+    seine_buffer_free(&order);
+    return status;
+}
+
+seine_status seine_references_read(const seine_references *references, seine_error *err) {
+    seine_context *context = references->index->context;
+    reading self = {.references = references,
+                    .blacklist.shape = seine_sketch_shape(&references->index->params),
+                    .lock = PTHREAD_MUTEX_INITIALIZER};
+    seine_status status = read_own_files(&self, err);
+    /* Waiting for slower ranks is not reading, and would hide the imbalance. */
+    seine_phase_end(context);
+    status = seine_agree(context, status, err);
+    if (!status) status = seine_gather_buffers(context, &self.entries, err);
+    if (!status) status = seine_agree(context, add_genomes(&self, err), err);
+    seine_kmer_set_free(&self.blacklist);
+    seine_buffer_free(&self.entries);
+    free(self.shares);
+    return status;
+}

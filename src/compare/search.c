@@ -1,0 +1,65 @@
+/* Gathering the queries of a search, from sequence files and indexes, in the order given. */
+#include "src/compare/compare_table.h"
+#include "src/build/references.h"
+#include "src/runtime/report.h"
+
+static seine_status add_index(seine_index *queries, const char *path, seine_error *err) {
+    seine_index *more = NULL;
+    SEINE_TRY(seine_index_open(queries->context, path, &more, err));
+    seine_status status = seine_index_append(queries, more, err);
+    seine_index_close(more);
+    return seine_agree(queries->context, status, err);
+}
+
+/* Sketches the files that have gathered, and forgets them. */
+static seine_status add_files(seine_index *queries, seine_listing *files, bool per_record,
+                              seine_error *err) {
+    seine_status status = seine_agree(
+        queries->context,
+        files->files.failed || files->paths.failed ? seine_no_memory(err) : SEINE_OK, err);
+    seine_references references = {.index = queries, .files = files, .per_record = per_record};
+    if (!status && seine_listing_count(files)) status = seine_references_read(&references, err);
+    seine_listing_free(files);
+    return status;
+}
+
+static seine_status add_queries(seine_index *queries, const seine_listing *all, bool per_record,
+                                seine_error *err) {
+    seine_listing files = {0};
+    seine_buffer is_index = {0};
+    for (size_t i = 0; seine_is_root(queries->context) && i < seine_listing_count(all); i++)
+        seine_buffer_add_char(&is_index, (char)(seine_listing_size(all, i) != SEINE_STREAM_SIZE &&
+                                                seine_is_index_file(seine_listing_path(all, i))));
+    seine_status status = seine_broadcast_buffer(queries->context, &is_index, 0, err);
+    for (size_t i = 0; !status && i < is_index.size; i++) {
+        if (!is_index.data[i]) {
+            seine_listing_add(&files, seine_listing_path(all, i), seine_listing_size(all, i));
+            continue;
+        }
+        status = add_files(queries, &files, per_record, err);
+        if (!status) status = add_index(queries, seine_listing_path(all, i), err);
+    }
+    seine_buffer_free(&is_index);
+    return status ? status : add_files(queries, &files, per_record, err);
+}
+
+seine_status seine_search(seine_index *index, const seine_inputs *inputs, bool per_record,
+                          const seine_compare_options *options, seine_error *err) {
+    seine_context *context = index->context;
+    if (options->format == SEINE_PHYLIP)
+        return seine_invalid(
+            err, "a PHYLIP matrix is square, so it comes from `pairs`; `merge` joins indexes");
+    seine_outputs outputs = seine_outputs_of(context);
+    seine_listing files = {0};
+    seine_claims claims = {0};
+    seine_index *queries = NULL;
+    seine_status status = seine_inputs_list(context, inputs, true, &files, err);
+    if (!status && seine_is_root(context)) seine_claim_listing(&claims, inputs, &files);
+    if (!status) status = seine_table_open(index, options, &claims, &outputs, err);
+    if (!status) status = seine_agree(context, seine_index_new_like(index, &queries, err), err);
+    if (!status) status = add_queries(queries, &files, per_record, err);
+    status = seine_table_write(queries, index, options, &outputs, status, err);
+    seine_index_close(queries);
+    seine_listing_free(&files);
+    return status;
+}

@@ -1,0 +1,100 @@
+#include "src/compare/strip_runner.h"
+
+enum { LEAST_BUFFERED_PAIRS = 1 << 18 };
+
+/* A whole query always fits. */
+static uint64_t buffered_pairs(const seine_comparison *comparison, uint32_t max_rows) {
+    return seine_min(seine_max(comparison->strip.stride, LEAST_BUFFERED_PAIRS),
+                     max_rows * comparison->strip.stride);
+}
+
+static uint64_t result_words(const seine_comparison *comparison, uint32_t max_rows) {
+    return max_rows * (comparison->strip.stride + comparison->strip.stride / 64);
+}
+
+uint64_t seine_strip_runner_bytes(const seine_comparison *comparison, uint32_t max_rows) {
+    return result_words(comparison, max_rows) * sizeof(uint64_t) +
+           buffered_pairs(comparison, max_rows) * sizeof(seine_pair) + 16384;
+}
+
+seine_status seine_strip_runner_init(seine_strip_runner *self, const seine_comparison *comparison,
+                                     uint32_t max_rows, seine_error *err) {
+    seine_context *context = comparison->context;
+    self->comparison = comparison;
+    SEINE_TRY(context->backend->stream_open(&context->device, NULL, &self->stream, err));
+    SEINE_TRY(seine_memory_alloc(context, &self->results,
+                                 result_words(comparison, max_rows) * sizeof(uint64_t),
+                                 SEINE_FOR_WORK, err));
+    SEINE_TRY(seine_mirror_reserve(context, &self->n_kept, max_rows * sizeof(uint32_t), err));
+    SEINE_TRY(seine_mirror_reserve(context, &self->pairs,
+                                   buffered_pairs(comparison, max_rows) * sizeof(seine_pair), err));
+    self->strip = comparison->strip;
+    self->strip.kept = self->results.at;
+    self->strip.cells = self->strip.kept + max_rows * (self->strip.stride / 64);
+    self->strip.n_kept = self->n_kept.device;
+    return SEINE_OK;
+}
+
+void seine_strip_runner_free(seine_strip_runner *self) {
+    if (!self->comparison) return;
+    seine_context *context = self->comparison->context;
+    context->backend->stream_close(self->stream);
+    seine_memory_free(context, &self->results);
+    seine_mirror_free(context, &self->n_kept);
+    seine_mirror_free(context, &self->pairs);
+    *self = (seine_strip_runner){0};
+}
+
+static uint32_t capacity_of(const seine_strip_runner *self) {
+    return (uint32_t)(self->pairs.size_bytes / sizeof(seine_pair));
+}
+
+void seine_strip_begin(seine_strip_runner *self, uint32_t first_query, uint32_t n_queries) {
+    seine_context *context = self->comparison->context;
+    uint64_t n_partners = self->strip.references.n_rows - (self->strip.space != SEINE_ALL_PAIRS);
+    uint64_t n_earlier = self->strip.space == SEINE_LATER_PAIRS
+                             ? (2ULL * first_query + n_queries - 1) * n_queries / 2
+                             : 0;
+    self->strip.first_query = first_query;
+    self->strip.n_queries = n_queries;
+    self->next_row = 0;
+    context->backend->compare(self->stream, &self->strip);
+    /* Queued now, the listing does not have to wait behind later strips. */
+    context->backend->collect(self->stream, &self->strip, 0, capacity_of(self), self->pairs.device);
+    seine_download(context, self->stream, &self->n_kept, self->n_kept.host,
+                   n_queries * sizeof(uint32_t));
+    seine_count(context, SEINE_COUNT_BATCHES, 1);
+    seine_count(context, SEINE_COUNT_PAIRS, n_queries * n_partners - n_earlier);
+}
+
+seine_status seine_strip_next(seine_strip_runner *self, seine_pair_tile *tile, seine_error *err) {
+    seine_context *context = self->comparison->context;
+    const uint32_t *n_kept = self->n_kept.host;
+    uint32_t first = self->next_row;
+    if (first == 0) SEINE_TRY(seine_wait(context, self->stream, err));
+    *tile = (seine_pair_tile){(unsigned)context->comm->rank,
+                              self->strip.first_query + first,
+                              0,
+                              0,
+                              self->pairs.device,
+                              self->stream->native,
+                              self};
+    while (self->next_row < self->strip.n_queries &&
+           tile->n_pairs + n_kept[self->next_row] <= capacity_of(self))
+        tile->n_pairs += n_kept[self->next_row++];
+    tile->n_queries = self->next_row - first;
+    if (first && tile->n_pairs)
+        context->backend->collect(self->stream, &self->strip, first, capacity_of(self),
+                                  self->pairs.device);
+    return SEINE_OK;
+}
+
+seine_status seine_tile_download(const seine_pair_tile *tile, const seine_pair **pairs,
+                                 seine_error *err) {
+    seine_strip_runner *self = tile->owner;
+    *pairs = self->pairs.host;
+    if (!tile->n_pairs) return SEINE_OK;
+    seine_download(self->comparison->context, self->stream, &self->pairs, self->pairs.host,
+                   tile->n_pairs * sizeof **pairs);
+    return seine_wait(self->comparison->context, self->stream, err);
+}

@@ -1,0 +1,29 @@
+/* Applying a batch to the filter, wherever its blocks are. A replica serves a worker on its own
+ * stream. Shards serve all ranks' batches together, in rounds run by the calling thread. */
+#ifndef SEINE_INDEX_FILTER_SERVICE_H
+#define SEINE_INDEX_FILTER_SERVICE_H
+
+#include "src/index/index.h"
+#include "src/runtime/workspace.h"
+
+typedef enum {
+    SEINE_INSERT,
+    SEINE_FIND_CROWDED, /* into `doubtful` */
+    SEINE_INSERT_CROWDED,
+    SEINE_LOOK_UP /* into `hits` */
+} seine_filter_op;
+
+typedef struct seine_service seine_service;
+
+/* May run on another thread, so it makes no collective call. */
+typedef seine_status (*seine_service_body)(seine_service *service, void *user, seine_error *err);
+
+/* Runs `body`, whose workers may apply `op` until it returns. Collective. */
+SEINE_MUST_CHECK seine_status seine_filter_serve(seine_index *index, seine_filter_op op,
+                                                 seine_service_body body, void *user,
+                                                 seine_error *err);
+/* On an uploaded batch. The result is there, in the order of the lane's stream. */
+SEINE_MUST_CHECK seine_status seine_filter_apply(seine_service *service, seine_lane *lane,
+                                                 seine_error *err);
+
+#endif

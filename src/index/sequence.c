@@ -1,0 +1,188 @@
+/* Inserting, looking up and sketching sequence that the caller already has in memory. */
+#include <stdlib.h>
+
+#include "src/index/index.h"
+#include "src/index/sizing.h"
+#include "src/index/sketching.h"
+
+enum { MAX_BORROWED = 8 };
+
+/* One call's stream and temporary memory. */
+typedef struct {
+    const seine_backend *backend;
+    seine_stream *stream;
+    bool on_device, short_of_memory;
+    void *borrowed[MAX_BORROWED];
+    unsigned n_borrowed;
+    seine_kmers kmers;
+} call;
+
+static void *borrow(call *self, size_t size_bytes) {
+    void *memory = self->backend->borrow(self->stream, seine_max(size_bytes, 8));
+    self->short_of_memory |= !memory;
+    if (memory) self->borrowed[self->n_borrowed++] = memory;
+    return memory;
+}
+
+/* The caller's memory as the backend can read it. */
+static const void *reachable(call *self, const void *memory, size_t size_bytes) {
+    if (!memory || self->on_device || self->backend->uses_host_memory) return memory;
+    void *copy = borrow(self, size_bytes);
+    if (copy) self->backend->copy(self->stream, copy, memory, size_bytes);
+    return copy;
+}
+
+static size_t plane_bytes(const call *self) {
+    return seine_plane_words(self->kmers.n_positions) * sizeof(uint64_t);
+}
+
+static seine_status begin(call *self, seine_context *context, const seine_shape *shape,
+                          const seine_sequence *sequence, seine_error *err) {
+    if (sequence->length && !sequence->letters == !sequence->words)
+        return seine_invalid(err, "a sequence has either letters or packed words");
+    self->backend = context->backend;
+    self->on_device = sequence->on_device;
+    SEINE_TRY(self->backend->stream_open(
+        &context->device, self->on_device ? &sequence->stream : NULL, &self->stream, err));
+    seine_kmers *kmers = &self->kmers;
+    kmers->n_positions =
+        sequence->length / (sequence->letters ? seine_letters_per_symbol(shape->symbol_bits) : 1);
+    kmers->n_words = seine_packed_words(kmers->n_positions, shape->symbol_bits);
+    const uint64_t *gaps;
+    if (sequence->letters) {
+        const char *letters = reachable(self, sequence->letters, sequence->length);
+        uint64_t *words = borrow(self, kmers->n_words * sizeof *words),
+                 *found_gaps = borrow(self, plane_bytes(self));
+        if (!self->short_of_memory)
+            self->backend->pack(self->stream, shape->symbol_bits, letters, kmers->n_positions,
+                                words, found_gaps);
+        kmers->words = words;
+        gaps = found_gaps;
+    } else {
+        kmers->words = reachable(self, sequence->words, kmers->n_words * sizeof(uint64_t));
+        gaps = reachable(self, sequence->gaps, plane_bytes(self));
+    }
+    uint64_t *starts = borrow(self, plane_bytes(self));
+    if (self->short_of_memory) return seine_no_memory(err);
+    self->backend->mark_starts(self->stream, shape->k, gaps, kmers->n_positions, starts);
+    kmers->starts = starts;
+    return SEINE_OK;
+}
+
+static seine_status end(call *self, seine_status status, bool block, seine_error *err) {
+    if (!self->stream) return status;
+    while (self->n_borrowed)
+        self->backend->give_back(self->stream, self->borrowed[--self->n_borrowed]);
+    if (!status)
+        status = self->short_of_memory ? seine_no_memory(err)
+                                       : self->backend->wait(self->stream, block, err);
+    self->backend->stream_close(self->stream);
+    return status;
+}
+
+static seine_status require_whole_filter(seine_index *index, seine_error *err) {
+    if (!index->main_memory.at && !index->params.no_filter && seine_has_peers(index->context))
+        return seine_invalid(err, "with several ranks, call seine_index_load first");
+    SEINE_TRY(seine_index_load(index, err));
+    return index->sharded ? seine_invalid(err, "sequence in memory needs a replicated filter")
+                          : SEINE_OK;
+}
+
+seine_status seine_index_create(seine_context *context, const seine_params *given,
+                                seine_index **index, seine_error *err) {
+    seine_params params = *given;
+    params.no_overflow = true;
+    *index = NULL;
+    SEINE_TRY(seine_params_resolve(&params, err));
+    if (!params.no_filter && !params.size_bytes)
+        return seine_invalid(err, "an empty filter needs size_bytes");
+    seine_shape shape = seine_filter_shape(&params);
+    /* A filter of that size is meant for about a k-mer every three bytes. */
+    if (!params.no_filter && !params.minimizer)
+        params.minimizer = seine_auto_minimizer(&shape, params.size_bytes / 3);
+    seine_status status = seine_index_new(context, &params, index, err);
+    if (!status && !params.no_filter)
+        status = seine_tier_alloc(*index, SEINE_SECTION_MAIN, params.size_bytes / SEINE_BLOCK_BYTES,
+                                  err);
+    if (!status) return SEINE_OK;
+    seine_index_close(*index);
+    *index = NULL;
+    return status;
+}
+
+seine_status seine_index_insert(seine_index *index, const seine_sequence *sequence,
+                                seine_error *err) {
+    SEINE_TRY(require_whole_filter(index, err));
+    if (index->filter.overflow.n_blocks)
+        return seine_invalid(
+            err, "a filter with an overflow tier is sealed: more k-mers would crowd blocks whose "
+                 "earlier k-mers are not in that tier");
+    call self = {0};
+    seine_status status = begin(&self, index->context, &index->filter.shape, sequence, err);
+    if (!status) {
+        self.backend->insert(self.stream, &index->filter, &self.kmers);
+        index->distinct_kmers = index->fpr_probes = index->fpr_false_hits = 0;
+    }
+    return end(&self, status, !sequence->on_device, err);
+}
+
+static void look_up(call *self, const seine_filter *filter, uint64_t *hits) {
+    bool direct = self->on_device || self->backend->uses_host_memory;
+    uint64_t *found = direct ? hits : borrow(self, plane_bytes(self)),
+             *doubtful = borrow(self, plane_bytes(self));
+    if (self->short_of_memory) return;
+    self->backend->lookup(self->stream, filter, &self->kmers, found, doubtful);
+    self->kmers.starts = doubtful;
+    if (filter->overflow.n_blocks)
+        self->backend->lookup_overflow(self->stream, filter, &self->kmers, found);
+    if (!direct) self->backend->copy(self->stream, hits, found, plane_bytes(self));
+}
+
+seine_status seine_index_contains(seine_index *index, const seine_sequence *sequence,
+                                  uint64_t *hits, seine_error *err) {
+    SEINE_TRY(require_whole_filter(index, err));
+    call self = {0};
+    seine_status status = begin(&self, index->context, &index->filter.shape, sequence, err);
+    if (!status) look_up(&self, &index->filter, hits);
+    return end(&self, status, !sequence->on_device, err);
+}
+
+static void find_minima(call *self, const seine_shape *shape, seine_span *spans, uint32_t n_buckets,
+                        uint32_t *minima) {
+    size_t n_spans = (size_t)(seine_cut_spans(spans, 0, self->kmers.n_positions, 0) - spans);
+    seine_span *device_spans = borrow(self, n_spans * sizeof *spans);
+    uint32_t *row = borrow(self, n_buckets * sizeof *row);
+    if (self->short_of_memory) return;
+    self->backend->copy(self->stream, device_spans, spans, n_spans * sizeof *spans);
+    self->backend->fill(self->stream, row, 0xFF, n_buckets * sizeof *row);
+    self->backend->minima(self->stream, shape, &self->kmers, device_spans, (uint32_t)n_spans,
+                          n_buckets, row);
+    self->backend->copy(self->stream, minima, row, n_buckets * sizeof *row);
+}
+
+seine_status seine_index_add_genome(seine_index *index, const char *name,
+                                    const seine_sequence *sequence, seine_error *err) {
+    if (index->blacklist.size)
+        return seine_invalid(err, "an index with a blacklist takes genomes only from files");
+    seine_shape shape = seine_sketch_shape(&index->params);
+    uint32_t n_buckets = index->params.sketch_size;
+    seine_span *spans = malloc(seine_most_spans(sequence->length, 1) * sizeof *spans);
+    uint32_t *minima = calloc(n_buckets, sizeof *minima);
+    uint16_t *sketch = calloc(n_buckets, sizeof *sketch);
+    call self = {0};
+    seine_status status = spans && minima && sketch
+                              ? begin(&self, index->context, &shape, sequence, err)
+                              : seine_no_memory(err);
+    if (!status) find_minima(&self, &shape, spans, n_buckets, minima);
+    status = end(&self, status, true, err);
+    if (!status) {
+        uint64_t n_letters = sequence->length *
+                             (sequence->letters ? 1 : seine_letters_per_symbol(shape.symbol_bits));
+        seine_sketch_add_minima(minima, n_buckets, sketch);
+        status = seine_index_add_row(index, name, (seine_genome_counts){1, n_letters}, sketch, err);
+    }
+    free(spans);
+    free(minima);
+    free(sketch);
+    return status;
+}

@@ -1,0 +1,202 @@
+#include "src/reads/samples.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "src/reads/screener.h"
+#include "src/io/claims.h"
+#include "src/io/lines.h"
+#include "src/io/listing.h"
+#include "src/reads/sheet.h"
+
+void seine_samples_free(seine_samples *samples) {
+    for (size_t i = 0; i < SEINE_COUNT(char *, samples->strings); i++)
+        free(SEINE_ITEMS(char *, samples->strings)[i]);
+    seine_buffer_free(&samples->strings);
+    seine_buffer_free(&samples->sheet);
+    free(samples->items);
+    free(samples->lanes);
+}
+
+/* A string that lives as long as the samples. Failure shows in `strings`. */
+SEINE_PRINTF(2) static const char *keep(seine_samples *samples, const char *format, ...) {
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    bool made = seine_buffer_room(&samples->strings, sizeof text) &&
+                vasprintf(&text, format, arguments) >= 0;
+    va_end(arguments);
+    samples->strings.failed |= !made;
+    if (made) seine_buffer_add(&samples->strings, &text, sizeof text);
+    return made ? text : "";
+}
+
+static seine_status from_options(const seine_screen_options *options, seine_samples *samples,
+                                 seine_error *err) {
+    if (options->interleaved && options->reads[1])
+        return seine_invalid(err, "--interleaved takes one file of reads");
+    if ((options->out[1] || options->rest[1]) && !options->reads[1] && !options->interleaved)
+        return seine_invalid(
+            err, "-O and --rest2 need pairs: give two files of reads, or --interleaved");
+    if (options->rest[1] && !options->rest[0]) return seine_invalid(err, "--rest2 needs --rest");
+    if (options->sheet_suffix) return seine_invalid(err, "--suffix needs --samples");
+    samples->items = calloc(1, sizeof *samples->items);
+    samples->lanes = calloc(1, sizeof *samples->lanes);
+    if (!samples->items || !samples->lanes) return seine_no_memory(err);
+    *samples->lanes =
+        (seine_source){{options->reads[0] ? options->reads[0] : "-", options->reads[1]}};
+    samples->items[samples->count++] =
+        (seine_sample){.lanes = samples->lanes,
+                       .n_lanes = 1,
+                       .paths = {options->out[0] ? options->out[0] : "-", options->out[1],
+                                 options->rest[0], options->rest[1]}};
+    return SEINE_OK;
+}
+
+/* From the working folder, as nf-core has it, or else from the sheet's. */
+static const char *find_reads(seine_samples *samples, const char *sheet_path, const char *path) {
+    const char *slash = strrchr(sheet_path, '/');
+    if (!path || path[0] == '/' || !slash || access(path, F_OK) == 0) return path;
+    const char *beside = keep(samples, "%.*s/%s", (int)(slash - sheet_path), sheet_path, path);
+    return access(beside, F_OK) == 0 ? beside : path;
+}
+
+static void name_outputs(seine_samples *samples, const seine_screen_options *options,
+                         seine_sample *sample) {
+    const char *suffix = options->sheet_suffix ? options->sheet_suffix : ".fastq.gz";
+    const char *folders[] = {options->out[0] ? options->out[0] : ".", options->rest[0]},
+               *tags[] = {"", ".rest"};
+    bool split = sample->lanes->paths[1] != NULL;
+    for (unsigned side = 0; side < 2 && folders[side]; side++)
+        for (unsigned mate = 0; mate < (split ? 2U : 1U); mate++)
+            sample->paths[2 * side + mate] =
+                keep(samples, "%s/%s%s%s%s%s", folders[side], sample->name,
+                     !split ? ""
+                     : mate ? "_R2"
+                            : "_R1",
+                     tags[side], *suffix == '.' || !*suffix ? "" : ".", suffix);
+    sample->summary_path = keep(samples, "%s/%s.summary_mqc.json", folders[0], sample->name);
+}
+
+static seine_status from_rows(const seine_screen_options *options, const seine_sheet_row *rows,
+                              size_t n_rows, seine_samples *samples, seine_error *err) {
+    samples->items = calloc(n_rows, sizeof *samples->items);
+    samples->lanes = calloc(n_rows, sizeof *samples->lanes);
+    if (!samples->items || !samples->lanes) return seine_no_memory(err);
+    for (size_t i = 0; i < n_rows; i++) {
+        for (unsigned mate = 0; mate < 2; mate++) {
+            const char *path = samples->lanes[i].paths[mate] =
+                find_reads(samples, options->sheet_path, rows[i].paths[mate]);
+            if (path && access(path, R_OK))
+                return seine_fail_errno(err, "%s: line %zu: sample %s: %s", options->sheet_path,
+                                        rows[i].line, rows[i].sample, path);
+        }
+        if (!i || strcmp(rows[i].sample, rows[i - 1].sample) != 0) {
+            samples->items[samples->count] =
+                (seine_sample){.name = rows[i].sample, .lanes = samples->lanes + i};
+            name_outputs(samples, options, samples->items + samples->count++);
+        }
+        seine_sample *sample = samples->items + samples->count - 1;
+        for (const seine_source *lane = sample->lanes; lane < samples->lanes + i; lane++)
+            if (seine_same_file(lane->paths[0], samples->lanes[i].paths[0]))
+                return seine_fail(err, "%s: line %zu: sample %s has %s twice", options->sheet_path,
+                                  rows[i].line, sample->name, lane->paths[0]);
+        sample->n_lanes++;
+    }
+    return seine_buffer_check(&samples->strings, err);
+}
+
+/* Rank 0 reads the sheet, which may be a pipe, and all ranks parse it. */
+static seine_status from_sheet(seine_context *context, const seine_screen_options *options,
+                               seine_samples *samples, seine_error *err) {
+    if (options->reads[0] || options->out[1] || options->rest[1])
+        return seine_invalid(
+            err, "--samples takes no files of reads, -O or --rest2; -o and --rest name folders");
+    char *text = NULL;
+    seine_status status =
+        seine_is_root(context)
+            ? seine_lines_read(options->sheet_path, SEINE_MAX_SHEET_BYTES, &text, err)
+            : SEINE_OK;
+    if (text) seine_buffer_add_string(&samples->sheet, text);
+    free(text);
+    SEINE_TRY(seine_agree(context, status, err));
+    SEINE_TRY(seine_broadcast_buffer(context, &samples->sheet, 0, err));
+    seine_buffer rows = {0};
+    status = seine_sheet_parse(samples->sheet.data, options->sheet_path, &rows, err);
+    if (!status)
+        status = from_rows(options, SEINE_ITEMS(seine_sheet_row, rows),
+                           SEINE_COUNT(seine_sheet_row, rows), samples, err);
+    seine_buffer_free(&rows);
+    return status;
+}
+
+static seine_status make_folder(const char *path, seine_error *err) {
+    char *partial = path ? strdup(path) : NULL;
+    for (char *slash = partial; slash && *slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        (void)mkdir(partial, 0777);
+    }
+    free(partial);
+    if (!path || mkdir(path, 0777) == 0 || errno == EEXIST) return SEINE_OK;
+    return seine_fail_errno(err, "%s: cannot make the folder", path);
+}
+
+static void claim_sample(seine_claims *claims, seine_sample *sample) {
+    for (const seine_source *lane = sample->lanes; lane < sample->lanes + sample->n_lanes; lane++) {
+        if (lane->paths[1] && seine_same_file(lane->paths[0], lane->paths[1]) && !claims->status)
+            claims->status =
+                seine_fail(&claims->err, "%s and %s are the same file, so they cannot be mates",
+                           lane->paths[0], lane->paths[1]);
+        for (unsigned mate = 0; mate < 2; mate++)
+            seine_claim_input(claims, lane->paths[mate]);
+    }
+    for (unsigned slot = 0; slot < SEINE_RESULT_TEXTS; slot++)
+        seine_claim_output(claims, sample->paths[slot]);
+    seine_claim_output(claims, sample->summary_path);
+}
+
+static seine_status check_paths(const seine_context *context, const seine_screen_options *options,
+                                const char *index_path, const seine_samples *samples,
+                                seine_error *err) {
+    seine_claims claims = {.refuse_stdout = seine_has_peers(context)};
+    if (options->sheet_path) {
+        SEINE_TRY(make_folder(options->out[0], err));
+        SEINE_TRY(make_folder(options->rest[0], err));
+    }
+    seine_claim_input(&claims, index_path);
+    seine_claim_input(&claims, options->sheet_path);
+    seine_claim_output(&claims, options->summary_path);
+    for (size_t i = 0; i < samples->count; i++)
+        claim_sample(&claims, samples->items + i);
+    return seine_claims_check(&claims, err);
+}
+
+/* Sizes decide the deal, so all ranks take rank 0's. */
+static void measure(seine_context *context, seine_sample *sample) {
+    uint64_t size = 0;
+    for (size_t i = 0;
+         seine_is_root(context) && i < 2 * sample->n_lanes && size != SEINE_STREAM_SIZE; i++) {
+        const char *path = sample->lanes[i / 2].paths[i % 2];
+        uint64_t more = path ? seine_size_of(path) : 0;
+        size = more == SEINE_STREAM_SIZE ? more : size + more;
+    }
+    seine_broadcast(context, &size, sizeof size, 0);
+    sample->from_stream = size == SEINE_STREAM_SIZE;
+    sample->size_bytes = sample->from_stream ? 0 : size;
+}
+
+seine_status seine_samples_make(seine_context *context, const seine_screen_options *options,
+                                const char *index_path, seine_samples *samples, seine_error *err) {
+    seine_status status = options->sheet_path ? from_sheet(context, options, samples, err)
+                                              : from_options(options, samples, err);
+    if (!status && seine_is_root(context))
+        status = check_paths(context, options, index_path, samples, err);
+    SEINE_TRY(seine_agree(context, status, err));
+    for (size_t i = 0; i < samples->count; i++)
+        measure(context, samples->items + i);
+    return SEINE_OK;
+}

@@ -1,0 +1,31 @@
+/* The samples of a `filter` run, with their inputs and outputs. */
+#ifndef SEINE_READS_SAMPLES_H
+#define SEINE_READS_SAMPLES_H
+
+#include "src/stages/feed.h"
+
+typedef struct {
+    const char *name; /* null for the one sample of a command line */
+    const seine_source *lanes;
+    size_t n_lanes;
+    const char *paths[SEINE_RESULT_TEXTS], *summary_path;
+    uint64_t size_bytes;
+    bool from_stream;
+} seine_sample;
+
+/* Starts zeroed. */
+typedef struct {
+    seine_sample *items;
+    size_t count;
+    seine_source *lanes;
+    seine_buffer sheet, strings;
+} seine_samples;
+
+/* From the options or their sheet. Checks every path, and makes the output folders. Collective. */
+SEINE_MUST_CHECK seine_status seine_samples_make(seine_context *context,
+                                                 const seine_screen_options *options,
+                                                 const char *index_path, seine_samples *samples,
+                                                 seine_error *err);
+void seine_samples_free(seine_samples *samples);
+
+#endif

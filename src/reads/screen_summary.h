@@ -1,0 +1,13 @@
+/* The JSON summary of `filter`: Deacon's counts, and a table that MultiQC shows as it is. */
+#ifndef SEINE_READS_SCREEN_SUMMARY_H
+#define SEINE_READS_SCREEN_SUMMARY_H
+
+#include "src/runtime/report.h"
+#include "src/reads/samples.h"
+#include "src/reads/screener.h"
+
+/* Over n_samples, each with SEINE_RESULT_COUNTS counts. */
+json_t *seine_screen_summary(const seine_screening *screening, const seine_sample *samples,
+                             size_t n_samples, const uint64_t *counts);
+
+#endif

@@ -1,0 +1,198 @@
+#include "src/runtime/context.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "src/base/text.h"
+#include "src/runtime/workspace.h"
+
+/* A batch holds a whole tile of FASTA, so that reads are seldom cut. */
+enum { TILE_BYTES = 2 << 20, BATCH_SYMBOLS = 2304 * SEINE_GROUP_SYMBOLS, MAX_THREADS = 1024 };
+
+typedef struct {
+    seine_topo_request place;
+    int host;
+    bool has_gpu;
+    uint64_t device_bytes;
+} rank_facts;
+
+void seine_say(seine_context *context, seine_severity severity, const char *format, ...) {
+    if (!context->options.on_message) return;
+    seine_error text;
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(text.message, sizeof text.message, format, arguments);
+    va_end(arguments);
+    pthread_mutex_lock(&context->callback_lock);
+    context->options.on_message(context->options.user, severity, text.message);
+    pthread_mutex_unlock(&context->callback_lock);
+}
+
+/* All ranks take the same backend. `why_cpu` is left empty if nobody looked for a GPU. */
+static seine_status choose_backend(seine_context *context, rank_facts *ranks, seine_error *why_cpu,
+                                   seine_error *err) {
+    seine_comm *comm = context->comm;
+    seine_status status = SEINE_OK;
+    bool suspect = false, all_have_gpu = true;
+    if (context->options.backend != SEINE_BACKEND_CPU)
+        ranks[comm->rank].has_gpu =
+            !seine_cuda_open(&context->device, (unsigned)comm->local_rank, &suspect, why_cpu);
+    if (!ranks[comm->rank].has_gpu && context->options.backend == SEINE_BACKEND_CUDA)
+        status = seine_fail(err, "--backend cuda: %.2000s", why_cpu->message);
+    else if (suspect && comm->local_rank == 0)
+        seine_say(context, SEINE_WARNING, "%s", why_cpu->message);
+    SEINE_TRY(seine_agree(context, status, err));
+    seine_gather(context, ranks, sizeof *ranks);
+    for (int rank = comm->size - 1; rank >= 0; rank--) {
+        if (!ranks[rank].has_gpu && ranks[comm->rank].has_gpu)
+            seine_error_set(why_cpu, "rank %d has no GPU", rank);
+        all_have_gpu &= ranks[rank].has_gpu;
+    }
+    if (!all_have_gpu) seine_cpu_open(&context->device);
+    context->backend = context->device.backend;
+    return SEINE_OK;
+}
+
+static seine_status place_threads(seine_context *context, const rank_facts *ranks,
+                                  seine_error *err) {
+    const seine_comm *comm = context->comm;
+    const cpu_set_t *given = &ranks[comm->rank].place.given;
+    seine_topo_request *local = calloc((size_t)comm->local_size, sizeof *local);
+    if (!local) return seine_no_memory(err);
+    for (int rank = 0, n_local = 0; rank < comm->size; rank++)
+        if (ranks[rank].host == comm->host) local[n_local++] = ranks[rank].place;
+    context->plan = seine_topo_place(context->topo, local, (unsigned)comm->local_size,
+                                     (unsigned)comm->local_rank);
+    free(local);
+    /* A lone rank that is told to use more threads than are near its GPU gets all the job has. */
+    if (comm->local_size == 1 &&
+        context->options.threads > (unsigned)CPU_COUNT(&context->plan.cpus))
+        context->plan.cpus = *given;
+    if (context->options.bind_threads)
+        context->bound = seine_topo_bind(context->topo, &context->plan.cpus);
+
+    unsigned n_local = (unsigned)comm->local_size;
+    uint64_t share =
+        seine_min((uint64_t)CPU_COUNT(&context->plan.cpus), seine_job_cpu_quota(n_local) / n_local);
+    if (n_local > (unsigned)CPU_COUNT(given) && CPU_EQUAL(given, &context->plan.cpus)) share = 1;
+    context->n_threads =
+        context->options.threads ? context->options.threads : (unsigned)seine_max(share, 1);
+    return SEINE_OK;
+}
+
+static uint64_t device_share(const seine_context *context, const rank_facts *ranks) {
+    if (context->backend->uses_host_memory) return context->host_bytes / 8 * 7;
+    /* The driver and NCCL take some later, and ranks on one GPU split the rest. */
+    uint64_t n_sharing = 0, reserve_bytes = 768 << 20;
+    for (int rank = 0; rank < context->comm->size; rank++)
+        n_sharing += ranks[rank].host == context->comm->host &&
+                     strcmp(ranks[rank].place.gpu, context->device.bus_id) == 0;
+    uint64_t share = context->device.free_bytes / seine_max(n_sharing, 1);
+    return share - seine_min(reserve_bytes, share / 4);
+}
+
+static seine_status open_topology(seine_context *context, rank_facts *own, seine_error *err) {
+    SEINE_TRY(seine_topo_open(getenv("HWLOC_XMLFILE"), !context->backend->uses_host_memory,
+                              &context->topo, err));
+    own->host = context->comm->host;
+    memcpy(own->place.gpu, context->device.bus_id, sizeof own->place.gpu);
+    if (getenv("HWLOC_XMLFILE"))
+        seine_topo_all_cpus(context->topo, &own->place.given);
+    else
+        seine_job_cpus(&own->place.given);
+    return SEINE_OK;
+}
+
+static seine_status set_up(seine_context *context, rank_facts *ranks, seine_error *err) {
+    seine_comm *comm = context->comm;
+    seine_error why_cpu = {{0}};
+    seine_status status = seine_simd_choose(&context->simd, err);
+    if (context->options.threads > MAX_THREADS)
+        status = seine_invalid(err, "threads must be from 1 to %d", MAX_THREADS);
+    SEINE_TRY(seine_agree(context, status, err));
+    context->device.simd = context->simd;
+    SEINE_TRY(choose_backend(context, ranks, &why_cpu, err));
+    SEINE_TRY(seine_agree(context, open_topology(context, ranks + comm->rank, err), err));
+    seine_gather(context, ranks, sizeof *ranks);
+    SEINE_TRY(seine_agree(context, place_threads(context, ranks, err), err));
+
+    context->host_bytes = seine_job_memory_bytes() / (uint64_t)comm->local_size;
+    uint64_t cap = context->options.device_memory_bytes, share = device_share(context, ranks);
+    ranks[comm->rank].device_bytes =
+        cap && (cap < share || context->backend->uses_host_memory) ? cap : share;
+    seine_gather(context, ranks, sizeof *ranks);
+    context->device_bytes = UINT64_MAX;
+    for (int rank = 0; rank < comm->size; rank++)
+        context->device_bytes = seine_min(context->device_bytes, ranks[rank].device_bytes);
+    context->threads_of_rank[comm->rank] = context->n_threads;
+    seine_gather(context, context->threads_of_rank, sizeof(unsigned));
+
+    SEINE_TRY(seine_alloc_together(context, 2 * (size_t)context->n_threads, sizeof(seine_lane *),
+                                   &context->lanes, err));
+    SEINE_TRY(seine_agree(
+        context, context->backend->stream_open(&context->device, NULL, &context->stream, err),
+        err));
+    if (seine_is_root(context) && context->options.backend == SEINE_BACKEND_AUTO)
+        seine_say(context, SEINE_NOTE, "backend %s (%s%s%.200s), %d rank%s of %u thread%s",
+                  context->backend->name, context->device.name, *why_cpu.message ? "; " : "",
+                  why_cpu.message, comm->size, comm->size > 1 ? "s" : "", context->n_threads,
+                  context->n_threads > 1 ? "s" : "");
+    return SEINE_OK;
+}
+
+seine_status seine_context_start(seine_comm *comm, const seine_context_options *options,
+                                 seine_context **started, seine_error *err) {
+    size_t n_ranks = comm ? (size_t)comm->size : 1;
+    seine_context *context = calloc(1, sizeof *context);
+    rank_facts *ranks = calloc(n_ranks, sizeof *ranks);
+    seine_status status = comm ? SEINE_RANKS_LOST : SEINE_FAILED;
+    seine_error_set(err, "out of memory");
+    if (context) {
+        if (options) context->options = *options;
+        context->lone = (seine_comm){.size = 1, .local_size = 1, .transport = "none"};
+        context->comm = comm ? comm : &context->lone;
+        context->statuses = calloc(n_ranks, sizeof *context->statuses);
+        context->threads_of_rank = calloc(n_ranks, sizeof *context->threads_of_rank);
+        context->tile_bytes =
+            seine_min(seine_env_integer("SEINE_TILE_BYTES", TILE_BYTES), TILE_BYTES);
+        context->batch_symbols = (uint32_t)seine_round_up(
+            seine_min(seine_env_integer("SEINE_BATCH_SYMBOLS", BATCH_SYMBOLS), BATCH_SYMBOLS),
+            SEINE_GROUP_SYMBOLS);
+        pthread_mutex_init(&context->callback_lock, NULL);
+        pthread_mutex_init(&context->unfinished.lock, NULL);
+        seine_phase_begin(context, SEINE_PHASE_START, 0);
+        if (ranks && context->statuses && context->threads_of_rank)
+            status = set_up(context, ranks, err);
+        seine_phase_end(context);
+    }
+    free(ranks);
+    if (status && status != SEINE_RANKS_LOST) seine_context_destroy(context);
+    *started = status ? NULL : context;
+    return status;
+}
+
+seine_status seine_context_create(const seine_context_options *options, seine_context **context,
+                                  seine_error *err) {
+    return seine_context_start(NULL, options, context, err);
+}
+
+void seine_context_destroy(seine_context *context) {
+    if (!context) return;
+    for (unsigned i = 0; context->lanes && i < 2 * context->n_threads; i++)
+        seine_lane_destroy(context->lanes[i]);
+    if (context->comm->table) context->comm->table->close(context->comm);
+    seine_mirror_free(context, &context->exchange);
+    if (context->stream) context->backend->stream_close(context->stream);
+    seine_topo_close(context->topo);
+    free(context->lanes);
+    free(context->threads_of_rank);
+    free(context->statuses);
+    free(context);
+}
+
+const char *seine_context_backend(const seine_context *context) { return context->backend->name; }
+
+void seine_context_abandon(seine_context *context) {
+    seine_unfinished_abandon(&context->unfinished);
+}

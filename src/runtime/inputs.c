@@ -1,0 +1,44 @@
+#include "src/runtime/inputs.h"
+
+#include <inttypes.h>
+
+seine_status seine_inputs_list(seine_context *context, const seine_inputs *inputs, bool all_read,
+                               seine_listing *listing, seine_error *err) {
+    bool root = seine_is_root(context);
+    SEINE_TRY(
+        seine_agree(context, root ? seine_listing_make(inputs, listing, err) : SEINE_OK, err));
+    if (listing->n_ignored)
+        seine_say(context, SEINE_WARNING,
+                  "ignored %" PRIu64 " file%s that %s not FASTA or FASTQ, such as %s",
+                  listing->n_ignored, listing->n_ignored > 1 ? "s" : "",
+                  listing->n_ignored > 1 ? "are" : "is", listing->first_ignored);
+    if (!seine_has_peers(context)) return SEINE_OK;
+    /* Streams reach rank 0 only, so the others cannot make the list for themselves. */
+    seine_broadcast(context, &listing->from_streams, sizeof listing->from_streams, 0);
+    if (listing->from_streams || !all_read) {
+        SEINE_TRY(seine_broadcast_buffer(context, &listing->files, 0, err));
+        return seine_broadcast_buffer(context, &listing->paths, 0, err);
+    }
+    SEINE_TRY(
+        seine_agree(context, root ? SEINE_OK : seine_listing_make(inputs, listing, err), err));
+    SEINE_TRY(seine_context_check_same(context, listing->paths.data, listing->paths.size,
+                                       "the input list", err));
+    return seine_context_check_same(context, listing->files.data, listing->files.size,
+                                    "the sizes in the input list", err);
+}
+
+void seine_claim_listing(seine_claims *claims, const seine_inputs *inputs,
+                         const seine_listing *listing) {
+    seine_claim_inputs(claims, inputs->lists);
+    for (size_t i = 0; i < seine_listing_count(listing); i++)
+        seine_claim_input(claims, seine_listing_path(listing, i));
+}
+
+uint64_t seine_listing_bytes(const seine_listing *listing) {
+    uint64_t total = 0;
+    for (size_t i = 0; i < seine_listing_count(listing); i++) {
+        if (seine_listing_size(listing, i) == SEINE_STREAM_SIZE) return 0;
+        total += seine_listing_size(listing, i);
+    }
+    return total;
+}

@@ -1,0 +1,36 @@
+/* Statistics and summaries as JSON, and the end of a command. */
+#ifndef SEINE_RUNTIME_REPORT_H
+#define SEINE_RUNTIME_REPORT_H
+
+#include <jansson.h>
+
+#include "src/runtime/context.h"
+#include "src/io/claims.h"
+
+enum { SEINE_SUMMARY_SLOT = SEINE_MAX_OUTPUTS - 1 };
+
+/* A user's text as a JSON string, escaped as in tables; null gives null. */
+json_t *seine_json_name(const char *name);
+static inline json_t *seine_json_count(uint64_t count) { return json_integer((json_int_t)count); }
+
+static inline seine_outputs seine_outputs_of(seine_context *context) {
+    return (seine_outputs){.unfinished = &context->unfinished, .stop = seine_stop_of(context)};
+}
+
+/* Checks these paths against each other and the inputs claimed so far, and opens them. */
+SEINE_MUST_CHECK seine_status seine_open_outputs(seine_outputs *outputs, seine_claims *claims,
+                                                 const char *const *paths, unsigned n_paths,
+                                                 const char *summary_path, seine_error *err);
+
+/* Writes a summary to its slot, if that is open. A null one is out of memory. */
+SEINE_MUST_CHECK seine_status seine_summary_write(seine_outputs *outputs, const json_t *summary,
+                                                  seine_error *err);
+
+/* Ends a command that has reached the agreed `status`. On success, rank 0 writes `summary` with
+ * the statistics added and commits its outputs. Always closes them and releases the summary.
+ * Collective. */
+SEINE_MUST_CHECK seine_status seine_conclude(seine_context *context, seine_status status,
+                                             seine_outputs *outputs, json_t *summary,
+                                             seine_error *err);
+
+#endif

@@ -1,0 +1,73 @@
+/* What a rank counts and times, and the progress that it reports. */
+#ifndef SEINE_RUNTIME_STATISTICS_H
+#define SEINE_RUNTIME_STATISTICS_H
+
+#include "seine.h"
+
+// clang-format off
+#define SEINE_PHASES(X) \
+    X(START, "start") \
+    X(READ, "read") \
+    X(BALANCE, "balance") \
+    X(COUNT, "count") \
+    X(INSERT, "insert") \
+    X(REDUCE, "reduce") \
+    X(OVERFLOW, "overflow") \
+    X(MEASURE, "measure") \
+    X(WRITE, "write") \
+    X(LOAD, "load") \
+    X(QUERY, "query") \
+    X(SCREEN, "screen") \
+    X(COMPARE, "compare")
+
+#define SEINE_COUNTERS(X) \
+    X(FILES, "files") \
+    X(INPUT_BYTES, "input_bytes") \
+    X(BATCHES, "batches") \
+    X(SYMBOLS, "symbols") \
+    X(TRANSFERS, "transfers") \
+    X(DIRECT_BYTES, "direct_bytes") \
+    X(DIRECT_CHUNKS, "direct_chunks") \
+    X(STAGED_BYTES, "staged_bytes") \
+    X(STAGED_CHUNKS, "staged_chunks") \
+    X(DOWNLOADED_BYTES, "downloaded_bytes") \
+    X(PINNED_BUFFERS, "pinned_buffers") \
+    X(PINNED_BUFFERS_ON_NODE, "pinned_buffers_on_node") \
+    X(STAGING_CAPACITY_BYTES, "staging_capacity_bytes") \
+    X(DEVICE_PEAK_BYTES, "device_peak_bytes") \
+    X(SCRATCH_BYTES, "scratch_bytes") \
+    X(INSERTED_SYMBOLS, "inserted_symbols") \
+    X(REDUCED_BYTES, "reduced_bytes") \
+    X(PAIRS, "pairs_compared")
+// clang-format on
+
+#define SEINE_PHASE_CONSTANT(id, name) SEINE_PHASE_##id,
+#define SEINE_COUNTER_CONSTANT(id, name) SEINE_COUNT_##id,
+typedef enum { SEINE_PHASES(SEINE_PHASE_CONSTANT) SEINE_N_PHASES } seine_phase;
+typedef enum { SEINE_COUNTERS(SEINE_COUNTER_CONSTANT) SEINE_N_COUNTERS } seine_counter;
+
+extern const char *const seine_phase_names[SEINE_N_PHASES];
+
+typedef struct {
+    _Atomic uint64_t counters[SEINE_N_COUNTERS];
+    _Atomic uint64_t device_bytes_in_use, kernel_nanoseconds;
+    double phase_seconds[SEINE_N_PHASES];
+    const char *placement;
+
+    bool in_phase;
+    seine_phase phase;
+    double phase_began, last_report;
+    uint64_t total_bytes;
+    _Atomic uint64_t done_bytes; /* of the phase; readers add to it */
+} seine_statistics;
+
+void seine_count(seine_context *context, seine_counter counter, uint64_t amount);
+void seine_count_peak(seine_context *context, seine_counter counter, uint64_t value);
+
+/* On the calling thread, while no workers run. Beginning a phase ends the last. */
+void seine_phase_begin(seine_context *context, seine_phase phase, uint64_t total_bytes);
+void seine_phase_end(seine_context *context);
+/* From any thread: reports progress if it is time to. */
+void seine_progress_tick(seine_context *context);
+
+#endif

@@ -1,0 +1,16 @@
+/* Copies a record to an output, in pieces of any size, byte for byte or under a new name. */
+#ifndef SEINE_STAGES_RECORD_WRITER_H
+#define SEINE_STAGES_RECORD_WRITER_H
+
+#include "src/stages/ring.h"
+
+/* Starts zeroed but for the number. */
+typedef struct {
+    uint64_t
+        number; /* takes the place of the whole header, and the + line is emptied; 0 for neither */
+    int state;
+} seine_record_writer;
+
+void seine_record_write(seine_record_writer *writer, seine_text piece, seine_buffer *out);
+
+#endif
