@@ -11,8 +11,8 @@ static seine_status choose_transport(seine_ranks *ranks, seine_stream *stream, s
 
 static seine_status copy_now(seine_stream *stream, void *to, const void *from, uint64_t n_words,
                              seine_error *err) {
-    stream->device->backend->copy(stream, to, from, n_words * sizeof(uint64_t));
-    return stream->device->backend->wait(stream, true, err) ? SEINE_RANKS_LOST : SEINE_OK;
+    stream->device->backend->memory->copy(stream, to, from, n_words * sizeof(uint64_t));
+    return stream->device->backend->memory->wait(stream, true, err) ? SEINE_RANKS_LOST : SEINE_OK;
 }
 
 seine_status seine_ranks_or_device(seine_comm *comm, const seine_exchange *exchange,

@@ -58,7 +58,7 @@ static seine_status settle(seine_ranks *ranks, ncclResult_t result, seine_stream
             result = ncclInternalError;
         if (result == ncclSuccess && !drain) return SEINE_OK;
         if (result == ncclSuccess && cudaStreamQuery(drain->native) != cudaErrorNotReady) {
-            nccl->lost = drain->device->backend->wait(drain, true, err) != SEINE_OK;
+            nccl->lost = drain->device->backend->memory->wait(drain, true, err) != SEINE_OK;
             return nccl->lost ? SEINE_RANKS_LOST : SEINE_OK;
         }
         double waited = seine_seconds() - began;
@@ -176,20 +176,20 @@ seine_status seine_nccl_or(seine_ranks *ranks, const seine_exchange *exchange, u
     seine_stream *stream = exchange->stream;
     const seine_backend *backend = stream->device->backend;
     unsigned size = (unsigned)ranks->base.size;
-    if (backend->wait(stream, true, err)) return SEINE_RANKS_LOST;
+    if (backend->memory->wait(stream, true, err)) return SEINE_RANKS_LOST;
     meet(ranks);
     while (n_words >= size) {
         uint64_t slice_words = seine_min(n_words / size, exchange->scratch_words / (size - 1));
         uint64_t *own = words + (uint64_t)ranks->base.rank * slice_words;
         SEINE_TRY(settle(ranks, swap_slices(ranks, exchange, words, slice_words), NULL, err));
-        backend->or_words(stream, own, exchange->scratch, size - 1, slice_words);
+        backend->memory->or_words(stream, own, exchange->scratch, size - 1, slice_words);
         SEINE_TRY(all_gather(ranks, stream, own, words, slice_words, stream, err));
         words += slice_words * size;
         n_words -= slice_words * size;
     }
     if (!n_words) return SEINE_OK;
     SEINE_TRY(all_gather(ranks, stream, words, exchange->scratch, n_words, NULL, err));
-    backend->or_words(stream, words, exchange->scratch, size, n_words);
+    backend->memory->or_words(stream, words, exchange->scratch, size, n_words);
     return settle(ranks, ncclSuccess, stream, err);
 }
 

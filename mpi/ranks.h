@@ -5,7 +5,7 @@
 #include <mpi.h>
 #include <pthread.h>
 
-#include "src/base/comm.h"
+#include "src/runtime/comm.h"
 
 typedef struct seine_nccl seine_nccl;
 

@@ -160,10 +160,7 @@ static void touch_blocks(seine_stream *stream, uint64_t *blocks, uint64_t n_bloc
     stream->kernel_seconds += seine_seconds() - began;
 }
 
-static const seine_backend backend = {
-    .name = "cpu",
-    .uses_host_memory = true,
-    .sliced_copies = 1,
+static const seine_memory_table memory_table = {
     .alloc = alloc,
     .release = release,
     .pin = pin,
@@ -176,6 +173,9 @@ static const seine_backend backend = {
     .copy = copy,
     .fill = fill,
     .or_words = or_words,
+};
+
+static const seine_filter_table filter_table = {
     .pack = pack,
     .mark_starts = mark_starts,
     .insert = insert,
@@ -184,11 +184,23 @@ static const seine_backend backend = {
     .lookup_overflow = lookup_overflow,
     .count_fill = count_fill,
     .screen = screen,
+    .touch_blocks = touch_blocks,
+};
+
+static const seine_sketch_table sketch_table = {
+    .sliced_copies = 1,
     .minima = minima,
     .slice = slice,
     .compare = compare,
     .collect = seine_cpu_collect,
-    .touch_blocks = touch_blocks,
+};
+
+static const seine_backend backend = {
+    .name = "cpu",
+    .uses_host_memory = true,
+    .memory = &memory_table,
+    .filter = &filter_table,
+    .sketch = &sketch_table,
 };
 
 void seine_cpu_open(seine_device *device) {

@@ -121,10 +121,7 @@ void lookup_overflow(seine_stream *stream, const seine_filter *filter, const sei
     lookup_overflow_stretches(launch, *filter, *kmers, Stretches::all(*kmers), hits);
 }
 
-const seine_backend backend = {
-    .name = "cuda",
-    .uses_host_memory = false,
-    .sliced_copies = 2,
+const seine_memory_table memory_table = {
     .alloc = alloc,
     .release = release,
     .pin = pin,
@@ -137,6 +134,9 @@ const seine_backend backend = {
     .copy = copy,
     .fill = fill,
     .or_words = or_words,
+};
+
+const seine_filter_table filter_table = {
     .pack = pack,
     .mark_starts = mark_starts,
     .insert = insert,
@@ -145,11 +145,23 @@ const seine_backend backend = {
     .lookup_overflow = lookup_overflow,
     .count_fill = count_fill,
     .screen = screen,
+    .touch_blocks = touch_blocks,
+};
+
+const seine_sketch_table sketch_table = {
+    .sliced_copies = 2,
     .minima = minima,
     .slice = slice,
     .compare = compare,
     .collect = collect,
-    .touch_blocks = touch_blocks,
+};
+
+const seine_backend backend = {
+    .name = "cuda",
+    .uses_host_memory = false,
+    .memory = &memory_table,
+    .filter = &filter_table,
+    .sketch = &sketch_table,
 };
 
 cudaError_t describe(seine_device *device) {

@@ -13,6 +13,12 @@ typedef struct {
     bool failed;
 } seine_buffer;
 
+/* Bytes that belong to someone else. */
+typedef struct {
+    const char *bytes;
+    size_t size;
+} seine_text;
+
 /* Views a buffer as an array. */
 #define SEINE_ITEMS(type, buffer) ((type *)(void *)(buffer).data)
 #define SEINE_COUNT(type, buffer) ((buffer).size / sizeof(type))

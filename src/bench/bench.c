@@ -69,8 +69,8 @@ seine_status seine_bench_folder(seine_bench *bench, seine_error *err) {
     seine_status status = seine_buffer_check(&path, err);
     if (!status && seine_is_root(bench->context) && !mkdtemp(path.data))
         status = seine_fail_errno(err, "%s", path.data);
-    status = seine_agree(bench->context, status, err);
-    if (!status) status = seine_broadcast_buffer(bench->context, &path, 0, err);
+    status = seine_all_agree(&bench->context->group, status, err);
+    if (!status) status = seine_all_broadcast_buffer(&bench->context->group, &path, 0, err);
     if (!status) bench->folder = seine_buffer_take(&path);
     seine_buffer_free(&path);
     return status;

@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "src/base/clock.h"
-#include "src/runtime/context.h"
 #include "src/io/decoder.h"
+#include "src/runtime/context.h"
 
 enum { MAX_ARGUMENTS = 32, MAX_RUNS = 3, BLOCK_BYTES = 256 << 10 };
 

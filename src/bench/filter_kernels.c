@@ -12,34 +12,35 @@ typedef struct {
 static void touch(const seine_resident *self) {
     const touches *job = self->argument;
     const seine_tier *tier = &self->index->filter.main;
-    self->context->backend->touch_blocks(self->context->stream, tier->words, tier->n_blocks,
-                                         job->count, job->write);
+    self->context->backend->filter->touch_blocks(self->context->stream, tier->words, tier->n_blocks,
+                                                 job->count, job->write);
 }
 
 static void insert(const seine_resident *self) {
     const seine_filter *filter = &self->index->filter;
-    self->context->backend->fill(self->context->stream, filter->main.words, 0,
-                                 filter->main.n_blocks * SEINE_BLOCK_BYTES);
-    self->context->backend->insert(self->context->stream, filter, &self->kmers);
+    self->context->backend->memory->fill(self->context->stream, filter->main.words, 0,
+                                         filter->main.n_blocks * SEINE_BLOCK_BYTES);
+    self->context->backend->filter->insert(self->context->stream, filter, &self->kmers);
 }
 
 static seine_kmers look_up_main(const seine_resident *self) {
-    self->context->backend->lookup(self->context->stream, &self->index->filter, &self->kmers,
-                                   self->hits.at, self->doubtful.at);
+    self->context->backend->filter->lookup(self->context->stream, &self->index->filter,
+                                           &self->kmers, self->hits.at, self->doubtful.at);
     return (seine_kmers){self->kmers.words, self->doubtful.at, self->kmers.n_words,
                          self->kmers.n_positions};
 }
 
 static void insert_crowded(const seine_resident *self) {
     seine_kmers crowded = look_up_main(self);
-    self->context->backend->insert_overflow(self->context->stream, &self->index->filter, &crowded);
+    self->context->backend->filter->insert_overflow(self->context->stream, &self->index->filter,
+                                                    &crowded);
 }
 
 static void query(const seine_resident *self) {
     seine_kmers doubtful = look_up_main(self);
     if (self->index->filter.overflow.n_blocks)
-        self->context->backend->lookup_overflow(self->context->stream, &self->index->filter,
-                                                &doubtful, self->hits.at);
+        self->context->backend->filter->lookup_overflow(self->context->stream, &self->index->filter,
+                                                        &doubtful, self->hits.at);
 }
 
 /* As a build sizes it. In random sequence every crowded k-mer is distinct. */
@@ -48,8 +49,8 @@ static seine_status size_overflow(seine_resident *self, double fpr, uint64_t *n_
     seine_filter *filter = &self->index->filter;
     seine_fill_histogram fills;
     SEINE_TRY(seine_resident_small(self, sizeof fills, err));
-    self->context->backend->count_fill(self->context->stream, filter->main.words,
-                                       filter->main.n_blocks, self->small.at);
+    self->context->backend->filter->count_fill(self->context->stream, filter->main.words,
+                                               filter->main.n_blocks, self->small.at);
     SEINE_TRY(seine_resident_copy(self, fills, self->small.at, sizeof fills, err));
     seine_overflow_plan plan = seine_plan_overflow(&filter->shape, fills, fpr);
     filter->crowded_above = plan.crowded_above;
@@ -88,8 +89,8 @@ static seine_status make_index(seine_resident *self, seine_params *params, seine
                   seine_forecast_size(&shape, params->fpr, !params->no_overflow).main_bits);
     seine_index_close(self->index);
     SEINE_TRY(seine_index_new(self->context, params, &self->index, err));
-    self->context->backend->mark_starts(self->context->stream, shape.k, NULL, n_symbols,
-                                        self->starts.at);
+    self->context->backend->filter->mark_starts(self->context->stream, shape.k, NULL, n_symbols,
+                                                self->starts.at);
     return seine_tier_alloc(self->index, SEINE_SECTION_MAIN, n_blocks, err);
 }
 

@@ -12,11 +12,11 @@ seine_status seine_resident_init(seine_resident *self, unsigned symbol_bits, uin
     uint64_t n_words = seine_packed_words(n_symbols, symbol_bits);
     seine_memory *planes[] = {&self->starts, &self->hits, &self->doubtful};
     for (unsigned i = 0; i < 3; i++)
-        SEINE_TRY(seine_memory_alloc(context, planes[i],
+        SEINE_TRY(seine_memory_alloc(&context->allocator, planes[i],
                                      seine_plane_words(n_symbols) * sizeof(uint64_t),
                                      SEINE_FOR_WORK, err));
-    SEINE_TRY(
-        seine_memory_alloc(context, &self->words, n_words * sizeof(uint64_t), SEINE_FOR_WORK, err));
+    SEINE_TRY(seine_memory_alloc(&context->allocator, &self->words, n_words * sizeof(uint64_t),
+                                 SEINE_FOR_WORK, err));
     self->symbol_bits = symbol_bits;
     self->kmers = (seine_kmers){self->words.at, self->starts.at, n_words, n_symbols};
     return seine_resident_generate(self, 1, n_words, err);
@@ -25,19 +25,19 @@ seine_status seine_resident_init(seine_resident *self, unsigned symbol_bits, uin
 void seine_resident_free(seine_resident *self) {
     seine_memory *all[] = {&self->words, &self->starts, &self->hits, &self->doubtful, &self->small};
     for (unsigned i = 0; i < 5; i++)
-        seine_memory_free(self->context, all[i]);
+        seine_memory_free(&self->context->allocator, all[i]);
     seine_index_close(self->index);
 }
 
 seine_status seine_resident_copy(seine_resident *self, void *to, const void *from, size_t size,
                                  seine_error *err) {
-    self->context->backend->copy(self->context->stream, to, from, size);
-    return seine_wait(self->context, self->context->stream, err);
+    self->context->backend->memory->copy(self->context->stream, to, from, size);
+    return seine_wait(&self->context->allocator, self->context->stream, err);
 }
 
 seine_status seine_resident_small(seine_resident *self, size_t size, seine_error *err) {
-    seine_memory_free(self->context, &self->small);
-    return seine_memory_alloc(self->context, &self->small, size, SEINE_FOR_WORK, err);
+    seine_memory_free(&self->context->allocator, &self->small);
+    return seine_memory_alloc(&self->context->allocator, &self->small, size, SEINE_FOR_WORK, err);
 }
 
 seine_status seine_resident_generate(seine_resident *self, uint64_t seed, uint64_t n_words,
@@ -75,11 +75,11 @@ seine_status seine_resident_time(seine_resident *self, seine_resident_step step,
     enum { REPEATS = 5 };
     seine_stream *stream = self->context->stream;
     double times[1 + REPEATS];
-    SEINE_TRY(seine_wait(self->context, stream, err));
+    SEINE_TRY(seine_wait(&self->context->allocator, stream, err));
     for (unsigned i = 0; i <= REPEATS; i++) {
         stream->kernel_seconds = 0;
         step(self);
-        SEINE_TRY(self->context->backend->wait(stream, true, err));
+        SEINE_TRY(self->context->backend->memory->wait(stream, true, err));
         times[i] = stream->kernel_seconds;
     }
     *seconds = seine_bench_median(times + 1, REPEATS);

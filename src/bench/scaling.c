@@ -40,7 +40,7 @@ static seine_status write_inputs(sweep *self, seine_error *err) {
 static seine_status build(sweep *self, seine_context *context, uint64_t n_genomes, double *seconds,
                           seine_error *err) {
     const char **paths;
-    SEINE_TRY(seine_alloc_together(context, n_genomes, sizeof *paths, &paths, err));
+    SEINE_TRY(seine_all_alloc(&context->group, n_genomes, sizeof *paths, &paths, err));
     for (uint64_t i = 0; i < n_genomes; i++)
         paths[i] = self->genomes[i % DISTINCT_GENOMES].text;
     seine_build_options options = {.inputs.paths = {paths, n_genomes},
@@ -59,7 +59,7 @@ static seine_status build(sweep *self, seine_context *context, uint64_t n_genome
 static seine_status query(sweep *self, seine_context *context, uint64_t n_files, double *seconds,
                           seine_error *err) {
     const char **paths;
-    SEINE_TRY(seine_alloc_together(context, n_files, sizeof *paths, &paths, err));
+    SEINE_TRY(seine_all_alloc(&context->group, n_files, sizeof *paths, &paths, err));
     for (uint64_t i = 0; i < n_files; i++)
         paths[i] = self->reads.text;
     seine_index *index = NULL;
@@ -83,7 +83,7 @@ static seine_status pairs(seine_context *context, uint64_t n_rows, double *secon
     seine_status status =
         seine_index_create(context, &(seine_params){.no_filter = true}, &index, err);
     if (!status) status = seine_synthetic_sketches(index, n_rows, SEINE_CLUSTERED, &related, err);
-    status = seine_agree(context, status, err);
+    status = seine_all_agree(&context->group, status, err);
     double began = seine_seconds();
     if (!status)
         status =
@@ -158,7 +158,7 @@ static seine_status run_task(sweep *self, int n_ranks, task which, bool weak, se
         if (!status) status = add_run(self, context, which, weak, seconds, err);
     }
     if (status != SEINE_RANKS_LOST) seine_context_destroy(context);
-    return seine_agree(world, status, err);
+    return seine_all_agree(&world->group, status, err);
 }
 
 seine_status seine_bench_scaling(seine_bench *bench, seine_error *err) {
@@ -172,7 +172,8 @@ seine_status seine_bench_scaling(seine_bench *bench, seine_error *err) {
                   .index = seine_bench_file(bench, "genomes.seine")};
     for (unsigned i = 0; i < DISTINCT_GENOMES; i++)
         self.genomes[i] = seine_bench_file(bench, "%u.fa.gz", i);
-    SEINE_TRY(seine_agree(world, seine_is_root(world) ? write_inputs(&self, err) : SEINE_OK, err));
+    SEINE_TRY(seine_all_agree(&world->group,
+                              seine_is_root(world) ? write_inputs(&self, err) : SEINE_OK, err));
     json_object_set_new(bench->report, "runs", json_array());
     for (int n_ranks = 1;;
          n_ranks = (int)seine_min(2 * (uint64_t)n_ranks, (uint64_t)world->comm->size)) {

@@ -13,8 +13,8 @@ typedef struct {
 } reads;
 
 static void screen(const seine_resident *self) {
-    self->context->backend->screen(self->context->stream, &self->index->filter, &self->kmers,
-                                   self->argument);
+    self->context->backend->filter->screen(self->context->stream, &self->index->filter,
+                                           &self->kmers, self->argument);
 }
 
 /* Cuts the sequence into reads, each followed by a gap. */
@@ -46,8 +46,8 @@ static seine_status cut_reads(seine_resident *self, reads *cut, uint32_t length,
     SEINE_TRY(
         seine_resident_copy(self, self->small.at, cut->units, n_units * sizeof *cut->units, err));
     SEINE_TRY(seine_resident_copy(self, self->hits.at, cut->gaps, plane_bytes, err));
-    self->context->backend->mark_starts(self->context->stream, self->index->params.k, self->hits.at,
-                                        n_positions, self->starts.at);
+    self->context->backend->filter->mark_starts(self->context->stream, self->index->params.k,
+                                                self->hits.at, n_positions, self->starts.at);
     return SEINE_OK;
 }
 

@@ -26,9 +26,9 @@ typedef struct {
 static void sketch(const seine_resident *self) {
     const sketch_job *job = self->argument;
     const seine_backend *backend = self->context->backend;
-    backend->fill(self->context->stream, job->rows, 0xFF, job->rows_bytes);
-    backend->minima(self->context->stream, &job->shape, &self->kmers, job->spans, job->n_spans,
-                    job->n_buckets, job->rows);
+    backend->memory->fill(self->context->stream, job->rows, 0xFF, job->rows_bytes);
+    backend->sketch->minima(self->context->stream, &job->shape, &self->kmers, job->spans,
+                            job->n_spans, job->n_buckets, job->rows);
 }
 
 /* The first genome again, one k-mer at a time. */
@@ -74,8 +74,8 @@ static seine_status time_sketching(seine_resident *self, seine_buffer *room, sei
     job.spans = self->small.at;
     job.rows = (uint32_t *)((char *)self->small.at + spans_bytes);
     SEINE_TRY(seine_resident_copy(self, job.spans, spans, job.n_spans * sizeof *spans, err));
-    self->context->backend->mark_starts(self->context->stream, params.sketch_k, NULL, n_symbols,
-                                        self->starts.at);
+    self->context->backend->filter->mark_starts(self->context->stream, params.sketch_k, NULL,
+                                                n_symbols, self->starts.at);
     double seconds;
     self->argument = &job;
     SEINE_TRY(seine_resident_time(self, sketch, &seconds, err));

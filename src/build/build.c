@@ -48,7 +48,7 @@ static seine_status check_fit(build *self, seine_error *err) {
 static seine_status read_kmer_sets(build *self, seine_error *err) {
     seine_index *index = self->index;
     seine_kmer_set blacklist = {.shape = seine_sketch_shape(&index->params)};
-    seine_phase_begin(self->context, SEINE_PHASE_READ, 0);
+    seine_phase_begin(&self->context->statistics, SEINE_PHASE_READ, 0);
     seine_status status =
         seine_kmer_set_read(&blacklist, self->context, self->options->blacklist, err);
     seine_kmer_set_list(&blacklist, &index->blacklist);
@@ -76,12 +76,12 @@ static seine_status run(build *self, seine_params params, seine_error *err) {
         status = seine_invalid(
             err, "--exclude acts on the filter; --blacklist keeps k-mers out of sketches");
     if (!status) status = seine_index_new(context, &params, &self->index, err);
-    SEINE_TRY(seine_agree(context, status, err));
+    SEINE_TRY(seine_all_agree(&context->group, status, err));
     SEINE_TRY(check_same_params(context, &params, err));
-    SEINE_TRY(seine_inputs_list(context, &options->inputs, true, &self->files, err));
+    SEINE_TRY(seine_all_list_inputs(context, &options->inputs, true, &self->files, err));
     SEINE_TRY(check_fit(self, err));
-    SEINE_TRY(seine_agree(context, open_outputs(self, err), err));
-    SEINE_TRY(seine_agree(context, read_kmer_sets(self, err), err));
+    SEINE_TRY(seine_all_agree(&context->group, open_outputs(self, err), err));
+    SEINE_TRY(seine_all_agree(&context->group, read_kmer_sets(self, err), err));
 
     seine_store_init(&self->store, context, self->index->filter.shape.symbol_bits);
     seine_references references = {self->index,
@@ -91,13 +91,13 @@ static seine_status run(build *self, seine_params params, seine_error *err) {
                                    params.no_filter ? NULL : &self->store,
                                    &self->excluded,
                                    &self->skipped};
-    SEINE_TRY(seine_references_read(&references, err));
+    SEINE_TRY(seine_all_read_references(&references, err));
     seine_kmer_set_free(&self->excluded);
     if (!seine_n_genomes(self->index)) return seine_fail(err, "no reference has any k-mers");
-    if (!params.no_filter) SEINE_TRY(seine_filter_build(self->index, &self->store, err));
+    if (!params.no_filter) SEINE_TRY(seine_all_build_filter(self->index, &self->store, err));
     seine_store_free(&self->store);
     return options->index_path
-               ? seine_index_write(self->index, &self->outputs, options->index_path, err)
+               ? seine_all_write_index(self->index, &self->outputs, options->index_path, err)
                : SEINE_OK;
 }
 
@@ -133,7 +133,8 @@ seine_status seine_index_build(seine_context *context, const seine_params *param
                                seine_error *err) {
     build self = {.context = context, .options = options, .outputs = seine_outputs_of(context)};
     seine_status status = run(&self, *params, err);
-    status = seine_conclude(context, status, &self.outputs, status ? NULL : summary_of(&self), err);
+    status =
+        seine_all_conclude(context, status, &self.outputs, status ? NULL : summary_of(&self), err);
     if (!status && seine_is_root(context)) say_result(&self);
     seine_store_free(&self.store);
     seine_kmer_set_free(&self.excluded);

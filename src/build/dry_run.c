@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "src/base/text.h"
-#include "src/runtime/inputs.h"
 #include "src/build/passes.h"
+#include "src/runtime/inputs.h"
 
 /* Letters per byte of a compressed file. */
 static const double DNA_EXPANSION = 3.4, PROTEIN_EXPANSION = 1.8;
@@ -61,7 +61,7 @@ static void describe_filter(seine_context *context, const seine_params *params,
                             seine_format_size(estimate->filter_bytes / (sharded ? n_ranks : 1) +
                                               seine_working_bytes(context))
                                 .text,
-                            seine_format_size(context->device_bytes).text);
+                            seine_format_size(context->allocator.cap_bytes).text);
 }
 
 seine_status seine_index_plan(seine_context *context, const seine_params *given,
@@ -69,8 +69,8 @@ seine_status seine_index_plan(seine_context *context, const seine_params *given,
     seine_params params = *given;
     seine_listing files = {0};
     seine_buffer text = {0};
-    seine_status status = seine_agree(context, seine_params_resolve(&params, err), err);
-    if (!status) status = seine_inputs_list(context, &options->inputs, true, &files, err);
+    seine_status status = seine_all_agree(&context->group, seine_params_resolve(&params, err), err);
+    if (!status) status = seine_all_list_inputs(context, &options->inputs, true, &files, err);
     if (!status) {
         seine_build_estimate estimate = seine_estimate_build(&params, &files);
         size_t n_files = seine_listing_count(&files);

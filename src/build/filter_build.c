@@ -11,7 +11,7 @@ static seine_status fill_overflow(seine_index *index, seine_store *store, double
                                   uint64_t n_blocks, seine_error *err) {
     seine_filter *filter = &index->filter;
     seine_fill_histogram fills;
-    SEINE_TRY(seine_pass_count_fills(index, fills, err));
+    SEINE_TRY(seine_all_count_fills(index, fills, err));
     if (n_blocks) {
         filter->crowded_above =
             seine_best_threshold(&filter->shape, fills, index->distinct_kmers, n_blocks);
@@ -20,13 +20,13 @@ static seine_status fill_overflow(seine_index *index, seine_store *store, double
         uint64_t n_crowded = 0;
         filter->crowded_above = plan.crowded_above;
         if (plan.crowded_above < SEINE_BLOCK_BITS)
-            SEINE_TRY(seine_pass_count(index, store, true, &n_crowded, err));
+            SEINE_TRY(seine_all_count_kmers(index, store, true, &n_crowded, err));
         n_blocks = seine_blocks_for(n_crowded, plan.bits_per_entry);
     }
-    SEINE_TRY(seine_agree(index->context,
-                          seine_tier_alloc(index, SEINE_SECTION_OVERFLOW, n_blocks, err), err));
+    SEINE_TRY(seine_all_agree(&index->context->group,
+                              seine_tier_alloc(index, SEINE_SECTION_OVERFLOW, n_blocks, err), err));
     if (filter->crowded_above == SEINE_BLOCK_BITS) return SEINE_OK;
-    return seine_pass_insert(index, store, SEINE_SECTION_OVERFLOW, err);
+    return seine_all_insert(index, store, SEINE_SECTION_OVERFLOW, err);
 }
 
 /* `n_overflow` is 0 to size that tier for `fpr`. */
@@ -36,14 +36,14 @@ static seine_status fill_tiers(seine_index *index, seine_store *store, uint64_t 
     bool with_overflow = !index->params.no_overflow;
     /* Repeats can make an overflow tier a quarter of the main one. */
     uint64_t spare = with_overflow && !n_overflow ? n_main / 4 * SEINE_BLOCK_BYTES : 0;
-    seine_phase_begin(context, SEINE_PHASE_INSERT, 0);
+    seine_phase_begin(&context->statistics, SEINE_PHASE_INSERT, 0);
     SEINE_TRY(seine_choose_placement(context, (n_main + n_overflow) * SEINE_BLOCK_BYTES, spare,
                                      &index->sharded, err));
     seine_status status = seine_tier_alloc(index, SEINE_SECTION_OVERFLOW, 0, err);
     if (!status) status = seine_tier_alloc(index, SEINE_SECTION_MAIN, n_main, err);
-    SEINE_TRY(seine_agree(context, status, err));
+    SEINE_TRY(seine_all_agree(&context->group, status, err));
     index->filter.crowded_above = SEINE_BLOCK_BITS;
-    SEINE_TRY(seine_pass_insert(index, store, SEINE_SECTION_MAIN, err));
+    SEINE_TRY(seine_all_insert(index, store, SEINE_SECTION_MAIN, err));
     return with_overflow ? fill_overflow(index, store, fpr, n_overflow, err) : SEINE_OK;
 }
 
@@ -55,7 +55,7 @@ static seine_status measure(seine_index *index, double target, double *rate, dou
     uint64_t n_hits;
     index->fpr_probes =
         seine_min(seine_max((uint64_t)(FALSE_HITS_WANTED / target), 1 << 22), 1ULL << 32);
-    SEINE_TRY(seine_pass_probe(index, &index->fpr_probes, &n_hits, err));
+    SEINE_TRY(seine_all_probe(index, &index->fpr_probes, &n_hits, err));
     double present = (double)index->distinct_kmers / seine_kmer_space(shape, shape->k);
     if (present > 0.99) present = 0.99;
     double false_hits = ((double)n_hits - present * (double)index->fpr_probes) / (1 - present);
@@ -110,9 +110,9 @@ static seine_status build_to_rate(seine_index *index, seine_store *store, seine_
     return SEINE_OK;
 }
 
-seine_status seine_filter_build(seine_index *index, seine_store *store, seine_error *err) {
-    SEINE_TRY(seine_store_balance(store, err));
-    SEINE_TRY(seine_pass_count(index, store, false, &index->distinct_kmers, err));
+seine_status seine_all_build_filter(seine_index *index, seine_store *store, seine_error *err) {
+    SEINE_TRY(seine_all_balance_store(store, err));
+    SEINE_TRY(seine_all_count_kmers(index, store, false, &index->distinct_kmers, err));
     if (!index->params.minimizer)
         index->params.minimizer = seine_auto_minimizer(&index->filter.shape, index->distinct_kmers);
     index->filter.shape = seine_filter_shape(&index->params);

@@ -4,8 +4,8 @@
 
 #include "src/base/pages.h"
 #include "src/base/text.h"
-#include "src/runtime/workspace.h"
 #include "src/io/listing.h"
+#include "src/runtime/context.h"
 #include "src/stages/sequence_file.h"
 
 void seine_kmer_set_free(seine_kmer_set *set) {
@@ -89,7 +89,7 @@ void seine_kmer_set_list(const seine_kmer_set *set, seine_buffer *values) {
 
 typedef struct {
     seine_kmer_set *set;
-    seine_lane *lane;
+    seine_workspace *workspace;
     seine_packer packer;
     seine_listing files;
     uint64_t n_seen;
@@ -97,8 +97,8 @@ typedef struct {
 
 static seine_status add_batch(void *user, const seine_batch *batch, seine_error *err) {
     filling *self = user;
-    seine_lane_take(self->lane, batch, self->set->shape.k);
-    seine_kmers kmers = seine_lane_host_kmers(self->lane);
+    seine_workspace_take(self->workspace, batch, self->set->shape.k);
+    seine_kmers kmers = seine_workspace_host_kmers(self->workspace);
     for (uint64_t word = 0; word < seine_plane_words(kmers.n_positions); word++) {
         uint64_t values[64];
         unsigned count = values_at(self->set, &kmers, word, values);
@@ -113,15 +113,17 @@ static seine_status read_files(filling *self, seine_context *context, seine_path
                                seine_error *err) {
     const seine_shape *shape = &self->set->shape;
     seine_sequence_file how = {.simd = context->simd,
-                               .stop = seine_stop_of(context),
+                               .stop = seine_stop_of(&context->group),
                                .allow_bare_lines = true,
                                .packer = &self->packer};
     SEINE_TRY(seine_listing_make(&(seine_inputs){.paths = paths}, &self->files, err));
     if (self->files.from_streams && seine_has_peers(context))
         return seine_fail(err,
                           "every rank reads --exclude and --blacklist, so they cannot be pipes");
-    SEINE_TRY(seine_lane_get(context, 0, shape->symbol_bits, &self->lane, err));
-    seine_packer_options packing = seine_lane_packing(self->lane, shape->k, 1, add_batch, self);
+    SEINE_TRY(
+        seine_workspace_get(&context->workspaces, 0, shape->symbol_bits, &self->workspace, err));
+    seine_packer_options packing =
+        seine_workspace_packing(self->workspace, shape->k, 1, add_batch, self);
     SEINE_TRY(seine_packer_init(&self->packer, &packing, err));
     for (size_t i = 0; i < seine_listing_count(&self->files); i++) {
         const char *path = seine_listing_path(&self->files, i);

@@ -1,5 +1,5 @@
 /* One worker's reading of reference files. A batch never spans two files. The worker fills one
- * lane while the device sketches the other. */
+ * workspace while the device sketches the other. */
 #include <stdlib.h>
 
 #include "src/build/references.h"
@@ -17,8 +17,8 @@ struct seine_reference_reader {
     seine_shape sketch_shape;
     uint32_t n_buckets;
     unsigned needed_k; /* a genome must have a k-mer of this length */
-    seine_lane *lane, *busy_lane;
-    seine_buffer targets; /* for each row of the busy lane, where in `entries` its sketch is */
+    seine_workspace *workspace, *busy_workspace;
+    seine_buffer targets; /* for each row of the busy workspace, where in `entries` its sketch is */
     seine_packer packer;
     uint16_t *open_sketch;
     uint64_t *filter_starts;
@@ -57,48 +57,51 @@ static void judge_sample(seine_reference_reader *self) {
     self->sampled = true;
     self->is_protein = bits != SEINE_PROTEIN_BITS && n_protein * 10 > n_letters;
     if (bits == SEINE_PROTEIN_BITS && n_letters >= 200 && n_bases == n_letters)
-        seine_say(self->lane->context, SEINE_WARNING, "%s looks like DNA, but is read as protein",
-                  path_of(self));
+        seine_say(self->references->index->context, SEINE_WARNING,
+                  "%s looks like DNA, but is read as protein", path_of(self));
 }
 
 static seine_status queue_sketches(seine_reference_reader *self, const seine_batch *batch,
                                    seine_error *err) {
-    seine_lane *lane = self->lane;
-    seine_context *context = lane->context;
+    seine_workspace *workspace = self->workspace;
+    seine_context *context = self->references->index->context;
     size_t rows_bytes =
         seine_round_up((size_t)batch->n_pieces * self->n_buckets * sizeof(uint32_t), 8);
     SEINE_TRY(seine_mirror_reserve(
-        context, &lane->extra,
-        rows_bytes + seine_most_spans(context->batch_symbols, batch->n_pieces) * sizeof(seine_span),
+        &context->allocator, &workspace->extra,
+        rows_bytes + seine_most_spans(context->workspaces.batch_symbols, batch->n_pieces) *
+                         sizeof(seine_span),
         err));
-    seine_span *spans = (seine_span *)((char *)lane->extra.host + rows_bytes), *end = spans;
-    memset(lane->extra.host, 0xFF, rows_bytes);
+    seine_span *spans = (seine_span *)((char *)workspace->extra.host + rows_bytes), *end = spans;
+    memset(workspace->extra.host, 0xFF, rows_bytes);
     for (uint32_t i = 0; i < batch->n_pieces; i++)
         end = seine_cut_spans(end, batch->pieces[i].begin, batch->pieces[i].end, i);
 
-    seine_kmers kmers = seine_lane_host_kmers(lane);
-    seine_kmer_set_mask(self->blacklist, &kmers, lane->starts);
-    seine_lane_upload(lane, SEINE_DIRECT);
-    seine_upload(context, lane->stream, &lane->extra, lane->extra.host,
-                 (size_t)((char *)end - (char *)lane->extra.host), SEINE_DIRECT);
-    kmers = seine_lane_kmers(lane, lane->starts);
-    context->backend->minima(lane->stream, &self->sketch_shape, &kmers,
-                             seine_on_device(&lane->extra, spans), (uint32_t)(end - spans),
-                             self->n_buckets, lane->extra.device);
-    seine_download(context, lane->stream, &lane->extra, lane->extra.host, rows_bytes);
+    seine_kmers kmers = seine_workspace_host_kmers(workspace);
+    seine_kmer_set_mask(self->blacklist, &kmers, workspace->starts);
+    seine_workspace_upload(workspace, SEINE_DIRECT);
+    seine_upload(&context->allocator, workspace->stream, &workspace->extra, workspace->extra.host,
+                 (size_t)((char *)end - (char *)workspace->extra.host), SEINE_DIRECT);
+    kmers = seine_workspace_kmers(workspace, workspace->starts);
+    context->backend->sketch->minima(
+        workspace->stream, &self->sketch_shape, &kmers, seine_on_device(&workspace->extra, spans),
+        (uint32_t)(end - spans), self->n_buckets, workspace->extra.device);
+    seine_download(&context->allocator, workspace->stream, &workspace->extra, workspace->extra.host,
+                   rows_bytes);
     return SEINE_OK;
 }
 
-/* Merges the busy lane's rows into their sketches. */
+/* Merges the busy workspace's rows into their sketches. */
 static seine_status collect_sketches(seine_reference_reader *self, seine_error *err) {
     SEINE_TRY(seine_buffer_check(&self->targets, err));
     if (!self->targets.size) return SEINE_OK;
-    SEINE_TRY(seine_wait(self->busy_lane->context, self->busy_lane->stream, err));
+    SEINE_TRY(seine_wait(self->busy_workspace->allocator, self->busy_workspace->stream, err));
     for (size_t row = 0; row < SEINE_COUNT(size_t, self->targets); row++) {
         size_t target = SEINE_ITEMS(size_t, self->targets)[row];
         if (target == NOWHERE) continue;
         seine_sketch_add_minima(
-            (const uint32_t *)self->busy_lane->extra.host + row * self->n_buckets, self->n_buckets,
+            (const uint32_t *)self->busy_workspace->extra.host + row * self->n_buckets,
+            self->n_buckets,
             target == OPEN_GENOME ? self->open_sketch : (uint16_t *)(self->entries.data + target));
     }
     self->targets.size = 0;
@@ -137,7 +140,7 @@ static seine_status add_entries(seine_reference_reader *self, const seine_batch 
     const char *ended = self->ended.data;
     for (uint32_t i = 0; i < batch->n_pieces; i++) {
         self->has_kmers = self->has_kmers ||
-                          self->lane->context->simd->count_bits(
+                          self->workspace->simd->count_bits(
                               self->filter_starts, batch->pieces[i].begin, batch->pieces[i].end);
         if (batch->continues && i + 1 == batch->n_pieces) {
             seine_buffer_add(&self->targets, &OPEN_GENOME, sizeof(size_t));
@@ -153,21 +156,22 @@ static seine_status add_entries(seine_reference_reader *self, const seine_batch 
 static seine_status take_batch(void *user, const seine_batch *batch, seine_error *err) {
     seine_reference_reader *self = user;
     const seine_references *references = self->references;
-    seine_lane *lane = self->lane;
+    seine_workspace *workspace = self->workspace;
     SEINE_TRY(seine_buffer_check(&self->ended, err));
     if (!self->sampled) judge_sample(self);
-    seine_lane_take(lane, batch, self->sketch_shape.k);
+    seine_workspace_take(workspace, batch, self->sketch_shape.k);
     SEINE_TRY(queue_sketches(self, batch, err));
     SEINE_TRY(collect_sketches(self, err));
-    lane->context->simd->mark_starts(self->needed_k, batch->gaps, batch->n_symbols,
-                                     self->filter_starts);
+    workspace->simd->mark_starts(self->needed_k, batch->gaps, batch->n_symbols,
+                                 self->filter_starts);
     SEINE_TRY(add_entries(self, batch, err));
-    self->lane = self->busy_lane;
-    self->busy_lane = lane;
-    self->packer.options.words = self->lane->batch.host;
+    self->workspace = self->busy_workspace;
+    self->busy_workspace = workspace;
+    self->packer.options.words = self->workspace->batch.host;
 
     if (!references->store || self->is_protein || !batch->n_symbols) return SEINE_OK;
-    seine_kmers kmers = {lane->words, self->filter_starts, lane->n_words, lane->n_symbols};
+    seine_kmers kmers = {workspace->words, self->filter_starts, workspace->n_words,
+                         workspace->n_symbols};
     seine_kmer_set_mask(references->excluded, &kmers, self->filter_starts);
     return seine_store_add(references->store, &kmers, err);
 }
@@ -186,7 +190,7 @@ static void end_genome(seine_reference_reader *self, seine_text name) {
     seine_packer_end_piece(&self->packer);
 }
 
-static void take_record(void *user, const seine_record *record) {
+static void take_record(void *user, const seine_parsed_record *record) {
     seine_reference_reader *self = user;
     self->counts.n_records++;
     self->counts.n_bases += record->n_letters;
@@ -195,9 +199,9 @@ static void take_record(void *user, const seine_record *record) {
 
 seine_status seine_reference_reader_read(seine_reference_reader *self, size_t file,
                                          unsigned read_ahead_threads, seine_error *err) {
-    seine_context *context = self->lane->context;
+    seine_context *context = self->references->index->context;
     seine_sequence_file how = {context->simd,
-                               seine_stop_of(context),
+                               seine_stop_of(&context->group),
                                &context->statistics.done_bytes,
                                read_ahead_threads,
                                false,
@@ -208,7 +212,7 @@ seine_status seine_reference_reader_read(seine_reference_reader *self, size_t fi
     self->file = file;
     self->n_genomes = self->sample.size = 0;
     self->sampled = false;
-    seine_count(context, SEINE_COUNT_FILES, 1);
+    seine_count(&context->statistics, SEINE_COUNT_FILES, 1);
     SEINE_TRY(seine_sequence_file_read(&how, path_of(self), err));
     if (!self->n_genomes) end_genome(self, (seine_text){path_of(self), strlen(path_of(self))});
     seine_packer_flush(&self->packer);
@@ -235,24 +239,26 @@ seine_status seine_reference_reader_open(const seine_references *references,
     self->needed_k = references->store ? params->k : params->sketch_k;
     self->n_buckets = params->sketch_size;
     self->open_sketch = calloc(seine_round_up(self->n_buckets, 4), sizeof *self->open_sketch);
-    self->filter_starts = malloc(context->batch_symbols / 8);
+    self->filter_starts = malloc(context->workspaces.batch_symbols / 8);
     if (!self->open_sketch || !self->filter_starts) return seine_no_memory(err);
-    SEINE_TRY(seine_lane_get(context, worker, self->sketch_shape.symbol_bits, &self->lane, err));
-    SEINE_TRY(seine_lane_get(context, worker + context->n_threads, self->sketch_shape.symbol_bits,
-                             &self->busy_lane, err));
+    SEINE_TRY(seine_workspace_get(&context->workspaces, worker, self->sketch_shape.symbol_bits,
+                                  &self->workspace, err));
+    SEINE_TRY(seine_workspace_get(&context->workspaces, worker + context->n_threads,
+                                  self->sketch_shape.symbol_bits, &self->busy_workspace, err));
     /* A k-mer of the shorter length may be seen twice at a seam, which changes nothing. */
-    seine_packer_options packing =
-        seine_lane_packing(self->lane, (unsigned)seine_max(self->needed_k, params->sketch_k),
-                           (uint32_t)(ROWS_BYTES / row_bytes), take_batch, self);
+    seine_packer_options packing = seine_workspace_packing(
+        self->workspace, (unsigned)seine_max(self->needed_k, params->sketch_k),
+        (uint32_t)(ROWS_BYTES / row_bytes), take_batch, self);
     return seine_packer_init(&self->packer, &packing, err);
 }
 
 void seine_reference_reader_close(seine_reference_reader *self) {
     if (!self) return;
-    /* After a failure the device may still be using the lanes, which outlive this reader. */
+    /* After a failure the device may still be using the workspaces, which outlive this reader. */
     seine_error unused;
     for (unsigned i = 0; self->packer.letters && i < 2; i++)
-        (void)!seine_wait(self->lane->context, (i ? self->lane : self->busy_lane)->stream, &unused);
+        (void)!seine_wait(self->workspace->allocator,
+                          (i ? self->workspace : self->busy_workspace)->stream, &unused);
     seine_packer_free(&self->packer);
     seine_buffer_free(&self->ended);
     seine_buffer_free(&self->entries);

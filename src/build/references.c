@@ -55,12 +55,13 @@ static seine_status read_own_files(reading *self, seine_error *err) {
         own_bytes += self->shares[i].size;
         self->shares[self->n_shares++] = self->shares[i];
     }
-    seine_phase_begin(context, SEINE_PHASE_READ, seine_listing_bytes(files) ? own_bytes : 0);
+    seine_phase_begin(&context->statistics, SEINE_PHASE_READ,
+                      seine_listing_bytes(files) ? own_bytes : 0);
     if (!self->n_shares) return SEINE_OK;
     /* Threads that have no file of their own decode ahead for those that do. */
     unsigned n_workers = (unsigned)seine_max(1, seine_min(context->n_threads, self->n_shares));
     self->read_ahead_threads = context->n_threads / n_workers - 1;
-    return seine_run_workers(context, n_workers, read_files, self, err);
+    return seine_run_workers(&context->group, n_workers, read_files, self, err);
 }
 
 static int in_input_order(const void *left, const void *right) {
@@ -99,17 +100,17 @@ static seine_status add_genomes(const reading *self, seine_error *err) {
     return status;
 }
 
-seine_status seine_references_read(const seine_references *references, seine_error *err) {
+seine_status seine_all_read_references(const seine_references *references, seine_error *err) {
     seine_context *context = references->index->context;
     reading self = {.references = references,
                     .blacklist.shape = seine_sketch_shape(&references->index->params),
                     .lock = PTHREAD_MUTEX_INITIALIZER};
     seine_status status = read_own_files(&self, err);
     /* Waiting for slower ranks is not reading, and would hide the imbalance. */
-    seine_phase_end(context);
-    status = seine_agree(context, status, err);
-    if (!status) status = seine_gather_buffers(context, &self.entries, err);
-    if (!status) status = seine_agree(context, add_genomes(&self, err), err);
+    seine_phase_end(&context->statistics);
+    status = seine_all_agree(&context->group, status, err);
+    if (!status) status = seine_all_gather_buffers(&context->group, &self.entries, err);
+    if (!status) status = seine_all_agree(&context->group, add_genomes(&self, err), err);
     seine_kmer_set_free(&self.blacklist);
     seine_buffer_free(&self.entries);
     free(self.shares);

@@ -2,10 +2,10 @@
 #ifndef SEINE_BUILD_REFERENCES_H
 #define SEINE_BUILD_REFERENCES_H
 
-#include "src/index/index.h"
-#include "src/runtime/inputs.h"
 #include "src/build/kmer_set.h"
 #include "src/build/store.h"
+#include "src/index/index.h"
+#include "src/runtime/inputs.h"
 
 typedef struct {
     seine_index *index;
@@ -18,8 +18,8 @@ typedef struct {
 
 /* Deals the files over the ranks, and gives every rank's index all the genomes in the files'
  * order. Collective. */
-SEINE_MUST_CHECK seine_status seine_references_read(const seine_references *references,
-                                                    seine_error *err);
+SEINE_MUST_CHECK seine_status seine_all_read_references(const seine_references *references,
+                                                        seine_error *err);
 
 /* ---- reference_reader.c: one worker's part ---- */
 

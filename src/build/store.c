@@ -96,7 +96,7 @@ seine_status seine_store_add(seine_store *store, const seine_kmers *kmers, seine
                 seine_scratch_open(store->context->options.scratch_folder, &store->scratch_fd, err);
         added.scratch_offset = store->scratch_bytes;
         store->scratch_bytes += size;
-        seine_count(store->context, SEINE_COUNT_SCRATCH_BYTES, size);
+        seine_count(&store->context->statistics, SEINE_COUNT_SCRATCH_BYTES, size);
     }
     seine_buffer_add(&store->entries, &added, sizeof added);
     store->n_symbols += added.n_symbols;
@@ -112,45 +112,46 @@ seine_status seine_store_add(seine_store *store, const seine_kmers *kmers, seine
 }
 
 static seine_status load(const seine_store *store, const entry *entries, size_t count,
-                         seine_lane *lane, seine_error *err) {
+                         seine_workspace *workspace, seine_error *err) {
     uint64_t n_symbols = 0;
     for (size_t i = 0; i < count; i++)
         n_symbols += entries[i].n_symbols;
-    seine_lane_lay_out(lane, n_symbols);
+    seine_workspace_lay_out(workspace, n_symbols);
     for (uint64_t i = 0, at = 0; i < count; at += entries[i++].n_symbols) {
         size_t word_bytes =
             seine_packed_words(entries[i].n_symbols, store->symbol_bits) * sizeof(uint64_t);
         SEINE_TRY(get(store, entries + i, 0,
-                      lane->words + seine_packed_words(at, store->symbol_bits), word_bytes, err));
-        SEINE_TRY(get(store, entries + i, word_bytes, lane->starts + at / 64,
+                      workspace->words + seine_packed_words(at, store->symbol_bits), word_bytes,
+                      err));
+        SEINE_TRY(get(store, entries + i, word_bytes, workspace->starts + at / 64,
                       entries[i].n_symbols / 8, err));
     }
     return SEINE_OK;
 }
 
-seine_status seine_store_next(seine_store *store, seine_lane *lane, seine_error *err) {
+seine_status seine_store_next(seine_store *store, seine_workspace *workspace, seine_error *err) {
     const entry *entries = SEINE_ITEMS(entry, store->entries);
     pthread_mutex_lock(&store->lock);
     size_t first = store->next_entry, end = first;
-    for (uint64_t room = store->context->batch_symbols;
+    for (uint64_t room = store->context->workspaces.batch_symbols;
          end < SEINE_COUNT(entry, store->entries) && entries[end].n_symbols <= room; end++)
         room -= entries[end].n_symbols;
     store->next_entry = end;
     pthread_mutex_unlock(&store->lock);
-    seine_lane_lay_out(lane, 0);
-    return end > first ? load(store, entries + first, end - first, lane, err) : SEINE_OK;
+    seine_workspace_lay_out(workspace, 0);
+    return end > first ? load(store, entries + first, end - first, workspace, err) : SEINE_OK;
 }
 
 /* A size goes before each batch, and 0 after the last, failed or not, so the peer never hangs. */
-static seine_status give(seine_store *store, seine_lane *lane, int peer, uint64_t amount,
+static seine_status give(seine_store *store, seine_workspace *workspace, int peer, uint64_t amount,
                          seine_status status, seine_error *err) {
     seine_comm *comm = store->context->comm;
     while (!status && store->entries.size) {
         const entry *last =
             SEINE_ITEMS(entry, store->entries) + SEINE_COUNT(entry, store->entries) - 1;
-        if (last->n_symbols / 2 > amount || (status = load(store, last, 1, lane, err))) break;
+        if (last->n_symbols / 2 > amount || (status = load(store, last, 1, workspace, err))) break;
         comm->table->send(comm, peer, 0, &last->n_symbols, sizeof last->n_symbols);
-        comm->table->send(comm, peer, 0, lane->words,
+        comm->table->send(comm, peer, 0, workspace->words,
                           seine_store_bytes(last->n_symbols, store->symbol_bits));
         amount -= seine_min(amount, last->n_symbols);
         store->n_symbols -= last->n_symbols;
@@ -160,40 +161,41 @@ static seine_status give(seine_store *store, seine_lane *lane, int peer, uint64_
     return status;
 }
 
-static seine_status take(seine_store *store, seine_lane *lane, int peer, seine_status status,
-                         seine_error *err) {
+static seine_status take(seine_store *store, seine_workspace *workspace, int peer,
+                         seine_status status, seine_error *err) {
     seine_comm *comm = store->context->comm;
     for (;;) {
         uint64_t n_symbols;
         comm->table->receive(comm, peer, 0, &n_symbols, sizeof n_symbols);
         if (!n_symbols) return status;
-        seine_lane_lay_out(lane, n_symbols);
-        comm->table->receive(comm, peer, 0, lane->words,
+        seine_workspace_lay_out(workspace, n_symbols);
+        comm->table->receive(comm, peer, 0, workspace->words,
                              seine_store_bytes(n_symbols, store->symbol_bits));
-        seine_kmers kmers = seine_lane_host_kmers(lane);
+        seine_kmers kmers = seine_workspace_host_kmers(workspace);
         if (!status) status = seine_store_add(store, &kmers, err);
     }
 }
 
-seine_status seine_store_balance(seine_store *store, seine_error *err) {
+seine_status seine_all_balance_store(seine_store *store, seine_error *err) {
     seine_context *context = store->context;
     int own = context->comm->rank, n_ranks = context->comm->size;
     if (n_ranks == 1) return SEINE_OK;
-    seine_phase_begin(context, SEINE_PHASE_BALANCE, 0);
-    seine_lane *lane;
+    seine_phase_begin(&context->statistics, SEINE_PHASE_BALANCE, 0);
+    seine_workspace *workspace;
     uint64_t *loads;
-    SEINE_TRY(
-        seine_agree(context, seine_lane_get(context, 0, store->symbol_bits, &lane, err), err));
-    SEINE_TRY(seine_alloc_together(context, (size_t)n_ranks, sizeof *loads, &loads, err));
+    SEINE_TRY(seine_all_agree(
+        &context->group,
+        seine_workspace_get(&context->workspaces, 0, store->symbol_bits, &workspace, err), err));
+    SEINE_TRY(seine_all_alloc(&context->group, (size_t)n_ranks, sizeof *loads, &loads, err));
     loads[own] = store->n_symbols;
-    seine_gather(context, loads, sizeof *loads);
+    seine_all_gather(&context->group, loads, sizeof *loads);
     seine_status status = SEINE_OK;
     for (int peer = 0; peer < n_ranks; peer++) {
         uint64_t amount = seine_deal_transfer(loads, n_ranks, own, peer);
-        if (amount) status = give(store, lane, peer, amount, status, err);
+        if (amount) status = give(store, workspace, peer, amount, status, err);
         if (seine_deal_transfer(loads, n_ranks, peer, own))
-            status = take(store, lane, peer, status, err);
+            status = take(store, workspace, peer, status, err);
     }
     free(loads);
-    return seine_agree(context, status, err);
+    return seine_all_agree(&context->group, status, err);
 }

@@ -3,7 +3,7 @@
 #ifndef SEINE_BUILD_STORE_H
 #define SEINE_BUILD_STORE_H
 
-#include "src/runtime/workspace.h"
+#include "src/runtime/context.h"
 
 typedef struct {
     seine_context *context;
@@ -30,12 +30,12 @@ SEINE_MUST_CHECK seine_status seine_store_add(seine_store *store, const seine_km
                                               seine_error *err);
 
 static inline void seine_store_rewind(seine_store *store) { store->next_entry = 0; }
-/* From any thread: fills the lane with the next batches that fit it; none at the end. */
-SEINE_MUST_CHECK seine_status seine_store_next(seine_store *store, seine_lane *lane,
+/* From any thread: fills the workspace with the next batches that fit it; none at the end. */
+SEINE_MUST_CHECK seine_status seine_store_next(seine_store *store, seine_workspace *workspace,
                                                seine_error *err);
 
 /* Moves batches between ranks until all hold about as much, so that one very large file does not
  * leave the others idle. Collective. */
-SEINE_MUST_CHECK seine_status seine_store_balance(seine_store *store, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_all_balance_store(seine_store *store, seine_error *err);
 
 #endif

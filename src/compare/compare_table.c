@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "src/compare/pair_formats.h"
-#include "src/runtime/report.h"
 #include "src/compare/strip_runner.h"
 #include "src/runtime/drafts.h"
+#include "src/runtime/report.h"
 
 /* A strip is sized for about 16 MB of text. One that makes far more hands it in early. */
 enum { PAIRS_PER_STRIP = 1 << 17, DRAFT_BYTES = 1 << 20, HELD_BYTES = 32 << 20 };
@@ -40,7 +40,7 @@ static seine_status draw(void *user, seine_tile *tile, bool *none_left, seine_er
     tile->labels[FIRST_QUERY] = self->next_query;
     tile->labels[N_QUERIES] = seine_min(n_left, self->strip_rows);
     self->next_query += (uint32_t)tile->labels[N_QUERIES];
-    return seine_should_stop(self->comparison.context) ? seine_stopped(err) : SEINE_OK;
+    return seine_should_stop(&self->comparison.context->group) ? seine_stopped(err) : SEINE_OK;
 }
 
 static int best_first(const void *left, const void *right) {
@@ -113,11 +113,11 @@ static seine_status retire(void *user, const seine_tile *strip, const seine_resu
     table *self = user;
     self->n_written += result->counts[0];
     if (whole) self->comparison.context->statistics.done_bytes += strip->labels[N_QUERIES];
-    seine_progress_tick(self->comparison.context);
+    seine_progress_tick(&self->comparison.context->statistics);
     return seine_outputs_write(self->outputs, result->texts, 1, err);
 }
 
-static void cancel(void *user) { ((table *)user)->comparison.context->failed = true; }
+static void cancel(void *user) { ((table *)user)->comparison.context->group.failed = true; }
 
 static seine_status prepare(table *self, const seine_index *queries, const seine_index *references,
                             seine_error *err) {
@@ -128,7 +128,7 @@ static seine_status prepare(table *self, const seine_index *queries, const seine
     /* As many workers as there is room for, but one at least, whose failure says what is short. */
     uint64_t room = context->backend->uses_host_memory
                         ? context->host_bytes / 4
-                        : context->device_bytes - context->statistics.device_bytes_in_use;
+                        : context->allocator.cap_bytes - context->allocator.bytes_in_use;
     self->workers_of_rank[context->comm->rank] = (unsigned)seine_max(
         1, seine_min(context->n_threads,
                      room / seine_strip_runner_bytes(&self->comparison, self->strip_rows)));
@@ -143,18 +143,20 @@ static seine_status prepare(table *self, const seine_index *queries, const seine
 static seine_status run(table *self, const seine_index *queries, const seine_index *references,
                         seine_error *err) {
     seine_context *context = references->context;
-    SEINE_TRY(seine_alloc_together(context, context->n_threads, sizeof *self->workers,
-                                   &self->workers, err));
-    SEINE_TRY(seine_alloc_together(context, (size_t)context->comm->size, sizeof(unsigned),
-                                   &self->workers_of_rank, err));
-    SEINE_TRY(seine_agree(context, prepare(self, queries, references, err), err));
-    seine_gather(context, self->workers_of_rank, sizeof(unsigned));
-    seine_phase_begin(context, SEINE_PHASE_COMPARE, self->comparison.strip.queries.n_rows);
+    SEINE_TRY(seine_all_alloc(&context->group, context->n_threads, sizeof *self->workers,
+                              &self->workers, err));
+    SEINE_TRY(seine_all_alloc(&context->group, (size_t)context->comm->size, sizeof(unsigned),
+                              &self->workers_of_rank, err));
+    SEINE_TRY(seine_all_agree(&context->group, prepare(self, queries, references, err), err));
+    seine_all_gather(&context->group, self->workers_of_rank, sizeof(unsigned));
+    seine_phase_begin(&context->statistics, SEINE_PHASE_COMPARE,
+                      self->comparison.strip.queries.n_rows);
     seine_stages stages = {self, draw, work, retire, cancel};
-    return seine_agree(context,
-                       seine_pipeline_run(&stages, seine_has_peers(context) ? context->comm : NULL,
-                                          self->workers_of_rank, err),
-                       err);
+    return seine_all_agree(&context->group,
+                           seine_pipeline_run(&stages,
+                                              seine_has_peers(context) ? context->comm : NULL,
+                                              self->workers_of_rank, err),
+                           err);
 }
 
 static void say_left_out(const table *self) {
@@ -173,9 +175,9 @@ static void say_left_out(const table *self) {
     seine_buffer_free(&reasons);
 }
 
-seine_status seine_table_write(const seine_index *queries, const seine_index *references,
-                               const seine_compare_options *options, seine_outputs *outputs,
-                               seine_status status, seine_error *err) {
+seine_status seine_all_write_table(const seine_index *queries, const seine_index *references,
+                                   const seine_compare_options *options, seine_outputs *outputs,
+                                   seine_status status, seine_error *err) {
     seine_context *context = references->context;
     table self = {.options = options, .outputs = outputs};
     if (!status) status = run(&self, queries, references, err);
@@ -183,7 +185,7 @@ seine_status seine_table_write(const seine_index *queries, const seine_index *re
                                 "index", seine_json_name(references->path), "pairs_tested",
                                 seine_json_count(self.comparison.n_tested), "pairs_written",
                                 seine_json_count(self.n_written));
-    status = seine_conclude(context, status, outputs, summary, err);
+    status = seine_all_conclude(context, status, outputs, summary, err);
     if (!status && seine_is_root(context)) say_left_out(&self);
     for (worker *own = self.workers; own && own < self.workers + context->n_threads; own++) {
         seine_strip_runner_free(&own->runner);
@@ -197,8 +199,9 @@ seine_status seine_table_write(const seine_index *queries, const seine_index *re
     return status;
 }
 
-seine_status seine_table_open(const seine_index *references, const seine_compare_options *options,
-                              seine_claims *claims, seine_outputs *outputs, seine_error *err) {
+seine_status seine_all_open_table(const seine_index *references,
+                                  const seine_compare_options *options, seine_claims *claims,
+                                  seine_outputs *outputs, seine_error *err) {
     seine_context *context = references->context;
     const char *path = options->output_path ? options->output_path : "-";
     seine_status status = SEINE_OK;
@@ -211,13 +214,13 @@ seine_status seine_table_open(const seine_index *references, const seine_compare
         seine_claim_input(claims, references->path);
         status = seine_open_outputs(outputs, claims, &path, 1, options->summary_path, err);
     }
-    return seine_agree(context, status, err);
+    return seine_all_agree(&context->group, status, err);
 }
 
 seine_status seine_pairs(seine_index *index, const seine_compare_options *options,
                          seine_error *err) {
     seine_outputs outputs = seine_outputs_of(index->context);
     seine_claims claims = {0};
-    return seine_table_write(NULL, index, options, &outputs,
-                             seine_table_open(index, options, &claims, &outputs, err), err);
+    return seine_all_write_table(NULL, index, options, &outputs,
+                                 seine_all_open_table(index, options, &claims, &outputs, err), err);
 }

@@ -7,16 +7,16 @@
 
 /* Checks the options, and opens the outputs on rank 0 against the inputs claimed there. Collective.
  */
-SEINE_MUST_CHECK seine_status seine_table_open(const seine_index *references,
-                                               const seine_compare_options *options,
-                                               seine_claims *claims, seine_outputs *outputs,
-                                               seine_error *err);
+SEINE_MUST_CHECK seine_status seine_all_open_table(const seine_index *references,
+                                                   const seine_compare_options *options,
+                                                   seine_claims *claims, seine_outputs *outputs,
+                                                   seine_error *err);
 /* Compares and writes, unless the agreed `status` is already a failure, and concludes the outputs.
  * Collective. */
-SEINE_MUST_CHECK seine_status seine_table_write(const seine_index *queries,
-                                                const seine_index *references,
-                                                const seine_compare_options *options,
-                                                seine_outputs *outputs, seine_status status,
-                                                seine_error *err);
+SEINE_MUST_CHECK seine_status seine_all_write_table(const seine_index *queries,
+                                                    const seine_index *references,
+                                                    const seine_compare_options *options,
+                                                    seine_outputs *outputs, seine_status status,
+                                                    seine_error *err);
 
 #endif

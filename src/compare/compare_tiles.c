@@ -27,7 +27,7 @@ static seine_status run_strips(tiling *self, seine_tile_callback callback, void 
     for (unsigned i = 0; i < N_RUNNERS; i++)
         SEINE_TRY(
             seine_strip_runner_init(self->runners + i, &self->comparison, SEINE_SLICE_ROWS, err));
-    seine_phase_begin(context, SEINE_PHASE_COMPARE, 0);
+    seine_phase_begin(&context->statistics, SEINE_PHASE_COMPARE, 0);
     for (uint64_t number = 0;; number++) {
         while (n_begun < number + N_RUNNERS && begin_strip(self, n_begun))
             n_begun++;
@@ -35,7 +35,8 @@ static seine_status run_strips(tiling *self, seine_tile_callback callback, void 
         for (seine_pair_tile tile;;) {
             SEINE_TRY(seine_strip_next(self->runners + number % N_RUNNERS, &tile, err));
             if (!tile.n_queries) break;
-            if (seine_should_stop(context) || !callback(user, &tile)) return seine_stopped(err);
+            if (seine_should_stop(&context->group) || !callback(user, &tile))
+                return seine_stopped(err);
         }
     }
 }
@@ -49,12 +50,12 @@ seine_status seine_compare_tiles(seine_index *queries, seine_index *references,
         seine_comparison_init(&self.comparison, queries, references, options, false, err);
     if (!status) status = run_strips(&self, callback, user, err);
     for (unsigned i = 0; !status && i < N_RUNNERS; i++)
-        status = seine_wait(context, self.runners[i].stream, err);
-    seine_phase_end(context);
+        status = seine_wait(&context->allocator, self.runners[i].stream, err);
+    seine_phase_end(&context->statistics);
     for (unsigned i = 0; i < N_RUNNERS; i++)
         seine_strip_runner_free(self.runners + i);
     seine_comparison_free(&self.comparison);
-    return seine_agree(context, status, err);
+    return seine_all_agree(&context->group, status, err);
 }
 
 seine_similarity seine_pair_similarity(const seine_index *queries, const seine_index *references,

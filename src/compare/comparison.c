@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "src/base/random.h"
-#include "src/runtime/workspace.h"
 #include "src/index/sketching.h"
+#include "src/runtime/context.h"
 
 enum { SLICE_BYTES = 2 << 20, SAMPLED_PAIRS = 256, LEAST_ROWS = 16 };
 
@@ -20,24 +20,26 @@ static seine_status slice_rows(void *shared, unsigned worker, seine_error *err) 
     const seine_index *index = self->set->index;
     seine_context *context = index->context;
     uint32_t n_rows = (uint32_t)seine_n_genomes(index), n_buckets = index->params.sketch_size;
-    seine_lane *lane;
-    SEINE_TRY(seine_lane_get(context, worker, index->filter.shape.symbol_bits, &lane, err));
-    SEINE_TRY(seine_mirror_reserve(context, &lane->extra, SLICE_BYTES, err));
+    seine_workspace *workspace;
+    SEINE_TRY(seine_workspace_get(&context->workspaces, worker, index->filter.shape.symbol_bits,
+                                  &workspace, err));
+    SEINE_TRY(seine_mirror_reserve(&context->allocator, &workspace->extra, SLICE_BYTES, err));
     for (uint32_t first;
          (first = (self->next_row += self->rows_at_once) - self->rows_at_once) < n_rows;) {
         uint32_t count = (uint32_t)seine_min(self->rows_at_once, n_rows - first);
         size_t size = (size_t)count * n_buckets * sizeof(uint16_t);
-        memcpy(lane->extra.host, seine_sketch_of(index, first), size);
-        seine_upload(context, lane->stream, &lane->extra, lane->extra.host, size, SEINE_STAGED);
-        context->backend->slice(lane->stream, lane->extra.device, n_buckets, first, count, n_rows,
-                                self->set->planes.at);
+        memcpy(workspace->extra.host, seine_sketch_of(index, first), size);
+        seine_upload(&context->allocator, workspace->stream, &workspace->extra,
+                     workspace->extra.host, size, SEINE_STAGED);
+        context->backend->sketch->slice(workspace->stream, workspace->extra.device, n_buckets,
+                                        first, count, n_rows, self->set->planes.at);
         for (uint32_t row = first; row < first + count; row++) {
             self->set->distinct[row] =
                 seine_sketch_distinct(seine_sketch_of(index, row), n_buckets);
             self->set->collisions[row] =
                 seine_collision_chance(&index->params, self->set->distinct[row]);
         }
-        SEINE_TRY(seine_wait(context, lane->stream, err));
+        SEINE_TRY(seine_wait(&context->allocator, workspace->stream, err));
     }
     return SEINE_OK;
 }
@@ -51,18 +53,18 @@ static seine_status load_set(seine_sketch_set *set, const seine_index *index, se
     set->distinct = calloc(padded, sizeof *set->distinct);
     set->collisions = calloc(padded, sizeof *set->collisions);
     if (!set->distinct || !set->collisions) return seine_no_memory(err);
-    SEINE_TRY(seine_memory_alloc(context, &set->planes,
+    SEINE_TRY(seine_memory_alloc(&context->allocator, &set->planes,
                                  padded * seine_sliced_row_words(n_buckets) * sizeof(uint32_t) *
-                                     context->backend->sliced_copies,
+                                     context->backend->sketch->sliced_copies,
                                  SEINE_FOR_INDEX, err));
-    SEINE_TRY(seine_memory_alloc(context, &set->device_collisions, padded * sizeof(uint32_t),
-                                 SEINE_FOR_WORK, err));
+    SEINE_TRY(seine_memory_alloc(&context->allocator, &set->device_collisions,
+                                 padded * sizeof(uint32_t), SEINE_FOR_WORK, err));
     slicing job = {set, SLICE_BYTES / 2 / n_buckets, 0};
     SEINE_TRY(seine_run_workers(
-        context, (unsigned)seine_min(context->n_threads, n_rows / job.rows_at_once + 1), slice_rows,
-        &job, err));
-    context->backend->copy(context->stream, set->device_collisions.at, set->collisions,
-                           padded * sizeof(uint32_t));
+        &context->group, (unsigned)seine_min(context->n_threads, n_rows / job.rows_at_once + 1),
+        slice_rows, &job, err));
+    context->backend->memory->copy(context->stream, set->device_collisions.at, set->collisions,
+                                   padded * sizeof(uint32_t));
     *sliced = (seine_sliced){set->planes.at, set->device_collisions.at, (uint32_t)n_rows};
     return SEINE_OK;
 }
@@ -80,7 +82,7 @@ static seine_status make_rule(seine_comparison *self, const seine_compare_option
     uint32_t n_buckets = params->sketch_size;
     size_t size =
         2 * (n_buckets + 1ULL) * sizeof(uint64_t) + SEINE_LEAST_SHARED_ENTRIES * sizeof(uint32_t);
-    SEINE_TRY(seine_mirror_reserve(self->context, &self->tables, size, err));
+    SEINE_TRY(seine_mirror_reserve(&self->context->allocator, &self->tables, size, err));
     uint64_t *for_signal = self->tables.host, *for_run = for_signal + n_buckets + 1;
     uint32_t *least_shared = (uint32_t *)(for_run + n_buckets + 1);
     uint32_t collision =
@@ -100,9 +102,9 @@ static seine_status make_rule(seine_comparison *self, const seine_compare_option
     strip->rule.most_expected_for_signal = seine_on_device(&self->tables, for_signal);
     if (strip->rule.most_expected)
         strip->rule.most_expected = seine_on_device(&self->tables, for_run);
-    seine_upload(self->context, self->context->stream, &self->tables, self->tables.host, size,
-                 SEINE_DIRECT);
-    return seine_wait(self->context, self->context->stream, err);
+    seine_upload(&self->context->allocator, self->context->stream, &self->tables, self->tables.host,
+                 size, SEINE_DIRECT);
+    return seine_wait(&self->context->allocator, self->context->stream, err);
 }
 
 seine_status seine_comparison_init(seine_comparison *self, const seine_index *queries,
@@ -118,7 +120,7 @@ seine_status seine_comparison_init(seine_comparison *self, const seine_index *qu
     self->n_tested =
         queries ? seine_n_genomes(queries) * n_references : n_references * (n_references - 1) / 2;
     if (queries) SEINE_TRY(seine_index_check_alike(references, queries, err));
-    seine_phase_begin(self->context, SEINE_PHASE_LOAD, 0);
+    seine_phase_begin(&self->context->statistics, SEINE_PHASE_LOAD, 0);
     SEINE_TRY(load_set(&self->references, references, &strip->references, err));
     strip->queries = strip->references;
     if (queries) SEINE_TRY(load_set(&self->own_queries, queries, &strip->queries, err));
@@ -133,12 +135,12 @@ seine_status seine_comparison_init(seine_comparison *self, const seine_index *qu
 void seine_comparison_free(seine_comparison *self) {
     seine_sketch_set *sets[] = {&self->references, &self->own_queries};
     for (unsigned i = 0; i < 2; i++) {
-        seine_memory_free(self->context, &sets[i]->planes);
-        seine_memory_free(self->context, &sets[i]->device_collisions);
+        seine_memory_free(&self->context->allocator, &sets[i]->planes);
+        seine_memory_free(&self->context->allocator, &sets[i]->device_collisions);
         free(sets[i]->distinct);
         free(sets[i]->collisions);
     }
-    seine_mirror_free(self->context, &self->tables);
+    seine_mirror_free(&self->context->allocator, &self->tables);
 }
 
 uint32_t seine_comparison_strip_rows(const seine_comparison *self, uint64_t wanted_pairs) {

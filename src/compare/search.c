@@ -1,6 +1,6 @@
 /* Gathering the queries of a search, from sequence files and indexes, in the order given. */
-#include "src/compare/compare_table.h"
 #include "src/build/references.h"
+#include "src/compare/compare_table.h"
 #include "src/runtime/report.h"
 
 static seine_status add_index(seine_index *queries, const char *path, seine_error *err) {
@@ -8,17 +8,17 @@ static seine_status add_index(seine_index *queries, const char *path, seine_erro
     SEINE_TRY(seine_index_open(queries->context, path, &more, err));
     seine_status status = seine_index_append(queries, more, err);
     seine_index_close(more);
-    return seine_agree(queries->context, status, err);
+    return seine_all_agree(&queries->context->group, status, err);
 }
 
 /* Sketches the files that have gathered, and forgets them. */
 static seine_status add_files(seine_index *queries, seine_listing *files, bool per_record,
                               seine_error *err) {
-    seine_status status = seine_agree(
-        queries->context,
+    seine_status status = seine_all_agree(
+        &queries->context->group,
         files->files.failed || files->paths.failed ? seine_no_memory(err) : SEINE_OK, err);
     seine_references references = {.index = queries, .files = files, .per_record = per_record};
-    if (!status && seine_listing_count(files)) status = seine_references_read(&references, err);
+    if (!status && seine_listing_count(files)) status = seine_all_read_references(&references, err);
     seine_listing_free(files);
     return status;
 }
@@ -30,7 +30,7 @@ static seine_status add_queries(seine_index *queries, const seine_listing *all, 
     for (size_t i = 0; seine_is_root(queries->context) && i < seine_listing_count(all); i++)
         seine_buffer_add_char(&is_index, (char)(seine_listing_size(all, i) != SEINE_STREAM_SIZE &&
                                                 seine_is_index_file(seine_listing_path(all, i))));
-    seine_status status = seine_broadcast_buffer(queries->context, &is_index, 0, err);
+    seine_status status = seine_all_broadcast_buffer(&queries->context->group, &is_index, 0, err);
     for (size_t i = 0; !status && i < is_index.size; i++) {
         if (!is_index.data[i]) {
             seine_listing_add(&files, seine_listing_path(all, i), seine_listing_size(all, i));
@@ -53,12 +53,13 @@ seine_status seine_search(seine_index *index, const seine_inputs *inputs, bool p
     seine_listing files = {0};
     seine_claims claims = {0};
     seine_index *queries = NULL;
-    seine_status status = seine_inputs_list(context, inputs, true, &files, err);
+    seine_status status = seine_all_list_inputs(context, inputs, true, &files, err);
     if (!status && seine_is_root(context)) seine_claim_listing(&claims, inputs, &files);
-    if (!status) status = seine_table_open(index, options, &claims, &outputs, err);
-    if (!status) status = seine_agree(context, seine_index_new_like(index, &queries, err), err);
+    if (!status) status = seine_all_open_table(index, options, &claims, &outputs, err);
+    if (!status)
+        status = seine_all_agree(&context->group, seine_index_new_like(index, &queries, err), err);
     if (!status) status = add_queries(queries, &files, per_record, err);
-    status = seine_table_write(queries, index, options, &outputs, status, err);
+    status = seine_all_write_table(queries, index, options, &outputs, status, err);
     seine_index_close(queries);
     seine_listing_free(&files);
     return status;

@@ -21,12 +21,13 @@ seine_status seine_strip_runner_init(seine_strip_runner *self, const seine_compa
                                      uint32_t max_rows, seine_error *err) {
     seine_context *context = comparison->context;
     self->comparison = comparison;
-    SEINE_TRY(context->backend->stream_open(&context->device, NULL, &self->stream, err));
-    SEINE_TRY(seine_memory_alloc(context, &self->results,
+    SEINE_TRY(context->backend->memory->stream_open(&context->device, NULL, &self->stream, err));
+    SEINE_TRY(seine_memory_alloc(&context->allocator, &self->results,
                                  result_words(comparison, max_rows) * sizeof(uint64_t),
                                  SEINE_FOR_WORK, err));
-    SEINE_TRY(seine_mirror_reserve(context, &self->n_kept, max_rows * sizeof(uint32_t), err));
-    SEINE_TRY(seine_mirror_reserve(context, &self->pairs,
+    SEINE_TRY(
+        seine_mirror_reserve(&context->allocator, &self->n_kept, max_rows * sizeof(uint32_t), err));
+    SEINE_TRY(seine_mirror_reserve(&context->allocator, &self->pairs,
                                    buffered_pairs(comparison, max_rows) * sizeof(seine_pair), err));
     self->strip = comparison->strip;
     self->strip.kept = self->results.at;
@@ -38,10 +39,10 @@ seine_status seine_strip_runner_init(seine_strip_runner *self, const seine_compa
 void seine_strip_runner_free(seine_strip_runner *self) {
     if (!self->comparison) return;
     seine_context *context = self->comparison->context;
-    context->backend->stream_close(self->stream);
-    seine_memory_free(context, &self->results);
-    seine_mirror_free(context, &self->n_kept);
-    seine_mirror_free(context, &self->pairs);
+    context->backend->memory->stream_close(self->stream);
+    seine_memory_free(&context->allocator, &self->results);
+    seine_mirror_free(&context->allocator, &self->n_kept);
+    seine_mirror_free(&context->allocator, &self->pairs);
     *self = (seine_strip_runner){0};
 }
 
@@ -58,20 +59,21 @@ void seine_strip_begin(seine_strip_runner *self, uint32_t first_query, uint32_t 
     self->strip.first_query = first_query;
     self->strip.n_queries = n_queries;
     self->next_row = 0;
-    context->backend->compare(self->stream, &self->strip);
+    context->backend->sketch->compare(self->stream, &self->strip);
     /* Queued now, the listing does not have to wait behind later strips. */
-    context->backend->collect(self->stream, &self->strip, 0, capacity_of(self), self->pairs.device);
-    seine_download(context, self->stream, &self->n_kept, self->n_kept.host,
+    context->backend->sketch->collect(self->stream, &self->strip, 0, capacity_of(self),
+                                      self->pairs.device);
+    seine_download(&context->allocator, self->stream, &self->n_kept, self->n_kept.host,
                    n_queries * sizeof(uint32_t));
-    seine_count(context, SEINE_COUNT_BATCHES, 1);
-    seine_count(context, SEINE_COUNT_PAIRS, n_queries * n_partners - n_earlier);
+    seine_count(&context->statistics, SEINE_COUNT_BATCHES, 1);
+    seine_count(&context->statistics, SEINE_COUNT_PAIRS, n_queries * n_partners - n_earlier);
 }
 
 seine_status seine_strip_next(seine_strip_runner *self, seine_pair_tile *tile, seine_error *err) {
     seine_context *context = self->comparison->context;
     const uint32_t *n_kept = self->n_kept.host;
     uint32_t first = self->next_row;
-    if (first == 0) SEINE_TRY(seine_wait(context, self->stream, err));
+    if (first == 0) SEINE_TRY(seine_wait(&context->allocator, self->stream, err));
     *tile = (seine_pair_tile){(unsigned)context->comm->rank,
                               self->strip.first_query + first,
                               0,
@@ -84,8 +86,8 @@ seine_status seine_strip_next(seine_strip_runner *self, seine_pair_tile *tile, s
         tile->n_pairs += n_kept[self->next_row++];
     tile->n_queries = self->next_row - first;
     if (first && tile->n_pairs)
-        context->backend->collect(self->stream, &self->strip, first, capacity_of(self),
-                                  self->pairs.device);
+        context->backend->sketch->collect(self->stream, &self->strip, first, capacity_of(self),
+                                          self->pairs.device);
     return SEINE_OK;
 }
 
@@ -94,7 +96,7 @@ seine_status seine_tile_download(const seine_pair_tile *tile, const seine_pair *
     seine_strip_runner *self = tile->owner;
     *pairs = self->pairs.host;
     if (!tile->n_pairs) return SEINE_OK;
-    seine_download(self->comparison->context, self->stream, &self->pairs, self->pairs.host,
-                   tile->n_pairs * sizeof **pairs);
-    return seine_wait(self->comparison->context, self->stream, err);
+    seine_download(&self->comparison->context->allocator, self->stream, &self->pairs,
+                   self->pairs.host, tile->n_pairs * sizeof **pairs);
+    return seine_wait(&self->comparison->context->allocator, self->stream, err);
 }

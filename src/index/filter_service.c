@@ -5,7 +5,7 @@
 #include "src/base/clock.h"
 
 typedef struct request {
-    seine_lane *lane;
+    seine_workspace *workspace;
     struct request *next;
     bool served;
 } request;
@@ -46,29 +46,30 @@ static void run_step(const seine_service *self, seine_stream *stream, const plan
     seine_kmers doubtful = batch->kmers;
     doubtful.starts = batch->doubtful;
     if (!second && self->op == SEINE_INSERT)
-        backend->insert(stream, filter, &batch->kmers);
+        backend->filter->insert(stream, filter, &batch->kmers);
     else if (!second)
-        backend->lookup(stream, filter, &batch->kmers, batch->hits, batch->doubtful);
+        backend->filter->lookup(stream, filter, &batch->kmers, batch->hits, batch->doubtful);
     else if (self->op == SEINE_INSERT_CROWDED)
-        backend->insert_overflow(stream, filter, &doubtful);
+        backend->filter->insert_overflow(stream, filter, &doubtful);
     else if (self->op == SEINE_LOOK_UP && filter->overflow.n_blocks)
-        backend->lookup_overflow(stream, filter, &doubtful, batch->hits);
+        backend->filter->lookup_overflow(stream, filter, &doubtful, batch->hits);
 }
 
-static planes planes_of(const seine_lane *lane) {
-    return (planes){seine_lane_kmers(lane, lane->starts), seine_on_device(&lane->batch, lane->hits),
-                    seine_on_device(&lane->batch, lane->doubtful)};
+static planes planes_of(const seine_workspace *workspace) {
+    return (planes){seine_workspace_kmers(workspace, workspace->starts),
+                    seine_on_device(&workspace->batch, workspace->hits),
+                    seine_on_device(&workspace->batch, workspace->doubtful)};
 }
 
-seine_status seine_filter_apply(seine_service *self, seine_lane *lane, seine_error *err) {
+seine_status seine_filter_apply(seine_service *self, seine_workspace *workspace, seine_error *err) {
     if (!self->index->sharded) {
-        planes batch = planes_of(lane);
-        run_step(self, lane->stream, &batch, false);
-        run_step(self, lane->stream, &batch, true);
+        planes batch = planes_of(workspace);
+        run_step(self, workspace->stream, &batch, false);
+        run_step(self, workspace->stream, &batch, true);
         return SEINE_OK;
     }
-    SEINE_TRY(seine_wait(lane->context, lane->stream, err));
-    request own = {.lane = lane};
+    SEINE_TRY(seine_wait(workspace->allocator, workspace->stream, err));
+    request own = {.workspace = workspace};
     pthread_mutex_lock(&self->lock);
     *self->last = &own;
     self->last = &own.next;
@@ -92,7 +93,7 @@ static seine_status run_part(void *shared, unsigned part, seine_error *err) {
                   self->round.doubtful + begin / 64};
     seine_stream stream = {.device = &context->device};
     run_step(self, &stream, &own, self->second_step);
-    return seine_wait(context, &stream, err);
+    return seine_wait(&context->allocator, &stream, err);
 }
 
 static seine_status run_round_step(seine_service *self, bool second, seine_error *err) {
@@ -101,13 +102,13 @@ static seine_status run_round_step(seine_service *self, bool second, seine_error
     if (context->backend->uses_host_memory)
         return seine_team_run(context->n_threads, run_part, self, err);
     run_step(self, context->stream, &self->round, second);
-    return seine_wait(context, context->stream, err);
+    return seine_wait(&context->allocator, context->stream, err);
 }
 
 /* Every rank's batch is gathered into one, in slots of equal size. Each rank touches its own
  * blocks, and the planes of answers are ORed. */
-static seine_status run_round(seine_service *self, const seine_lane *lane, uint64_t slot_symbols,
-                              seine_error *err) {
+static seine_status run_round(seine_service *self, const seine_workspace *workspace,
+                              uint64_t slot_symbols, seine_error *err) {
     seine_context *context = self->index->context;
     const seine_backend *backend = context->backend;
     seine_comm *comm = context->comm;
@@ -119,13 +120,16 @@ static seine_status run_round(seine_service *self, const seine_lane *lane, uint6
     self->round = (planes){{words, starts, n_ranks * slot_words, n_ranks * slot_symbols},
                            starts + plane_words,
                            starts + 2 * plane_words};
-    planes mine = lane ? planes_of(lane) : self->round;
-    size_t own_plane_bytes = lane ? seine_plane_words(lane->n_symbols) * sizeof(uint64_t) : 0;
+    planes mine = workspace ? planes_of(workspace) : self->round;
+    size_t own_plane_bytes =
+        workspace ? seine_plane_words(workspace->n_symbols) * sizeof(uint64_t) : 0;
 
-    backend->fill(context->stream, starts + own * slot_plane, 0, slot_plane * sizeof *starts);
-    backend->copy(context->stream, starts + own * slot_plane, mine.kmers.starts, own_plane_bytes);
-    backend->copy(context->stream, words + own * slot_words, mine.kmers.words,
-                  lane ? lane->n_words * sizeof *words : 0);
+    backend->memory->fill(context->stream, starts + own * slot_plane, 0,
+                          slot_plane * sizeof *starts);
+    backend->memory->copy(context->stream, starts + own * slot_plane, mine.kmers.starts,
+                          own_plane_bytes);
+    backend->memory->copy(context->stream, words + own * slot_words, mine.kmers.words,
+                          workspace ? workspace->n_words * sizeof *words : 0);
     SEINE_TRY(comm->table->gather_device(comm, &self->exchange, words, slot_words, err));
     SEINE_TRY(comm->table->gather_device(comm, &self->exchange, starts, slot_plane, err));
     SEINE_TRY(run_round_step(self, false, err));
@@ -138,10 +142,11 @@ static seine_status run_round(seine_service *self, const seine_lane *lane, uint6
     if (self->op == SEINE_LOOK_UP)
         SEINE_TRY(
             comm->table->or_device(comm, &self->exchange, self->round.hits, plane_words, err));
-    backend->copy(context->stream, mine.hits, self->round.hits + own * slot_plane, own_plane_bytes);
-    backend->copy(context->stream, mine.doubtful, self->round.doubtful + own * slot_plane,
-                  own_plane_bytes);
-    return seine_wait(context, context->stream, err);
+    backend->memory->copy(context->stream, mine.hits, self->round.hits + own * slot_plane,
+                          own_plane_bytes);
+    backend->memory->copy(context->stream, mine.doubtful, self->round.doubtful + own * slot_plane,
+                          own_plane_bytes);
+    return seine_wait(&context->allocator, context->stream, err);
 }
 
 static request *take_request(seine_service *self, round_report *report) {
@@ -149,7 +154,7 @@ static request *take_request(seine_service *self, round_report *report) {
     request *taken = self->first;
     if (taken && !(self->first = taken->next)) self->last = &self->first;
     *report =
-        (round_report){taken ? taken->lane->n_symbols : 0, self->body_done, self->body_failed};
+        (round_report){taken ? taken->workspace->n_symbols : 0, self->body_done, self->body_failed};
     pthread_mutex_unlock(&self->lock);
     return taken;
 }
@@ -159,17 +164,17 @@ static seine_status run_rounds(seine_service *self, seine_error *err) {
     seine_context *context = self->index->context;
     for (bool all_done = false; !all_done;) {
         request *taken = take_request(self, self->reports + context->comm->rank);
-        seine_gather(context, self->reports, sizeof *self->reports);
+        seine_all_gather(&context->group, self->reports, sizeof *self->reports);
         uint64_t longest = 0;
         all_done = true;
         for (int rank = 0; rank < context->comm->size; rank++) {
             longest = seine_max(longest, self->reports[rank].n_symbols);
             all_done &= self->reports[rank].done;
-            if (self->reports[rank].failed) context->failed = true;
+            if (self->reports[rank].failed) context->group.failed = true;
         }
         if (!longest) {
             seine_sleep(2e-4);
-        } else if (run_round(self, taken ? taken->lane : NULL,
+        } else if (run_round(self, taken ? taken->workspace : NULL,
                              seine_round_up(longest, SEINE_GROUP_SYMBOLS), err)) {
             /* The body may be waiting on a peer that will never answer. */
             seine_say(context, SEINE_FATAL, "%s", err->message);
@@ -196,8 +201,8 @@ static seine_status run_side(void *shared, unsigned member, seine_error *err) {
     return status;
 }
 
-seine_status seine_filter_serve(seine_index *index, seine_filter_op op, seine_service_body body,
-                                void *user, seine_error *err) {
+seine_status seine_all_serve_filter(seine_index *index, seine_filter_op op, seine_service_body body,
+                                    void *user, seine_error *err) {
     seine_context *context = index->context;
     seine_service self = {.index = index,
                           .op = op,
@@ -205,19 +210,21 @@ seine_status seine_filter_serve(seine_index *index, seine_filter_op op, seine_se
                           .user = user,
                           .lock = PTHREAD_MUTEX_INITIALIZER,
                           .answered = PTHREAD_COND_INITIALIZER};
-    if (!index->sharded) return seine_agree(context, body(&self, user, err), err);
+    if (!index->sharded) return seine_all_agree(&context->group, body(&self, user, err), err);
     self.last = &self.first;
     size_t n_ranks = (size_t)context->comm->size;
     size_t slot_words =
-        seine_packed_words(context->batch_symbols, index->filter.shape.symbol_bits) +
-        3 * seine_plane_words(context->batch_symbols);
-    SEINE_TRY(seine_exchange_ready(context, &self.exchange, err));
-    SEINE_TRY(seine_alloc_together(context, n_ranks, sizeof *self.reports, &self.reports, err));
-    seine_status status = seine_memory_alloc(
-        context, &self.gathered, n_ranks * slot_words * sizeof(uint64_t), SEINE_FOR_WORK, err);
-    status = seine_agree(context, status, err);
-    if (!status) status = seine_agree(context, seine_team_run(2, run_side, &self, err), err);
-    seine_memory_free(context, &self.gathered);
+        seine_packed_words(context->workspaces.batch_symbols, index->filter.shape.symbol_bits) +
+        3 * seine_plane_words(context->workspaces.batch_symbols);
+    SEINE_TRY(seine_all_ready_exchange(context, &self.exchange, err));
+    SEINE_TRY(seine_all_alloc(&context->group, n_ranks, sizeof *self.reports, &self.reports, err));
+    seine_status status =
+        seine_memory_alloc(&context->allocator, &self.gathered,
+                           n_ranks * slot_words * sizeof(uint64_t), SEINE_FOR_WORK, err);
+    status = seine_all_agree(&context->group, status, err);
+    if (!status)
+        status = seine_all_agree(&context->group, seine_team_run(2, run_side, &self, err), err);
+    seine_memory_free(&context->allocator, &self.gathered);
     free(self.reports);
     return status;
 }

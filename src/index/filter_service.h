@@ -4,7 +4,7 @@
 #define SEINE_INDEX_FILTER_SERVICE_H
 
 #include "src/index/index.h"
-#include "src/runtime/workspace.h"
+#include "src/runtime/context.h"
 
 typedef enum {
     SEINE_INSERT,
@@ -19,11 +19,11 @@ typedef struct seine_service seine_service;
 typedef seine_status (*seine_service_body)(seine_service *service, void *user, seine_error *err);
 
 /* Runs `body`, whose workers may apply `op` until it returns. Collective. */
-SEINE_MUST_CHECK seine_status seine_filter_serve(seine_index *index, seine_filter_op op,
-                                                 seine_service_body body, void *user,
-                                                 seine_error *err);
-/* On an uploaded batch. The result is there, in the order of the lane's stream. */
-SEINE_MUST_CHECK seine_status seine_filter_apply(seine_service *service, seine_lane *lane,
+SEINE_MUST_CHECK seine_status seine_all_serve_filter(seine_index *index, seine_filter_op op,
+                                                     seine_service_body body, void *user,
+                                                     seine_error *err);
+/* On an uploaded batch. The result is there, in the order of the workspace's stream. */
+SEINE_MUST_CHECK seine_status seine_filter_apply(seine_service *service, seine_workspace *workspace,
                                                  seine_error *err);
 
 #endif

@@ -29,8 +29,8 @@ seine_status seine_index_new_like(const seine_index *model, seine_index **index,
 
 void seine_index_close(seine_index *index) {
     if (!index) return;
-    seine_memory_free(index->context, &index->main_memory);
-    seine_memory_free(index->context, &index->overflow_memory);
+    seine_memory_free(&index->context->allocator, &index->main_memory);
+    seine_memory_free(&index->context->allocator, &index->overflow_memory);
     seine_buffer *buffers[] = {&index->sketches,  &index->genomes, &index->names,
                                &index->blacklist, &index->labels,  &index->label_offsets};
     for (size_t i = 0; i < sizeof buffers / sizeof(seine_buffer *); i++)

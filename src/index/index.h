@@ -2,9 +2,9 @@
 #ifndef SEINE_INDEX_INDEX_H
 #define SEINE_INDEX_INDEX_H
 
-#include "src/runtime/memory.h"
-#include "src/index/params.h"
 #include "src/index/index_file.h"
+#include "src/index/params.h"
+#include "src/runtime/context.h"
 
 struct seine_index {
     seine_context *context;
@@ -100,7 +100,7 @@ SEINE_MUST_CHECK seine_status seine_filter_transfer(seine_index *index, seine_in
 SEINE_MUST_CHECK seine_status seine_index_output(seine_context *context, seine_outputs *outputs,
                                                  const char *path, seine_error *err);
 /* Writes into that slot; the caller commits. Collective. */
-SEINE_MUST_CHECK seine_status seine_index_write(seine_index *index, seine_outputs *outputs,
-                                                const char *path, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_all_write_index(seine_index *index, seine_outputs *outputs,
+                                                    const char *path, seine_error *err);
 
 #endif

@@ -2,7 +2,8 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <xxhash.h>
+
+#include "src/base/checksum.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
                "structs are written as they lie in memory");
@@ -13,10 +14,6 @@ enum { CHECKED_BYTES = SEINE_HEADER_BYTES - sizeof(uint64_t) };
 static const char magic[8] = "\x89SEINE\r\n";
 static const char *const section_names[SEINE_N_SECTIONS] = {
     "main tier", "overflow tier", "sketches", "genome table", "names", "blacklist"};
-
-uint64_t seine_checksum(const void *bytes, size_t size, uint64_t seed) {
-    return XXH3_64bits_withSeed(bytes, size, seed);
-}
 
 typedef struct {
     uint64_t offset, chunk;

@@ -69,7 +69,4 @@ SEINE_MUST_CHECK seine_status seine_index_file_write(seine_index_file *file, sei
                                                      uint64_t offset, const void *from, size_t size,
                                                      seine_error *err);
 
-/* XXH3, 64 bits. */
-uint64_t seine_checksum(const void *bytes, size_t size, uint64_t seed);
-
 #endif

@@ -53,15 +53,15 @@ static seine_status read_tables(seine_index *index, const char *path, seine_erro
 
 seine_status seine_index_open(seine_context *context, const char *path, seine_index **index,
                               seine_error *err) {
-    seine_phase_begin(context, SEINE_PHASE_LOAD, 0);
+    seine_phase_begin(&context->statistics, SEINE_PHASE_LOAD, 0);
     seine_status status = seine_index_new(context, &(seine_params){0}, index, err);
     if (!status) status = read_tables(*index, path, err);
-    status = seine_agree(context, status, err);
+    status = seine_all_agree(&context->group, status, err);
     if (!status)
         status =
             seine_context_check_same(context, &(*index)->file.header, sizeof(seine_index_header),
                                      "the contents of the index", err);
-    seine_phase_end(context);
+    seine_phase_end(&context->statistics);
     if (!status) return SEINE_OK;
     seine_index_close(*index);
     *index = NULL;
@@ -83,11 +83,11 @@ seine_status seine_index_load(seine_index *index, seine_error *err) {
             err, "%s has no filter, only sketches: it was merged, or built with --no-filter",
             index->path ? index->path : "the index");
     if (index->main_memory.at) return SEINE_OK;
-    seine_status status = seine_agree(index->context, load_filter(index, err), err);
-    seine_phase_end(index->context);
+    seine_status status = seine_all_agree(&index->context->group, load_filter(index, err), err);
+    seine_phase_end(&index->context->statistics);
     if (status) {
-        seine_memory_free(index->context, &index->main_memory);
-        seine_memory_free(index->context, &index->overflow_memory);
+        seine_memory_free(&index->context->allocator, &index->main_memory);
+        seine_memory_free(&index->context->allocator, &index->overflow_memory);
     }
     return status;
 }
@@ -99,6 +99,6 @@ seine_status seine_index_verify(seine_index *index, seine_error *err) {
         .main = seine_shard_of(index->filter.main.n_blocks, comm->rank, comm->size),
         .overflow = seine_shard_of(index->filter.overflow.n_blocks, comm->rank, comm->size)};
     seine_status status = seine_filter_transfer(index, &index->file, SEINE_VERIFY, &share, err);
-    seine_phase_end(index->context);
-    return seine_agree(index->context, status, err);
+    seine_phase_end(&index->context->statistics);
+    return seine_all_agree(&index->context->group, status, err);
 }

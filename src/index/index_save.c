@@ -59,22 +59,23 @@ static seine_status write_tables(seine_index *index, seine_index_file *file, sei
     return seine_index_file_end(file, err);
 }
 
-seine_status seine_index_write(seine_index *index, seine_outputs *outputs, const char *path,
-                               seine_error *err) {
+seine_status seine_all_write_index(seine_index *index, seine_outputs *outputs, const char *path,
+                                   seine_error *err) {
     seine_context *context = index->context;
     const seine_output *output = outputs->items;
     seine_index_file file = {.fd = output->fd, .name = path, .header = header_of(index)};
     seine_buffer temporary_path = {0};
     seine_buffer_add_string(&temporary_path,
                             output->temporary_path ? output->temporary_path : path);
-    seine_status status = seine_broadcast_buffer(context, &temporary_path, 0, err);
+    seine_status status = seine_all_broadcast_buffer(&context->group, &temporary_path, 0, err);
     if (!status)
-        status =
-            seine_agree(context, write_own_blocks(index, &file, temporary_path.data, err), err);
-    if (!status && index->sharded) seine_or_host(context, file.checksums, file.n_chunks);
+        status = seine_all_agree(&context->group,
+                                 write_own_blocks(index, &file, temporary_path.data, err), err);
+    if (!status && index->sharded) seine_all_or(&context->group, file.checksums, file.n_chunks);
     if (!status)
-        status = seine_agree(
-            context, seine_is_root(context) ? write_tables(index, &file, err) : SEINE_OK, err);
+        status = seine_all_agree(
+            &context->group, seine_is_root(context) ? write_tables(index, &file, err) : SEINE_OK,
+            err);
     seine_index_file_free(&file);
     seine_buffer_free(&temporary_path);
     return status;
@@ -85,7 +86,7 @@ seine_status seine_index_save(seine_index *index, const char *path, seine_error 
     if (!index->params.no_filter) SEINE_TRY(seine_index_load(index, err));
     seine_outputs outputs = seine_outputs_of(context);
     seine_status status =
-        seine_agree(context, seine_index_output(context, &outputs, path, err), err);
-    if (!status) status = seine_index_write(index, &outputs, path, err);
-    return seine_conclude(context, status, &outputs, json_object(), err);
+        seine_all_agree(&context->group, seine_index_output(context, &outputs, path, err), err);
+    if (!status) status = seine_all_write_index(index, &outputs, path, err);
+    return seine_all_conclude(context, status, &outputs, json_object(), err);
 }

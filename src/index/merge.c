@@ -9,7 +9,7 @@ static seine_status add_index(seine_context *context, const char *path, seine_in
     seine_status status = *merged ? SEINE_OK : seine_index_new_like(part, merged, err);
     if (!status) status = seine_index_append(*merged, part, err);
     seine_index_close(part);
-    return seine_agree(context, status, err);
+    return seine_all_agree(&context->group, status, err);
 }
 
 seine_status seine_index_merge(seine_context *context, seine_paths inputs, const char *path,
@@ -20,7 +20,7 @@ seine_status seine_index_merge(seine_context *context, seine_paths inputs, const
         seine_claim_inputs(&claims, inputs);
         seine_claim_output(&claims, path);
     }
-    SEINE_TRY(seine_agree(context, seine_claims_check(&claims, err), err));
+    SEINE_TRY(seine_all_agree(&context->group, seine_claims_check(&claims, err), err));
     seine_index *merged = NULL;
     seine_status status = SEINE_OK;
     for (size_t i = 0; !status && i < inputs.count; i++)

@@ -16,7 +16,7 @@ seine_status seine_choose_placement(seine_context *context, uint64_t filter_byte
                                     uint64_t spare_bytes, bool *sharded, seine_error *err) {
     seine_placement asked = context->options.placement;
     uint64_t working = seine_working_bytes(context), n_ranks = (uint64_t)context->comm->size;
-    uint64_t room = context->device_bytes - seine_min(working, context->device_bytes);
+    uint64_t room = context->allocator.cap_bytes - seine_min(working, context->allocator.cap_bytes);
     /* Each tier's shard may be a chunk above its even share. */
     uint64_t shard_room = room - seine_min(room, 2 * SEINE_CHUNK_BYTES);
     *sharded = n_ranks > 1 && (asked == SEINE_PLACE_SHARDED ||
@@ -38,7 +38,7 @@ seine_status seine_choose_placement(seine_context *context, uint64_t filter_byte
         "the filter needs %s and does not fit %s in the %s of %s memory that each of %" PRIu64
         " rank%s may use",
         seine_format_size(filter_bytes).text, context->statistics.placement,
-        seine_format_size(context->device_bytes).text, on_cpu ? "host" : "GPU", n_ranks,
+        seine_format_size(context->allocator.cap_bytes).text, on_cpu ? "host" : "GPU", n_ranks,
         n_ranks > 1 ? "s" : "");
     return SEINE_FAILED;
 }
@@ -49,12 +49,12 @@ seine_status seine_tier_alloc(seine_index *index, seine_section which, uint64_t 
     seine_memory *memory =
         which == SEINE_SECTION_MAIN ? &index->main_memory : &index->overflow_memory;
     seine_tier *tier = seine_tier_of(index, which);
-    seine_memory_free(index->context, memory);
+    seine_memory_free(&index->context->allocator, memory);
     *tier = index->sharded ? seine_shard_of(n_blocks, comm->rank, comm->size)
                            : seine_shard_of(n_blocks, 0, 1);
     if (!n_blocks) return SEINE_OK;
-    SEINE_TRY(seine_memory_alloc(index->context, memory, tier->count * SEINE_BLOCK_BYTES,
-                                 SEINE_FOR_INDEX, err));
+    SEINE_TRY(seine_memory_alloc(&index->context->allocator, memory,
+                                 tier->count * SEINE_BLOCK_BYTES, SEINE_FOR_INDEX, err));
     tier->words = memory->at;
     return SEINE_OK;
 }

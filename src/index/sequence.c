@@ -18,7 +18,7 @@ typedef struct {
 } call;
 
 static void *borrow(call *self, size_t size_bytes) {
-    void *memory = self->backend->borrow(self->stream, seine_max(size_bytes, 8));
+    void *memory = self->backend->memory->borrow(self->stream, seine_max(size_bytes, 8));
     self->short_of_memory |= !memory;
     if (memory) self->borrowed[self->n_borrowed++] = memory;
     return memory;
@@ -28,7 +28,7 @@ static void *borrow(call *self, size_t size_bytes) {
 static const void *reachable(call *self, const void *memory, size_t size_bytes) {
     if (!memory || self->on_device || self->backend->uses_host_memory) return memory;
     void *copy = borrow(self, size_bytes);
-    if (copy) self->backend->copy(self->stream, copy, memory, size_bytes);
+    if (copy) self->backend->memory->copy(self->stream, copy, memory, size_bytes);
     return copy;
 }
 
@@ -42,7 +42,7 @@ static seine_status begin(call *self, seine_context *context, const seine_shape 
         return seine_invalid(err, "a sequence has either letters or packed words");
     self->backend = context->backend;
     self->on_device = sequence->on_device;
-    SEINE_TRY(self->backend->stream_open(
+    SEINE_TRY(self->backend->memory->stream_open(
         &context->device, self->on_device ? &sequence->stream : NULL, &self->stream, err));
     seine_kmers *kmers = &self->kmers;
     kmers->n_positions =
@@ -54,8 +54,8 @@ static seine_status begin(call *self, seine_context *context, const seine_shape 
         uint64_t *words = borrow(self, kmers->n_words * sizeof *words),
                  *found_gaps = borrow(self, plane_bytes(self));
         if (!self->short_of_memory)
-            self->backend->pack(self->stream, shape->symbol_bits, letters, kmers->n_positions,
-                                words, found_gaps);
+            self->backend->filter->pack(self->stream, shape->symbol_bits, letters,
+                                        kmers->n_positions, words, found_gaps);
         kmers->words = words;
         gaps = found_gaps;
     } else {
@@ -64,7 +64,7 @@ static seine_status begin(call *self, seine_context *context, const seine_shape 
     }
     uint64_t *starts = borrow(self, plane_bytes(self));
     if (self->short_of_memory) return seine_no_memory(err);
-    self->backend->mark_starts(self->stream, shape->k, gaps, kmers->n_positions, starts);
+    self->backend->filter->mark_starts(self->stream, shape->k, gaps, kmers->n_positions, starts);
     kmers->starts = starts;
     return SEINE_OK;
 }
@@ -72,11 +72,11 @@ static seine_status begin(call *self, seine_context *context, const seine_shape 
 static seine_status end(call *self, seine_status status, bool block, seine_error *err) {
     if (!self->stream) return status;
     while (self->n_borrowed)
-        self->backend->give_back(self->stream, self->borrowed[--self->n_borrowed]);
+        self->backend->memory->give_back(self->stream, self->borrowed[--self->n_borrowed]);
     if (!status)
         status = self->short_of_memory ? seine_no_memory(err)
-                                       : self->backend->wait(self->stream, block, err);
-    self->backend->stream_close(self->stream);
+                                       : self->backend->memory->wait(self->stream, block, err);
+    self->backend->memory->stream_close(self->stream);
     return status;
 }
 
@@ -120,7 +120,7 @@ seine_status seine_index_insert(seine_index *index, const seine_sequence *sequen
     call self = {0};
     seine_status status = begin(&self, index->context, &index->filter.shape, sequence, err);
     if (!status) {
-        self.backend->insert(self.stream, &index->filter, &self.kmers);
+        self.backend->filter->insert(self.stream, &index->filter, &self.kmers);
         index->distinct_kmers = index->fpr_probes = index->fpr_false_hits = 0;
     }
     return end(&self, status, !sequence->on_device, err);
@@ -131,11 +131,11 @@ static void look_up(call *self, const seine_filter *filter, uint64_t *hits) {
     uint64_t *found = direct ? hits : borrow(self, plane_bytes(self)),
              *doubtful = borrow(self, plane_bytes(self));
     if (self->short_of_memory) return;
-    self->backend->lookup(self->stream, filter, &self->kmers, found, doubtful);
+    self->backend->filter->lookup(self->stream, filter, &self->kmers, found, doubtful);
     self->kmers.starts = doubtful;
     if (filter->overflow.n_blocks)
-        self->backend->lookup_overflow(self->stream, filter, &self->kmers, found);
-    if (!direct) self->backend->copy(self->stream, hits, found, plane_bytes(self));
+        self->backend->filter->lookup_overflow(self->stream, filter, &self->kmers, found);
+    if (!direct) self->backend->memory->copy(self->stream, hits, found, plane_bytes(self));
 }
 
 seine_status seine_index_contains(seine_index *index, const seine_sequence *sequence,
@@ -153,11 +153,11 @@ static void find_minima(call *self, const seine_shape *shape, seine_span *spans,
     seine_span *device_spans = borrow(self, n_spans * sizeof *spans);
     uint32_t *row = borrow(self, n_buckets * sizeof *row);
     if (self->short_of_memory) return;
-    self->backend->copy(self->stream, device_spans, spans, n_spans * sizeof *spans);
-    self->backend->fill(self->stream, row, 0xFF, n_buckets * sizeof *row);
-    self->backend->minima(self->stream, shape, &self->kmers, device_spans, (uint32_t)n_spans,
-                          n_buckets, row);
-    self->backend->copy(self->stream, minima, row, n_buckets * sizeof *row);
+    self->backend->memory->copy(self->stream, device_spans, spans, n_spans * sizeof *spans);
+    self->backend->memory->fill(self->stream, row, 0xFF, n_buckets * sizeof *row);
+    self->backend->sketch->minima(self->stream, shape, &self->kmers, device_spans,
+                                  (uint32_t)n_spans, n_buckets, row);
+    self->backend->memory->copy(self->stream, minima, row, n_buckets * sizeof *row);
 }
 
 seine_status seine_index_add_genome(seine_index *index, const char *name,

@@ -1,5 +1,6 @@
-/* Naming the things that are given as sequence by mistake. */
-#include "src/stages/parser.h"
+#include "src/io/format_hint.h"
+
+#include "src/io/codecs/codec.h"
 
 #define MAGIC(text) text, sizeof(text) - 1
 

@@ -3,7 +3,8 @@
 #include <inttypes.h>
 
 #include "src/base/text.h"
-#include "src/stages/parser.h"
+#include "src/io/decoder.h"
+#include "src/io/format_hint.h"
 
 typedef struct {
     seine_buffer text;

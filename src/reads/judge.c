@@ -28,11 +28,11 @@ uint64_t seine_hits_needed(const seine_match_rule *rule, uint64_t n_kmers) {
 
 /* Sets each unit's `needed`, and returns the longest one's length. */
 static uint32_t make_units(seine_judge *self, const seine_batch *batch, seine_unit *units) {
-    const seine_lane *lane = self->lane;
+    const seine_workspace *workspace = self->workspace;
     uint64_t longest = 0;
     for (uint32_t i = 0; i < batch->n_pieces; i++) {
         const seine_piece *piece = batch->pieces + i;
-        uint64_t n_kmers = lane->context->simd->count_bits(lane->starts, piece->begin, piece->end),
+        uint64_t n_kmers = workspace->simd->count_bits(workspace->starts, piece->begin, piece->end),
                  needed = n_kmers;
         self->n_kmers += n_kmers;
         self->carried_kmers += n_kmers;
@@ -53,45 +53,47 @@ static uint32_t make_units(seine_judge *self, const seine_batch *batch, seine_un
 static seine_status count_on_shards(seine_judge *self, const seine_unit *units, uint32_t n_units,
                                     uint32_t *counts, seine_error *err) {
     const seine_screening *screening = self->screening;
-    seine_lane *lane = self->lane;
-    SEINE_TRY(seine_filter_apply(screening->service, lane, err));
-    SEINE_TRY(seine_lane_fetch_hits(lane, err));
-    seine_kmers kmers = seine_lane_host_kmers(lane);
+    seine_workspace *workspace = self->workspace;
+    SEINE_TRY(seine_filter_apply(screening->service, workspace, err));
+    SEINE_TRY(seine_workspace_fetch_hits(workspace, err));
+    seine_kmers kmers = seine_workspace_host_kmers(workspace);
     const seine_shape *scored =
         screening->options->count_low_complexity ? NULL : &screening->index->filter.shape;
     for (uint32_t i = 0; i < n_units; i++)
-        counts[i] = lane->context->simd->count_hits(scored, &kmers, lane->hits, units[i]);
+        counts[i] = workspace->simd->count_hits(scored, &kmers, workspace->hits, units[i]);
     return SEINE_OK;
 }
 
 static seine_status count_on_replica(seine_judge *self, const seine_unit *units, uint32_t n_units,
                                      uint32_t longest, uint32_t *counts, seine_error *err) {
     const seine_screen_options *options = self->screening->options;
-    seine_lane *lane = self->lane;
-    seine_kmers kmers = seine_lane_kmers(lane, lane->starts);
-    seine_screen_job job = {seine_on_device(&lane->extra, units),
+    seine_workspace *workspace = self->workspace;
+    seine_kmers kmers = seine_workspace_kmers(workspace, workspace->starts);
+    seine_screen_job job = {seine_on_device(&workspace->extra, units),
                             n_units,
                             longest,
                             !options->no_early_exit,
                             options->count_low_complexity,
-                            seine_on_device(&lane->batch, lane->hits),
-                            seine_on_device(&lane->batch, lane->doubtful),
+                            seine_on_device(&workspace->batch, workspace->hits),
+                            seine_on_device(&workspace->batch, workspace->doubtful),
                             self->scratch.at,
-                            seine_on_device(&lane->extra, counts)};
-    seine_upload(lane->context, lane->stream, &lane->extra, units, n_units * sizeof *units,
-                 SEINE_DIRECT);
-    lane->context->backend->screen(lane->stream, &self->screening->index->filter, &kmers, &job);
-    seine_download(lane->context, lane->stream, &lane->extra, counts, n_units * sizeof *counts);
-    return seine_wait(lane->context, lane->stream, err);
+                            seine_on_device(&workspace->extra, counts)};
+    seine_upload(workspace->allocator, workspace->stream, &workspace->extra, units,
+                 n_units * sizeof *units, SEINE_DIRECT);
+    self->screening->index->context->backend->filter->screen(
+        workspace->stream, &self->screening->index->filter, &kmers, &job);
+    seine_download(workspace->allocator, workspace->stream, &workspace->extra, counts,
+                   n_units * sizeof *counts);
+    return seine_wait(workspace->allocator, workspace->stream, err);
 }
 
 static seine_status take_batch(void *user, const seine_batch *batch, seine_error *err) {
     seine_judge *self = user;
     const seine_index *index = self->screening->index;
-    seine_unit *units = self->lane->extra.host;
+    seine_unit *units = self->workspace->extra.host;
     uint32_t *counts = (uint32_t *)(units + MAX_PIECES);
-    seine_lane_take(self->lane, batch, index->params.k);
-    seine_lane_upload(self->lane, SEINE_DIRECT);
+    seine_workspace_take(self->workspace, batch, index->params.k);
+    seine_workspace_upload(self->workspace, SEINE_DIRECT);
     uint32_t longest = make_units(self, batch, units);
     SEINE_TRY(index->sharded
                   ? count_on_shards(self, units, batch->n_pieces, counts, err)
@@ -107,27 +109,29 @@ static seine_status take_batch(void *user, const seine_batch *batch, seine_error
     return SEINE_OK;
 }
 
-seine_status seine_judge_init(seine_judge *self, const seine_screening *screening, unsigned lane,
-                              seine_error *err) {
+seine_status seine_judge_init(seine_judge *self, const seine_screening *screening,
+                              unsigned workspace, seine_error *err) {
     seine_context *context = screening->index->context;
     const seine_shape *shape = &screening->index->filter.shape;
     self->screening = screening;
     if (!(self->thresholds = malloc(MAX_PIECES * sizeof *self->thresholds)))
         return seine_no_memory(err);
-    SEINE_TRY(seine_lane_get(context, lane, shape->symbol_bits, &self->lane, err));
+    SEINE_TRY(seine_workspace_get(&context->workspaces, workspace, shape->symbol_bits,
+                                  &self->workspace, err));
     seine_packer_options packing =
-        seine_lane_packing(self->lane, shape->k, MAX_PIECES, take_batch, self);
+        seine_workspace_packing(self->workspace, shape->k, MAX_PIECES, take_batch, self);
     SEINE_TRY(seine_packer_init(&self->packer, &packing, err));
-    SEINE_TRY(seine_mirror_reserve(context, &self->lane->extra,
+    SEINE_TRY(seine_mirror_reserve(&context->allocator, &self->workspace->extra,
                                    MAX_PIECES * (sizeof(seine_unit) + sizeof(uint32_t)), err));
-    return seine_memory_alloc(context, &self->scratch,
-                              seine_screen_scratch_words(context->batch_symbols, MAX_PIECES) *
-                                  sizeof(uint32_t),
-                              SEINE_FOR_WORK, err);
+    return seine_memory_alloc(
+        &context->allocator, &self->scratch,
+        seine_screen_scratch_words(context->workspaces.batch_symbols, MAX_PIECES) *
+            sizeof(uint32_t),
+        SEINE_FOR_WORK, err);
 }
 
 void seine_judge_free(seine_judge *self) {
-    seine_memory_free(self->screening->index->context, &self->scratch);
+    seine_memory_free(&self->screening->index->context->allocator, &self->scratch);
     seine_packer_free(&self->packer);
     seine_buffer_free(&self->kept);
     free(self->thresholds);

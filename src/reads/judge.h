@@ -29,14 +29,14 @@ typedef struct {
     uint64_t n_kmers;
 
     const seine_screening *screening;
-    seine_lane *lane;
+    seine_workspace *workspace;
     seine_memory scratch;
     uint64_t *thresholds;
     uint64_t carried_kmers, carried_hits; /* of a unit that began in an earlier batch */
 } seine_judge;
 
 SEINE_MUST_CHECK seine_status seine_judge_init(seine_judge *judge, const seine_screening *screening,
-                                               unsigned lane, seine_error *err);
+                                               unsigned workspace, seine_error *err);
 void seine_judge_free(seine_judge *judge);
 void seine_judge_reset(seine_judge *judge);
 /* Completes `kept`. */

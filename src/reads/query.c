@@ -2,11 +2,11 @@
 #include <stdlib.h>
 
 #include "src/base/text.h"
-#include "src/stages/feed.h"
 #include "src/index/filter_service.h"
+#include "src/runtime/drafts.h"
 #include "src/runtime/inputs.h"
 #include "src/runtime/report.h"
-#include "src/runtime/drafts.h"
+#include "src/stages/feed.h"
 
 enum { TABLE, BED, N_TEXTS };
 enum { READS, BASES, KMERS, HITS };
@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     query *owner;
     const seine_read_tile *tile;
-    seine_lane *lane;
+    seine_workspace *workspace;
     seine_parser parser;
     seine_packer packer;
     seine_drafts drafts;
@@ -46,7 +46,7 @@ struct query {
 
 static void end_interval(worker *self, seine_text name) {
     seine_buffer *out = self->drafts.texts + BED;
-    unsigned width = seine_letters_per_symbol(self->lane->symbol_bits);
+    unsigned width = seine_letters_per_symbol(self->workspace->symbol_bits);
     if (self->interval_end) {
         seine_buffer_add(out, name.bytes, name.size);
         seine_buffer_add_char(out, '\t');
@@ -61,7 +61,8 @@ static void end_interval(worker *self, seine_text name) {
 /* Hits whose k-mers overlap or touch make one interval. */
 static void add_intervals(worker *self, const seine_piece *piece, seine_text name) {
     for (uint64_t word = piece->begin / 64; word * 64 < piece->end; word++) {
-        uint64_t bits = self->lane->hits[word] & seine_plane_mask(word, piece->begin, piece->end);
+        uint64_t bits =
+            self->workspace->hits[word] & seine_plane_mask(word, piece->begin, piece->end);
         while (bits) {
             uint64_t later = bits & (bits + (bits & -bits));
             uint64_t begin =
@@ -102,12 +103,12 @@ static void note_read(worker *self) {
 
 static seine_status take_batch(void *user, const seine_batch *batch, seine_error *err) {
     worker *self = user;
-    seine_lane *lane = self->lane;
-    const seine_simd *simd = lane->context->simd;
-    seine_lane_take(lane, batch, self->owner->index->params.k);
-    seine_lane_upload(lane, SEINE_DIRECT);
-    SEINE_TRY(seine_filter_apply(self->owner->service, lane, err));
-    SEINE_TRY(seine_lane_fetch_hits(lane, err));
+    seine_workspace *workspace = self->workspace;
+    const seine_simd *simd = workspace->simd;
+    seine_workspace_take(workspace, batch, self->owner->index->params.k);
+    seine_workspace_upload(workspace, SEINE_DIRECT);
+    SEINE_TRY(seine_filter_apply(self->owner->service, workspace, err));
+    SEINE_TRY(seine_workspace_fetch_hits(workspace, err));
     if (batch->continues) note_read(self);
     if (self->ended.failed || !seine_buffer_room(&self->names, 1) || self->names.failed)
         return seine_no_memory(err);
@@ -117,8 +118,8 @@ static seine_status take_batch(void *user, const seine_batch *batch, seine_error
         const seine_piece *piece = batch->pieces + i;
         size_t name_begin = i ? reads[i - 1].name_end : 0;
         seine_text name = {self->names.data + name_begin, reads[i].name_end - name_begin};
-        self->n_kmers += simd->count_bits(lane->starts, piece->begin, piece->end);
-        self->n_hits += simd->count_bits(lane->hits, piece->begin, piece->end);
+        self->n_kmers += simd->count_bits(workspace->starts, piece->begin, piece->end);
+        self->n_hits += simd->count_bits(workspace->hits, piece->begin, piece->end);
         if (self->owner->paths[BED]) add_intervals(self, piece, name);
         if (!batch->continues || i + 1 < batch->n_pieces) end_read(self, name, reads[i].n_letters);
     }
@@ -145,10 +146,11 @@ static seine_status work(void *user, unsigned number, const seine_read_tile *til
     worker *self = owner->workers + number;
     seine_context *context = owner->index->context;
     const seine_shape *shape = &owner->index->filter.shape;
-    SEINE_TRY(seine_lane_get(context, number, shape->symbol_bits, &self->lane, err));
+    SEINE_TRY(seine_workspace_get(&context->workspaces, number, shape->symbol_bits,
+                                  &self->workspace, err));
     if (!self->owner) {
         seine_packer_options packing =
-            seine_lane_packing(self->lane, shape->k, MAX_PIECES, take_batch, self);
+            seine_workspace_packing(self->workspace, shape->k, MAX_PIECES, take_batch, self);
         SEINE_TRY(seine_packer_init(&self->packer, &packing, err));
         self->parser = (seine_parser){.sink = seine_packer_add, .user = &self->packer};
         self->owner = owner;
@@ -200,11 +202,11 @@ static seine_status prepare(query *self, seine_error *err) {
 
 static seine_status run(query *self, seine_error *err) {
     seine_context *context = self->index->context;
-    SEINE_TRY(seine_inputs_list(context, &self->options->inputs, false, &self->files, err));
-    SEINE_TRY(seine_agree(context, prepare(self, err), err));
+    SEINE_TRY(seine_all_list_inputs(context, &self->options->inputs, false, &self->files, err));
+    SEINE_TRY(seine_all_agree(&context->group, prepare(self, err), err));
     SEINE_TRY(seine_index_load(self->index, err));
-    seine_phase_begin(context, SEINE_PHASE_QUERY, seine_listing_bytes(&self->files));
-    SEINE_TRY(seine_filter_serve(self->index, SEINE_LOOK_UP, run_feed, self, err));
+    seine_phase_begin(&context->statistics, SEINE_PHASE_QUERY, seine_listing_bytes(&self->files));
+    SEINE_TRY(seine_all_serve_filter(self->index, SEINE_LOOK_UP, run_feed, self, err));
     seine_warn_of_no_kmers(self->index, self->feed.counts[BASES], self->feed.counts[KMERS]);
     return SEINE_OK;
 }
@@ -221,7 +223,7 @@ seine_status seine_query(seine_index *index, const seine_query_options *options,
         "{s:s, s:o, s:o, s:o, s:o, s:o}", "command", "query", "index", seine_json_name(index->path),
         "seqs_in", seine_json_count(counts[READS]), "bp_in", seine_json_count(counts[BASES]),
         "kmers", seine_json_count(counts[KMERS]), "hits", seine_json_count(counts[HITS]));
-    status = seine_conclude(context, status, &self.outputs, summary, err);
+    status = seine_all_conclude(context, status, &self.outputs, summary, err);
     for (worker *one = self.workers; one && one < self.workers + context->n_threads; one++) {
         seine_parser_free(&one->parser);
         seine_packer_free(&one->packer);

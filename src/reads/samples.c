@@ -7,10 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "src/reads/screener.h"
 #include "src/io/claims.h"
 #include "src/io/lines.h"
 #include "src/io/listing.h"
+#include "src/reads/screener.h"
 #include "src/reads/sheet.h"
 
 void seine_samples_free(seine_samples *samples) {
@@ -123,8 +123,8 @@ static seine_status from_sheet(seine_context *context, const seine_screen_option
             : SEINE_OK;
     if (text) seine_buffer_add_string(&samples->sheet, text);
     free(text);
-    SEINE_TRY(seine_agree(context, status, err));
-    SEINE_TRY(seine_broadcast_buffer(context, &samples->sheet, 0, err));
+    SEINE_TRY(seine_all_agree(&context->group, status, err));
+    SEINE_TRY(seine_all_broadcast_buffer(&context->group, &samples->sheet, 0, err));
     seine_buffer rows = {0};
     status = seine_sheet_parse(samples->sheet.data, options->sheet_path, &rows, err);
     if (!status)
@@ -184,18 +184,19 @@ static void measure(seine_context *context, seine_sample *sample) {
         uint64_t more = path ? seine_size_of(path) : 0;
         size = more == SEINE_STREAM_SIZE ? more : size + more;
     }
-    seine_broadcast(context, &size, sizeof size, 0);
+    seine_all_broadcast(&context->group, &size, sizeof size, 0);
     sample->from_stream = size == SEINE_STREAM_SIZE;
     sample->size_bytes = sample->from_stream ? 0 : size;
 }
 
-seine_status seine_samples_make(seine_context *context, const seine_screen_options *options,
-                                const char *index_path, seine_samples *samples, seine_error *err) {
+seine_status seine_all_make_samples(seine_context *context, const seine_screen_options *options,
+                                    const char *index_path, seine_samples *samples,
+                                    seine_error *err) {
     seine_status status = options->sheet_path ? from_sheet(context, options, samples, err)
                                               : from_options(options, samples, err);
     if (!status && seine_is_root(context))
         status = check_paths(context, options, index_path, samples, err);
-    SEINE_TRY(seine_agree(context, status, err));
+    SEINE_TRY(seine_all_agree(&context->group, status, err));
     for (size_t i = 0; i < samples->count; i++)
         measure(context, samples->items + i);
     return SEINE_OK;

@@ -22,10 +22,10 @@ typedef struct {
 } seine_samples;
 
 /* From the options or their sheet. Checks every path, and makes the output folders. Collective. */
-SEINE_MUST_CHECK seine_status seine_samples_make(seine_context *context,
-                                                 const seine_screen_options *options,
-                                                 const char *index_path, seine_samples *samples,
-                                                 seine_error *err);
+SEINE_MUST_CHECK seine_status seine_all_make_samples(seine_context *context,
+                                                     const seine_screen_options *options,
+                                                     const char *index_path, seine_samples *samples,
+                                                     seine_error *err);
 void seine_samples_free(seine_samples *samples);
 
 #endif

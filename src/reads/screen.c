@@ -25,14 +25,14 @@ typedef struct {
 typedef struct {
     screen *owner;
     const seine_sample *sample;
-    unsigned first_lane;
+    unsigned first_workspace;
 } sample_run;
 
 static seine_status work(void *user, unsigned worker, const seine_read_tile *tile,
                          seine_error *err) {
     const sample_run *run = user;
-    unsigned lane = run->first_lane + worker;
-    return seine_screener_work(run->owner->screeners + lane, &run->owner->screening, lane,
+    unsigned workspace = run->first_workspace + worker;
+    return seine_screener_work(run->owner->screeners + workspace, &run->owner->screening, workspace,
                                run->sample->paths, tile, err);
 }
 
@@ -44,10 +44,10 @@ static seine_status open_sample(const seine_sample *sample, seine_outputs *outpu
 }
 
 /* `n_workers` is 0 to spread the sample over all ranks. */
-static seine_status feed_sample(screen *self, size_t number, unsigned first_lane,
+static seine_status feed_sample(screen *self, size_t number, unsigned first_workspace,
                                 unsigned n_workers, seine_outputs *outputs, seine_error *err) {
     const seine_sample *sample = self->samples.items + number;
-    sample_run run = {self, sample, first_lane};
+    sample_run run = {self, sample, first_workspace};
     seine_feed feed = {
         self->context,   sample->lanes,
         sample->n_lanes, self->screening.options->interleaved && !sample->lanes->paths[1],
@@ -137,13 +137,14 @@ static seine_status report_failures(const screen *self, seine_error *err) {
 static seine_status screen_many(screen *self, seine_error *err) {
     seine_context *context = self->context;
     uint64_t own_bytes = 0;
-    SEINE_TRY(seine_alloc_together(context, self->samples.count, sizeof *self->shares,
-                                   &self->shares, err));
-    SEINE_TRY(seine_agree(context, deal_samples(self, &own_bytes, err), err));
+    SEINE_TRY(seine_all_alloc(&context->group, self->samples.count, sizeof *self->shares,
+                              &self->shares, err));
+    SEINE_TRY(seine_all_agree(&context->group, deal_samples(self, &own_bytes, err), err));
     SEINE_TRY(seine_index_load(self->screening.index, err));
-    seine_phase_begin(context, SEINE_PHASE_SCREEN, own_bytes);
-    SEINE_TRY(seine_filter_serve(self->screening.index, SEINE_LOOK_UP, run_own_samples, self, err));
-    seine_or_host(context, self->counts, self->samples.count * SEINE_RESULT_COUNTS);
+    seine_phase_begin(&context->statistics, SEINE_PHASE_SCREEN, own_bytes);
+    SEINE_TRY(
+        seine_all_serve_filter(self->screening.index, SEINE_LOOK_UP, run_own_samples, self, err));
+    seine_all_or(&context->group, self->counts, self->samples.count * SEINE_RESULT_COUNTS);
     return report_failures(self, err);
 }
 
@@ -163,12 +164,14 @@ static seine_status screen_one(screen *self, seine_outputs *outputs, seine_error
     const seine_sample *sample = self->samples.items;
     spread_run run = {self, outputs};
     bool root = seine_is_root(context);
-    SEINE_TRY(seine_agree(context, root ? open_sample(sample, outputs, err) : SEINE_OK, err));
+    SEINE_TRY(
+        seine_all_agree(&context->group, root ? open_sample(sample, outputs, err) : SEINE_OK, err));
     SEINE_TRY(seine_index_load(self->screening.index, err));
-    seine_phase_begin(context, SEINE_PHASE_SCREEN, sample->size_bytes);
-    SEINE_TRY(seine_filter_serve(self->screening.index, SEINE_LOOK_UP, run_spread, &run, err));
-    return seine_agree(context,
-                       root && sample->name ? finish_sample(self, 0, outputs, err) : SEINE_OK, err);
+    seine_phase_begin(&context->statistics, SEINE_PHASE_SCREEN, sample->size_bytes);
+    SEINE_TRY(seine_all_serve_filter(self->screening.index, SEINE_LOOK_UP, run_spread, &run, err));
+    return seine_all_agree(&context->group,
+                           root && sample->name ? finish_sample(self, 0, outputs, err) : SEINE_OK,
+                           err);
 }
 
 static seine_status run(screen *self, seine_error *err) {
@@ -176,15 +179,15 @@ static seine_status run(screen *self, seine_error *err) {
     const seine_screen_options *options = self->screening.options;
     SEINE_TRY(seine_match_rule_of(options, &self->screening.rule, err));
     SEINE_TRY(
-        seine_samples_make(context, options, self->screening.index->path, &self->samples, err));
-    SEINE_TRY(seine_alloc_together(context, context->n_threads, sizeof(seine_screener *),
-                                   &self->screeners, err));
-    SEINE_TRY(seine_alloc_together(context, self->samples.count * SEINE_RESULT_COUNTS,
-                                   sizeof *self->counts, &self->counts, err));
+        seine_all_make_samples(context, options, self->screening.index->path, &self->samples, err));
+    SEINE_TRY(seine_all_alloc(&context->group, context->n_threads, sizeof(seine_screener *),
+                              &self->screeners, err));
+    SEINE_TRY(seine_all_alloc(&context->group, self->samples.count * SEINE_RESULT_COUNTS,
+                              sizeof *self->counts, &self->counts, err));
     const char *summary_path = seine_is_root(context) ? options->summary_path : NULL;
-    SEINE_TRY(seine_agree(
-        context, seine_outputs_open(&self->outputs, SEINE_SUMMARY_SLOT, summary_path, false, err),
-        err));
+    SEINE_TRY(seine_all_agree(
+        &context->group,
+        seine_outputs_open(&self->outputs, SEINE_SUMMARY_SLOT, summary_path, false, err), err));
     if (self->samples.count > 1) return screen_many(self, err);
     if (!options->sheet_path) return screen_one(self, &self->outputs, err);
     seine_outputs own = seine_outputs_of(context);
@@ -205,7 +208,7 @@ seine_status seine_screen(seine_index *index, const seine_screen_options *option
                                                     self.samples.count, self.counts);
     json_int_t n_in = json_integer_value(json_object_get(summary, "seqs_in"));
     json_int_t n_out = json_integer_value(json_object_get(summary, "seqs_out"));
-    status = seine_conclude(context, status, &self.outputs, summary, err);
+    status = seine_all_conclude(context, status, &self.outputs, summary, err);
     if (!status && seine_is_root(context))
         seine_say(context, SEINE_NOTE, "kept %lld of %lld reads (%.2f%%)", n_out, n_in,
                   n_in ? 100.0 * (double)n_out / (double)n_in : 0);

@@ -2,9 +2,9 @@
 #ifndef SEINE_READS_SCREEN_SUMMARY_H
 #define SEINE_READS_SCREEN_SUMMARY_H
 
-#include "src/runtime/report.h"
 #include "src/reads/samples.h"
 #include "src/reads/screener.h"
+#include "src/runtime/report.h"
 
 /* Over n_samples, each with SEINE_RESULT_COUNTS counts. */
 json_t *seine_screen_summary(const seine_screening *screening, const seine_sample *samples,

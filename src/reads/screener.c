@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "kernels/math/mates.h"
 #include "src/base/text.h"
 #include "src/runtime/drafts.h"
-#include "src/io/mates.h"
 #include "src/stages/record_writer.h"
 
 enum { RECORDS_TO_SUSPECT = 64 };
@@ -57,7 +57,7 @@ static seine_status take_record(seine_screener *self, unsigned side, seine_text 
     seine_parser *parser = self->parsers + side;
     SEINE_TRY(seine_parser_take(parser, text, err));
     seine_packer_end_record(&self->judge.packer);
-    const seine_record *record = &parser->record;
+    const seine_parsed_record *record = &parser->record;
     held_record held = {{self->tile->text[side].bytes + record->begin, record->end - record->begin},
                         record->n_letters,
                         record->missing_line_end};
@@ -65,7 +65,9 @@ static seine_status take_record(seine_screener *self, unsigned side, seine_text 
     if (!mates) return SEINE_OK;
     seine_text name = seine_record_name(record);
     if (second) {
-        *mates = seine_are_mates((seine_text){self->first_name.data, self->first_name.size}, name);
+        *mates =
+            seine_are_mates((seine_name){self->first_name.data, (uint32_t)self->first_name.size},
+                            (seine_name){name.bytes, (uint32_t)name.size});
     } else {
         self->first_name.size = 0;
         seine_buffer_add(&self->first_name, name.bytes, name.size);
@@ -153,7 +155,7 @@ static seine_status spool(void *user, uint64_t offset, seine_text text, seine_er
 
 /* A record too long for memory waits for its verdict in a scratch file. */
 static seine_status screen_streamed(seine_screener *self, seine_error *err) {
-    const seine_record *record = &self->parsers[0].record;
+    const seine_parsed_record *record = &self->parsers[0].record;
     seine_context *context = self->screening->index->context;
     bool found;
     self->spool_base = UINT64_MAX;

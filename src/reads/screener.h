@@ -2,8 +2,8 @@
 #ifndef SEINE_READS_SCREENER_H
 #define SEINE_READS_SCREENER_H
 
-#include "src/stages/feed.h"
 #include "src/reads/judge.h"
+#include "src/stages/feed.h"
 
 /* Output slots. A pair whose second slot is not in use is interleaved in the first. */
 enum { SEINE_OUT, SEINE_OUT2, SEINE_REST, SEINE_REST2 };
@@ -20,7 +20,8 @@ enum {
 
 typedef struct seine_screener seine_screener;
 
-/* Makes the worker, on lane `number`, at its first tile. `paths` are the sample's four outputs. */
+/* Makes the worker, on workspace `number`, at its first tile. `paths` are the sample's four
+ * outputs. */
 SEINE_MUST_CHECK seine_status seine_screener_work(seine_screener **screener,
                                                   const seine_screening *screening, unsigned number,
                                                   const char *const *paths,

@@ -1,53 +1,52 @@
-/* Collectives on a context, and agreeing on failure. */
+#include "src/runtime/collectives.h"
+
 #include <stdlib.h>
 
-#include "src/runtime/context.h"
-#include "src/runtime/memory.h"
-#include "src/index/index_file.h"
+#include "src/base/checksum.h"
 
-void seine_gather(seine_context *context, void *all, size_t slot_bytes) {
-    if (seine_has_peers(context)) context->comm->table->gather(context->comm, all, slot_bytes);
+static bool has_peers(const seine_group *group) { return group->comm->size > 1; }
+
+void seine_all_gather(seine_group *group, void *all, size_t slot_bytes) {
+    if (has_peers(group)) group->comm->table->gather(group->comm, all, slot_bytes);
 }
 
-void seine_broadcast(seine_context *context, void *bytes, size_t size_bytes, int root) {
-    if (seine_has_peers(context))
-        context->comm->table->broadcast(context->comm, bytes, size_bytes, root);
+void seine_all_broadcast(seine_group *group, void *bytes, size_t size_bytes, int root) {
+    if (has_peers(group)) group->comm->table->broadcast(group->comm, bytes, size_bytes, root);
 }
 
-void seine_or_host(seine_context *context, uint64_t *words, uint64_t n_words) {
-    if (seine_has_peers(context)) context->comm->table->or_host(context->comm, words, n_words);
+void seine_all_or(seine_group *group, uint64_t *words, uint64_t n_words) {
+    if (has_peers(group)) group->comm->table->or_host(group->comm, words, n_words);
 }
 
-seine_status seine_agree(seine_context *context, seine_status status, seine_error *err) {
-    seine_comm *comm = context->comm;
-    context->failed = false;
-    if (!seine_has_peers(context)) return status == SEINE_RANKS_LOST ? SEINE_FAILED : status;
+seine_status seine_all_agree(seine_group *group, seine_status status, seine_error *err) {
+    seine_comm *comm = group->comm;
+    group->failed = false;
+    if (!has_peers(group)) return status == SEINE_RANKS_LOST ? SEINE_FAILED : status;
     if (status == SEINE_RANKS_LOST) return status;
     if (status) comm->table->raise_alarm(comm);
-    context->statuses[comm->rank] = status;
-    seine_gather(context, context->statuses, sizeof *context->statuses);
+    group->statuses[comm->rank] = status;
+    seine_all_gather(group, group->statuses, sizeof *group->statuses);
     int cause = -1;
     for (int rank = 0; rank < comm->size; rank++) {
-        if (!context->statuses[rank]) continue;
+        if (!group->statuses[rank]) continue;
         if (rank != comm->rank) comm->table->clear_alarm(comm, rank);
-        if (cause < 0 || context->statuses[cause] == SEINE_STOPPED) cause = rank;
+        if (cause < 0 || group->statuses[cause] == SEINE_STOPPED) cause = rank;
     }
     if (cause < 0) return status;
-    seine_broadcast(context, err, sizeof *err, cause);
+    seine_all_broadcast(group, err, sizeof *err, cause);
     if (cause > 0) seine_error_prefix(err, "rank %d", cause);
-    return (seine_status)context->statuses[cause];
+    return (seine_status)group->statuses[cause];
 }
 
 bool seine_should_stop(void *owner) {
-    seine_context *context = owner;
-    if (!context->failed && seine_has_peers(context) &&
-        context->comm->table->alarm_raised(context->comm))
-        context->failed = true;
-    return context->failed;
+    seine_group *group = owner;
+    if (!group->failed && has_peers(group) && group->comm->table->alarm_raised(group->comm))
+        group->failed = true;
+    return group->failed;
 }
 
 typedef struct {
-    seine_context *context;
+    seine_group *group;
     seine_member function;
     void *shared;
 } crew;
@@ -55,20 +54,20 @@ typedef struct {
 static seine_status run_worker(void *argument, unsigned member, seine_error *err) {
     const crew *self = argument;
     seine_status status = self->function(self->shared, member, err);
-    if (status) self->context->failed = true;
+    if (status) self->group->failed = true;
     return status;
 }
 
-seine_status seine_run_workers(seine_context *context, unsigned n_workers, seine_member function,
+seine_status seine_run_workers(seine_group *group, unsigned n_workers, seine_member function,
                                void *shared, seine_error *err) {
-    crew all = {context, function, shared};
+    crew all = {group, function, shared};
     return seine_team_run(n_workers, run_worker, &all, err);
 }
 
-seine_status seine_alloc_together(seine_context *context, size_t count, size_t size, void *pointer,
-                                  seine_error *err) {
+seine_status seine_all_alloc(seine_group *group, size_t count, size_t size, void *pointer,
+                             seine_error *err) {
     void *memory = calloc(count ? count : 1, size);
-    seine_status status = seine_agree(context, memory ? SEINE_OK : seine_no_memory(err), err);
+    seine_status status = seine_all_agree(group, memory ? SEINE_OK : seine_no_memory(err), err);
     if (status) {
         free(memory);
         memory = NULL;
@@ -77,12 +76,12 @@ seine_status seine_alloc_together(seine_context *context, size_t count, size_t s
     return status;
 }
 
-seine_status seine_sum(seine_context *context, uint64_t *values, size_t count, seine_error *err) {
-    size_t n_ranks = (size_t)context->comm->size;
+seine_status seine_all_sum(seine_group *group, uint64_t *values, size_t count, seine_error *err) {
+    size_t n_ranks = (size_t)group->comm->size;
     uint64_t *all;
-    SEINE_TRY(seine_alloc_together(context, n_ranks * count, sizeof *all, &all, err));
-    memcpy(all + (size_t)context->comm->rank * count, values, count * sizeof *all);
-    seine_gather(context, all, count * sizeof *all);
+    SEINE_TRY(seine_all_alloc(group, n_ranks * count, sizeof *all, &all, err));
+    memcpy(all + (size_t)group->comm->rank * count, values, count * sizeof *all);
+    seine_all_gather(group, all, count * sizeof *all);
     memset(values, 0, count * sizeof *values);
     for (size_t i = 0; i < n_ranks * count; i++)
         values[i % count] += all[i];
@@ -90,35 +89,35 @@ seine_status seine_sum(seine_context *context, uint64_t *values, size_t count, s
     return SEINE_OK;
 }
 
-seine_status seine_broadcast_buffer(seine_context *context, seine_buffer *buffer, int root,
-                                    seine_error *err) {
+seine_status seine_all_broadcast_buffer(seine_group *group, seine_buffer *buffer, int root,
+                                        seine_error *err) {
     size_t size = buffer->size;
-    seine_broadcast(context, &size, sizeof size, root);
-    if (context->comm->rank != root) {
+    seine_all_broadcast(group, &size, sizeof size, root);
+    if (group->comm->rank != root) {
         buffer->size = 0;
         if (seine_buffer_room(buffer, size)) buffer->size = size;
     }
-    SEINE_TRY(seine_agree(context, seine_buffer_check(buffer, err), err));
-    seine_broadcast(context, buffer->data, size, root);
+    SEINE_TRY(seine_all_agree(group, seine_buffer_check(buffer, err), err));
+    seine_all_broadcast(group, buffer->data, size, root);
     return SEINE_OK;
 }
 
-seine_status seine_gather_buffers(seine_context *context, seine_buffer *buffer, seine_error *err) {
-    const seine_comm *comm = context->comm;
-    if (!seine_has_peers(context)) return seine_buffer_check(buffer, err);
+seine_status seine_all_gather_buffers(seine_group *group, seine_buffer *buffer, seine_error *err) {
+    const seine_comm *comm = group->comm;
+    if (!has_peers(group)) return seine_buffer_check(buffer, err);
     size_t *sizes, total = 0;
-    SEINE_TRY(seine_alloc_together(context, (size_t)comm->size, sizeof *sizes, &sizes, err));
+    SEINE_TRY(seine_all_alloc(group, (size_t)comm->size, sizeof *sizes, &sizes, err));
     sizes[comm->rank] = buffer->size;
-    seine_gather(context, sizes, sizeof *sizes);
+    seine_all_gather(group, sizes, sizeof *sizes);
     for (int rank = 0; rank < comm->size; rank++)
         total += sizes[rank];
     seine_buffer all = {.failed = buffer->failed};
     (void)seine_buffer_room(&all, total);
-    seine_status status = seine_agree(context, seine_buffer_check(&all, err), err);
+    seine_status status = seine_all_agree(group, seine_buffer_check(&all, err), err);
     for (int rank = 0; !status && rank < comm->size; all.size += sizes[rank++]) {
         if (rank == comm->rank && buffer->size)
             memcpy(all.data + all.size, buffer->data, buffer->size);
-        seine_broadcast(context, all.data + all.size, sizes[rank], rank);
+        seine_all_broadcast(group, all.data + all.size, sizes[rank], rank);
     }
     free(sizes);
     seine_buffer_free(buffer);
@@ -126,29 +125,10 @@ seine_status seine_gather_buffers(seine_context *context, seine_buffer *buffer, 
     return status;
 }
 
-seine_status seine_exchange_ready(seine_context *context, seine_exchange *exchange,
-                                  seine_error *err) {
-    seine_status status =
-        context->backend->uses_host_memory
-            ? SEINE_OK
-            : seine_mirror_reserve(context, &context->exchange, SEINE_EXCHANGE_BYTES, err);
-    *exchange = (seine_exchange){context->stream, context->exchange.device, context->exchange.host,
-                                 SEINE_EXCHANGE_BYTES / sizeof(uint64_t)};
-    return seine_agree(context, status, err);
-}
-
-seine_status seine_context_check_same(seine_context *context, const void *bytes, size_t size,
-                                      const char *what, seine_error *err) {
-    const char *version = seine_version();
-    uint64_t own[] = {seine_checksum(version, strlen(version), SEINE_FORMAT_VERSION),
-                      context->batch_symbols, seine_checksum(bytes, size, 0)};
-    uint64_t roots[] = {own[0], own[1], own[2]};
-    seine_broadcast(context, roots, sizeof roots, 0);
-    seine_status status = SEINE_OK;
-    if (memcmp(own, roots, sizeof own) != 0)
-        status = seine_fail(err, "disagrees with rank 0 on %s",
-                            own[0] != roots[0]   ? "the version of seine"
-                            : own[1] != roots[1] ? "SEINE_BATCH_SYMBOLS"
-                                                 : what);
-    return seine_agree(context, status, err);
+seine_status seine_all_check_same(seine_group *group, const void *bytes, size_t size,
+                                  const char *what, seine_error *err) {
+    uint64_t own = seine_checksum(bytes, size, 0), roots = own;
+    seine_all_broadcast(group, &roots, sizeof roots, 0);
+    return seine_all_agree(
+        group, own == roots ? SEINE_OK : seine_fail(err, "disagrees with rank 0 on %s", what), err);
 }

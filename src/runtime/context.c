@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "src/base/text.h"
-#include "src/runtime/workspace.h"
 
 /* A batch holds a whole tile of FASTA, so that reads are seldom cut. */
 enum { TILE_BYTES = 2 << 20, BATCH_SYMBOLS = 2304 * SEINE_GROUP_SYMBOLS, MAX_THREADS = 1024 };
@@ -24,9 +23,9 @@ void seine_say(seine_context *context, seine_severity severity, const char *form
     va_start(arguments, format);
     (void)vsnprintf(text.message, sizeof text.message, format, arguments);
     va_end(arguments);
-    pthread_mutex_lock(&context->callback_lock);
+    pthread_mutex_lock(&context->statistics.lock);
     context->options.on_message(context->options.user, severity, text.message);
-    pthread_mutex_unlock(&context->callback_lock);
+    pthread_mutex_unlock(&context->statistics.lock);
 }
 
 /* All ranks take the same backend. `why_cpu` is left empty if nobody looked for a GPU. */
@@ -42,8 +41,8 @@ static seine_status choose_backend(seine_context *context, rank_facts *ranks, se
         status = seine_fail(err, "--backend cuda: %.2000s", why_cpu->message);
     else if (suspect && comm->local_rank == 0)
         seine_say(context, SEINE_WARNING, "%s", why_cpu->message);
-    SEINE_TRY(seine_agree(context, status, err));
-    seine_gather(context, ranks, sizeof *ranks);
+    SEINE_TRY(seine_all_agree(&context->group, status, err));
+    seine_all_gather(&context->group, ranks, sizeof *ranks);
     for (int rank = comm->size - 1; rank >= 0; rank--) {
         if (!ranks[rank].has_gpu && ranks[comm->rank].has_gpu)
             seine_error_set(why_cpu, "rank %d has no GPU", rank);
@@ -62,20 +61,21 @@ static seine_status place_threads(seine_context *context, const rank_facts *rank
     if (!local) return seine_no_memory(err);
     for (int rank = 0, n_local = 0; rank < comm->size; rank++)
         if (ranks[rank].host == comm->host) local[n_local++] = ranks[rank].place;
-    context->plan = seine_topo_place(context->topo, local, (unsigned)comm->local_size,
-                                     (unsigned)comm->local_rank);
+    context->site.plan = seine_topo_place(context->site.topo, local, (unsigned)comm->local_size,
+                                          (unsigned)comm->local_rank);
     free(local);
     /* A lone rank that is told to use more threads than are near its GPU gets all the job has. */
     if (comm->local_size == 1 &&
-        context->options.threads > (unsigned)CPU_COUNT(&context->plan.cpus))
-        context->plan.cpus = *given;
+        context->options.threads > (unsigned)CPU_COUNT(&context->site.plan.cpus))
+        context->site.plan.cpus = *given;
     if (context->options.bind_threads)
-        context->bound = seine_topo_bind(context->topo, &context->plan.cpus);
+        context->site.bound = seine_topo_bind(context->site.topo, &context->site.plan.cpus);
 
     unsigned n_local = (unsigned)comm->local_size;
-    uint64_t share =
-        seine_min((uint64_t)CPU_COUNT(&context->plan.cpus), seine_job_cpu_quota(n_local) / n_local);
-    if (n_local > (unsigned)CPU_COUNT(given) && CPU_EQUAL(given, &context->plan.cpus)) share = 1;
+    uint64_t share = seine_min((uint64_t)CPU_COUNT(&context->site.plan.cpus),
+                               seine_job_cpu_quota(n_local) / n_local);
+    if (n_local > (unsigned)CPU_COUNT(given) && CPU_EQUAL(given, &context->site.plan.cpus))
+        share = 1;
     context->n_threads =
         context->options.threads ? context->options.threads : (unsigned)seine_max(share, 1);
     return SEINE_OK;
@@ -94,11 +94,11 @@ static uint64_t device_share(const seine_context *context, const rank_facts *ran
 
 static seine_status open_topology(seine_context *context, rank_facts *own, seine_error *err) {
     SEINE_TRY(seine_topo_open(getenv("HWLOC_XMLFILE"), !context->backend->uses_host_memory,
-                              &context->topo, err));
+                              &context->site.topo, err));
     own->host = context->comm->host;
     memcpy(own->place.gpu, context->device.bus_id, sizeof own->place.gpu);
     if (getenv("HWLOC_XMLFILE"))
-        seine_topo_all_cpus(context->topo, &own->place.given);
+        seine_topo_all_cpus(context->site.topo, &own->place.given);
     else
         seine_job_cpus(&own->place.given);
     return SEINE_OK;
@@ -110,29 +110,34 @@ static seine_status set_up(seine_context *context, rank_facts *ranks, seine_erro
     seine_status status = seine_simd_choose(&context->simd, err);
     if (context->options.threads > MAX_THREADS)
         status = seine_invalid(err, "threads must be from 1 to %d", MAX_THREADS);
-    SEINE_TRY(seine_agree(context, status, err));
+    SEINE_TRY(seine_all_agree(&context->group, status, err));
     context->device.simd = context->simd;
     SEINE_TRY(choose_backend(context, ranks, &why_cpu, err));
-    SEINE_TRY(seine_agree(context, open_topology(context, ranks + comm->rank, err), err));
-    seine_gather(context, ranks, sizeof *ranks);
-    SEINE_TRY(seine_agree(context, place_threads(context, ranks, err), err));
+    SEINE_TRY(
+        seine_all_agree(&context->group, open_topology(context, ranks + comm->rank, err), err));
+    seine_all_gather(&context->group, ranks, sizeof *ranks);
+    SEINE_TRY(seine_all_agree(&context->group, place_threads(context, ranks, err), err));
 
     context->host_bytes = seine_job_memory_bytes() / (uint64_t)comm->local_size;
     uint64_t cap = context->options.device_memory_bytes, share = device_share(context, ranks);
     ranks[comm->rank].device_bytes =
         cap && (cap < share || context->backend->uses_host_memory) ? cap : share;
-    seine_gather(context, ranks, sizeof *ranks);
-    context->device_bytes = UINT64_MAX;
+    seine_all_gather(&context->group, ranks, sizeof *ranks);
+    context->allocator.cap_bytes = UINT64_MAX;
     for (int rank = 0; rank < comm->size; rank++)
-        context->device_bytes = seine_min(context->device_bytes, ranks[rank].device_bytes);
+        context->allocator.cap_bytes =
+            seine_min(context->allocator.cap_bytes, ranks[rank].device_bytes);
     context->threads_of_rank[comm->rank] = context->n_threads;
-    seine_gather(context, context->threads_of_rank, sizeof(unsigned));
+    seine_all_gather(&context->group, context->threads_of_rank, sizeof(unsigned));
 
-    SEINE_TRY(seine_alloc_together(context, 2 * (size_t)context->n_threads, sizeof(seine_lane *),
-                                   &context->lanes, err));
-    SEINE_TRY(seine_agree(
-        context, context->backend->stream_open(&context->device, NULL, &context->stream, err),
-        err));
+    context->allocator.topo = context->site.topo;
+    context->allocator.numa_node = context->site.plan.numa_node;
+    context->workspaces.count = 2 * context->n_threads;
+    SEINE_TRY(seine_all_alloc(&context->group, context->workspaces.count, sizeof(seine_workspace),
+                              &context->workspaces.items, err));
+    SEINE_TRY(seine_all_agree(
+        &context->group,
+        context->backend->memory->stream_open(&context->device, NULL, &context->stream, err), err));
     if (seine_is_root(context) && context->options.backend == SEINE_BACKEND_AUTO)
         seine_say(context, SEINE_NOTE, "backend %s (%s%s%.200s), %d rank%s of %u thread%s",
                   context->backend->name, context->device.name, *why_cpu.message ? "; " : "",
@@ -152,19 +157,24 @@ seine_status seine_context_start(seine_comm *comm, const seine_context_options *
         if (options) context->options = *options;
         context->lone = (seine_comm){.size = 1, .local_size = 1, .transport = "none"};
         context->comm = comm ? comm : &context->lone;
-        context->statuses = calloc(n_ranks, sizeof *context->statuses);
+        context->group.comm = context->comm;
+        context->statistics.listener = &context->options;
+        context->allocator.device = &context->device;
+        context->allocator.statistics = &context->statistics;
+        context->workspaces.allocator = &context->allocator;
+        context->group.statuses = calloc(n_ranks, sizeof *context->group.statuses);
         context->threads_of_rank = calloc(n_ranks, sizeof *context->threads_of_rank);
         context->tile_bytes =
             seine_min(seine_env_integer("SEINE_TILE_BYTES", TILE_BYTES), TILE_BYTES);
-        context->batch_symbols = (uint32_t)seine_round_up(
+        context->workspaces.batch_symbols = (uint32_t)seine_round_up(
             seine_min(seine_env_integer("SEINE_BATCH_SYMBOLS", BATCH_SYMBOLS), BATCH_SYMBOLS),
             SEINE_GROUP_SYMBOLS);
-        pthread_mutex_init(&context->callback_lock, NULL);
+        pthread_mutex_init(&context->statistics.lock, NULL);
         pthread_mutex_init(&context->unfinished.lock, NULL);
-        seine_phase_begin(context, SEINE_PHASE_START, 0);
-        if (ranks && context->statuses && context->threads_of_rank)
+        seine_phase_begin(&context->statistics, SEINE_PHASE_START, 0);
+        if (ranks && context->group.statuses && context->threads_of_rank)
             status = set_up(context, ranks, err);
-        seine_phase_end(context);
+        seine_phase_end(&context->statistics);
     }
     free(ranks);
     if (status && status != SEINE_RANKS_LOST) seine_context_destroy(context);
@@ -179,15 +189,13 @@ seine_status seine_context_create(const seine_context_options *options, seine_co
 
 void seine_context_destroy(seine_context *context) {
     if (!context) return;
-    for (unsigned i = 0; context->lanes && i < 2 * context->n_threads; i++)
-        seine_lane_destroy(context->lanes[i]);
+    seine_workspaces_free(&context->workspaces);
     if (context->comm->table) context->comm->table->close(context->comm);
-    seine_mirror_free(context, &context->exchange);
-    if (context->stream) context->backend->stream_close(context->stream);
-    seine_topo_close(context->topo);
-    free(context->lanes);
+    seine_mirror_free(&context->allocator, &context->exchange);
+    if (context->stream) context->backend->memory->stream_close(context->stream);
+    seine_topo_close(context->site.topo);
     free(context->threads_of_rank);
-    free(context->statuses);
+    free(context->group.statuses);
     free(context);
 }
 
@@ -195,4 +203,39 @@ const char *seine_context_backend(const seine_context *context) { return context
 
 void seine_context_abandon(seine_context *context) {
     seine_unfinished_abandon(&context->unfinished);
+}
+
+seine_status seine_context_check_same(seine_context *context, const void *bytes, size_t size,
+                                      const char *what, seine_error *err) {
+    seine_group *group = &context->group;
+    SEINE_TRY(seine_all_check_same(group, SEINE_VERSION, sizeof SEINE_VERSION,
+                                   "the version of seine", err));
+    SEINE_TRY(seine_all_check_same(group, &context->workspaces.batch_symbols, sizeof(uint32_t),
+                                   "SEINE_BATCH_SYMBOLS", err));
+    return seine_all_check_same(group, bytes, size, what, err);
+}
+
+seine_status seine_all_ready_exchange(seine_context *context, seine_exchange *exchange,
+                                      seine_error *err) {
+    seine_status status = context->backend->uses_host_memory
+                              ? SEINE_OK
+                              : seine_mirror_reserve(&context->allocator, &context->exchange,
+                                                     SEINE_EXCHANGE_BYTES, err);
+    *exchange = (seine_exchange){context->stream, context->exchange.device, context->exchange.host,
+                                 SEINE_EXCHANGE_BYTES / sizeof(uint64_t)};
+    return seine_all_agree(&context->group, status, err);
+}
+
+uint64_t seine_working_bytes(const seine_context *context) {
+    if (context->backend->uses_host_memory) return 0;
+    unsigned most_threads = 0;
+    for (int rank = 0; rank < context->comm->size; rank++)
+        most_threads = (unsigned)seine_max(most_threads, context->threads_of_rank[rank]);
+    /* A batch with its planes takes under 1.25 bytes a symbol; a workspace's other buffers, 6 MiB.
+     */
+    uint64_t batch_bytes = context->workspaces.batch_symbols * 5ULL / 4;
+    uint64_t workspaces = 2ULL * most_threads * (batch_bytes + (6 << 20));
+    return workspaces + (seine_has_peers(context) ? SEINE_EXCHANGE_BYTES + (1 << 20) +
+                                                        batch_bytes * (uint64_t)context->comm->size
+                                                  : 0);
 }

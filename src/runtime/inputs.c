@@ -2,11 +2,11 @@
 
 #include <inttypes.h>
 
-seine_status seine_inputs_list(seine_context *context, const seine_inputs *inputs, bool all_read,
-                               seine_listing *listing, seine_error *err) {
+seine_status seine_all_list_inputs(seine_context *context, const seine_inputs *inputs,
+                                   bool all_read, seine_listing *listing, seine_error *err) {
     bool root = seine_is_root(context);
-    SEINE_TRY(
-        seine_agree(context, root ? seine_listing_make(inputs, listing, err) : SEINE_OK, err));
+    SEINE_TRY(seine_all_agree(&context->group,
+                              root ? seine_listing_make(inputs, listing, err) : SEINE_OK, err));
     if (listing->n_ignored)
         seine_say(context, SEINE_WARNING,
                   "ignored %" PRIu64 " file%s that %s not FASTA or FASTQ, such as %s",
@@ -14,13 +14,13 @@ seine_status seine_inputs_list(seine_context *context, const seine_inputs *input
                   listing->n_ignored > 1 ? "are" : "is", listing->first_ignored);
     if (!seine_has_peers(context)) return SEINE_OK;
     /* Streams reach rank 0 only, so the others cannot make the list for themselves. */
-    seine_broadcast(context, &listing->from_streams, sizeof listing->from_streams, 0);
+    seine_all_broadcast(&context->group, &listing->from_streams, sizeof listing->from_streams, 0);
     if (listing->from_streams || !all_read) {
-        SEINE_TRY(seine_broadcast_buffer(context, &listing->files, 0, err));
-        return seine_broadcast_buffer(context, &listing->paths, 0, err);
+        SEINE_TRY(seine_all_broadcast_buffer(&context->group, &listing->files, 0, err));
+        return seine_all_broadcast_buffer(&context->group, &listing->paths, 0, err);
     }
-    SEINE_TRY(
-        seine_agree(context, root ? SEINE_OK : seine_listing_make(inputs, listing, err), err));
+    SEINE_TRY(seine_all_agree(&context->group,
+                              root ? SEINE_OK : seine_listing_make(inputs, listing, err), err));
     SEINE_TRY(seine_context_check_same(context, listing->paths.data, listing->paths.size,
                                        "the input list", err));
     return seine_context_check_same(context, listing->files.data, listing->files.size,

@@ -2,14 +2,14 @@
 #ifndef SEINE_RUNTIME_INPUTS_H
 #define SEINE_RUNTIME_INPUTS_H
 
-#include "src/runtime/context.h"
 #include "src/io/claims.h"
 #include "src/io/listing.h"
+#include "src/runtime/context.h"
 
 /* Rank 0's list. With `all_read`, every rank must see the same files. Collective. */
-SEINE_MUST_CHECK seine_status seine_inputs_list(seine_context *context, const seine_inputs *inputs,
-                                                bool all_read, seine_listing *listing,
-                                                seine_error *err);
+SEINE_MUST_CHECK seine_status seine_all_list_inputs(seine_context *context,
+                                                    const seine_inputs *inputs, bool all_read,
+                                                    seine_listing *listing, seine_error *err);
 void seine_claim_listing(seine_claims *claims, const seine_inputs *inputs,
                          const seine_listing *listing);
 /* 0 if any is a stream. */

@@ -2,19 +2,44 @@
 #ifndef SEINE_RUNTIME_MEMORY_H
 #define SEINE_RUNTIME_MEMORY_H
 
-#include "src/runtime/context.h"
+#include "kernels/backend/backend.h"
+#include "src/runtime/statistics.h"
+#include "src/topo/topo.h"
+
+typedef struct {
+    const seine_device *device;
+    seine_statistics *statistics;
+    seine_topo *topo;
+    int numa_node;      /* where pinned buffers go */
+    uint64_t cap_bytes; /* the least that any rank may take on its backend */
+    _Atomic uint64_t bytes_in_use;
+} seine_allocator;
+
+/* Host memory with a twin on the device. On the CPU backend the two are one. */
+typedef struct {
+    void *host, *device;
+    size_t size_bytes;
+    bool pinned;
+} seine_mirror;
+
+/* The backend's memory. */
+typedef struct {
+    void *at;
+    size_t size_bytes;
+    bool counted;
+} seine_memory;
 
 /* Zeroed. On the CPU backend, where the cap is about the index, working memory is not counted. */
 typedef enum { SEINE_FOR_INDEX, SEINE_FOR_WORK } seine_memory_use;
-SEINE_MUST_CHECK seine_status seine_memory_alloc(seine_context *context, seine_memory *memory,
+SEINE_MUST_CHECK seine_status seine_memory_alloc(seine_allocator *allocator, seine_memory *memory,
                                                  size_t size_bytes, seine_memory_use use,
                                                  seine_error *err);
-void seine_memory_free(seine_context *context, seine_memory *memory);
+void seine_memory_free(seine_allocator *allocator, seine_memory *memory);
 
 /* Makes sure of at least that size. Growing loses the contents. */
-SEINE_MUST_CHECK seine_status seine_mirror_reserve(seine_context *context, seine_mirror *mirror,
+SEINE_MUST_CHECK seine_status seine_mirror_reserve(seine_allocator *allocator, seine_mirror *mirror,
                                                    size_t size_bytes, seine_error *err);
-void seine_mirror_free(seine_context *context, seine_mirror *mirror);
+void seine_mirror_free(seine_allocator *allocator, seine_mirror *mirror);
 
 /* The device's address for a place in the host's copy. */
 static inline void *seine_on_device(const seine_mirror *mirror, const void *host) {
@@ -24,15 +49,12 @@ static inline void *seine_on_device(const seine_mirror *mirror, const void *host
 /* Staged bytes were first copied into the mirror; direct ones were made there. */
 typedef enum { SEINE_DIRECT, SEINE_STAGED } seine_route;
 /* Queue a copy of part of a mirror, named by its place on the host. */
-void seine_upload(seine_context *context, seine_stream *stream, const seine_mirror *mirror,
+void seine_upload(seine_allocator *allocator, seine_stream *stream, const seine_mirror *mirror,
                   const void *host, size_t size_bytes, seine_route route);
-void seine_download(seine_context *context, seine_stream *stream, const seine_mirror *mirror,
+void seine_download(seine_allocator *allocator, seine_stream *stream, const seine_mirror *mirror,
                     void *host, size_t size_bytes);
 /* Drains the stream, and books its kernel time. */
-SEINE_MUST_CHECK seine_status seine_wait(seine_context *context, seine_stream *stream,
+SEINE_MUST_CHECK seine_status seine_wait(seine_allocator *allocator, seine_stream *stream,
                                          seine_error *err);
-
-/* What a rank needs on its device beside the index. */
-uint64_t seine_working_bytes(const seine_context *context);
 
 #endif

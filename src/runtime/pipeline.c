@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "src/base/team.h"
 #include "src/runtime/pipeline_link.h"
 
 typedef struct pipeline pipeline;

@@ -3,8 +3,8 @@
 #ifndef SEINE_RUNTIME_PIPELINE_H
 #define SEINE_RUNTIME_PIPELINE_H
 
-#include "src/base/comm.h"
-#include "src/stages/ring.h"
+#include "src/base/buffer.h"
+#include "src/runtime/comm.h"
 
 enum { SEINE_RESULT_TEXTS = 4, SEINE_RESULT_COUNTS = 8, SEINE_TILE_LABELS = 8 };
 

@@ -47,16 +47,16 @@ json_t *seine_json_name(const char *name) {
 
 static seine_status gather_reports(seine_context *context, rank_report **reports,
                                    seine_error *err) {
-    SEINE_TRY(
-        seine_alloc_together(context, (size_t)context->comm->size, sizeof **reports, reports, err));
+    SEINE_TRY(seine_all_alloc(&context->group, (size_t)context->comm->size, sizeof **reports,
+                              reports, err));
     rank_report *own = *reports + context->comm->rank;
     struct rusage usage = {0};
     (void)gethostname(own->host, sizeof own->host - 1);
     (void)getrusage(RUSAGE_SELF, &usage);
     memcpy(own->device, context->device.name, sizeof own->device);
     memcpy(own->bus_id, context->device.bus_id, sizeof own->bus_id);
-    own->plan = context->plan;
-    own->bound = context->bound;
+    own->plan = context->site.plan;
+    own->bound = context->site.bound;
     own->workers = context->n_threads;
     own->exchanged_bytes = context->comm->bytes_sent;
     own->host_peak_bytes = (uint64_t)usage.ru_maxrss << 10;
@@ -64,7 +64,7 @@ static seine_status gather_reports(seine_context *context, rank_report **reports
     for (int i = 0; i < SEINE_N_COUNTERS; i++)
         own->counters[i] = context->statistics.counters[i];
     memcpy(own->phase_seconds, context->statistics.phase_seconds, sizeof own->phase_seconds);
-    seine_gather(context, *reports, sizeof *own);
+    seine_all_gather(&context->group, *reports, sizeof *own);
     return SEINE_OK;
 }
 
@@ -144,9 +144,9 @@ seine_status seine_context_statistics(seine_context *context, char **json, seine
 seine_status seine_context_topology(seine_context *context, char **json, seine_error *err) {
     /* A trial buffer shows whether pinned memory lands where the plan says. */
     seine_mirror trial = {0};
-    seine_status status = seine_mirror_reserve(context, &trial, 1 << 20, err);
-    seine_mirror_free(context, &trial);
-    SEINE_TRY(seine_agree(context, status, err));
+    seine_status status = seine_mirror_reserve(&context->allocator, &trial, 1 << 20, err);
+    seine_mirror_free(&context->allocator, &trial);
+    SEINE_TRY(seine_all_agree(&context->group, status, err));
     rank_report *reports;
     SEINE_TRY(gather_reports(context, &reports, err));
     json_t *ranks = json_array();
@@ -192,14 +192,14 @@ seine_status seine_summary_write(seine_outputs *outputs, const json_t *summary, 
     return status;
 }
 
-seine_status seine_conclude(seine_context *context, seine_status status, seine_outputs *outputs,
-                            json_t *summary, seine_error *err) {
-    seine_phase_end(context);
+seine_status seine_all_conclude(seine_context *context, seine_status status, seine_outputs *outputs,
+                                json_t *summary, seine_error *err) {
+    seine_phase_end(&context->statistics);
     if (!status) status = add_statistics(context, summary, err);
     if (!status) {
         status = seine_summary_write(outputs, summary, err);
         if (!status) status = seine_outputs_commit(outputs, err);
-        status = seine_agree(context, status, err);
+        status = seine_all_agree(&context->group, status, err);
     }
     seine_outputs_close(outputs);
     json_decref(summary);

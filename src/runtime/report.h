@@ -4,8 +4,8 @@
 
 #include <jansson.h>
 
-#include "src/runtime/context.h"
 #include "src/io/claims.h"
+#include "src/runtime/context.h"
 
 enum { SEINE_SUMMARY_SLOT = SEINE_MAX_OUTPUTS - 1 };
 
@@ -14,7 +14,8 @@ json_t *seine_json_name(const char *name);
 static inline json_t *seine_json_count(uint64_t count) { return json_integer((json_int_t)count); }
 
 static inline seine_outputs seine_outputs_of(seine_context *context) {
-    return (seine_outputs){.unfinished = &context->unfinished, .stop = seine_stop_of(context)};
+    return (seine_outputs){.unfinished = &context->unfinished,
+                           .stop = seine_stop_of(&context->group)};
 }
 
 /* Checks these paths against each other and the inputs claimed so far, and opens them. */
@@ -29,8 +30,8 @@ SEINE_MUST_CHECK seine_status seine_summary_write(seine_outputs *outputs, const 
 /* Ends a command that has reached the agreed `status`. On success, rank 0 writes `summary` with
  * the statistics added and commits its outputs. Always closes them and releases the summary.
  * Collective. */
-SEINE_MUST_CHECK seine_status seine_conclude(seine_context *context, seine_status status,
-                                             seine_outputs *outputs, json_t *summary,
-                                             seine_error *err);
+SEINE_MUST_CHECK seine_status seine_all_conclude(seine_context *context, seine_status status,
+                                                 seine_outputs *outputs, json_t *summary,
+                                                 seine_error *err);
 
 #endif

@@ -2,6 +2,8 @@
 #ifndef SEINE_RUNTIME_STATISTICS_H
 #define SEINE_RUNTIME_STATISTICS_H
 
+#include <pthread.h>
+
 #include "seine.h"
 
 // clang-format off
@@ -49,8 +51,11 @@ typedef enum { SEINE_COUNTERS(SEINE_COUNTER_CONSTANT) SEINE_N_COUNTERS } seine_c
 extern const char *const seine_phase_names[SEINE_N_PHASES];
 
 typedef struct {
+    const seine_context_options *listener; /* has the callbacks */
+    pthread_mutex_t lock;                  /* one callback at a time; guards the peaks too */
+
     _Atomic uint64_t counters[SEINE_N_COUNTERS];
-    _Atomic uint64_t device_bytes_in_use, kernel_nanoseconds;
+    _Atomic uint64_t kernel_nanoseconds;
     double phase_seconds[SEINE_N_PHASES];
     const char *placement;
 
@@ -61,13 +66,13 @@ typedef struct {
     _Atomic uint64_t done_bytes; /* of the phase; readers add to it */
 } seine_statistics;
 
-void seine_count(seine_context *context, seine_counter counter, uint64_t amount);
-void seine_count_peak(seine_context *context, seine_counter counter, uint64_t value);
+void seine_count(seine_statistics *statistics, seine_counter counter, uint64_t amount);
+void seine_count_peak(seine_statistics *statistics, seine_counter counter, uint64_t value);
 
 /* On the calling thread, while no workers run. Beginning a phase ends the last. */
-void seine_phase_begin(seine_context *context, seine_phase phase, uint64_t total_bytes);
-void seine_phase_end(seine_context *context);
+void seine_phase_begin(seine_statistics *statistics, seine_phase phase, uint64_t total_bytes);
+void seine_phase_end(seine_statistics *statistics);
 /* From any thread: reports progress if it is time to. */
-void seine_progress_tick(seine_context *context);
+void seine_progress_tick(seine_statistics *statistics);
 
 #endif

@@ -5,8 +5,10 @@
 #include "src/runtime/memory.h"
 #include "src/stages/packer.h"
 
-struct seine_lane {
-    seine_context *context;
+typedef struct {
+    seine_allocator *allocator;
+    const seine_simd *simd;
+    uint32_t batch_symbols;
     seine_stream *stream;
     /* The batch and its result planes, laid out for its size so that one copy uploads it. */
     seine_mirror batch;
@@ -14,36 +16,48 @@ struct seine_lane {
     uint64_t n_words, n_symbols;
     unsigned symbol_bits;
     seine_mirror extra; /* whatever else a kernel takes or gives */
-};
+} seine_workspace;
 
-/* The lane of thread `worker`, or its second one at `worker` + n_threads, ready for batches of that
- * alphabet. */
-SEINE_MUST_CHECK seine_status seine_lane_get(seine_context *context, unsigned worker,
-                                             unsigned symbol_bits, seine_lane **lane,
-                                             seine_error *err);
-void seine_lane_destroy(seine_lane *lane);
+/* A rank's workspaces, each made at its first use. */
+typedef struct {
+    seine_allocator *allocator;
+    seine_workspace *items;
+    unsigned count;
+    uint32_t batch_symbols;
+} seine_workspaces;
+
+/* The workspace of thread `worker`, or its second one at `worker` + n_threads, ready for batches of
+ * that alphabet. */
+SEINE_MUST_CHECK seine_status seine_workspace_get(seine_workspaces *all, unsigned worker,
+                                                  unsigned symbol_bits, seine_workspace **workspace,
+                                                  seine_error *err);
+void seine_workspaces_free(seine_workspaces *all);
 
 /* Sets the pointers for a batch of that many symbols. */
-void seine_lane_lay_out(seine_lane *lane, uint64_t n_symbols);
-/* For a packer that puts its words straight into the lane. `k` is the longest in use. */
-seine_packer_options seine_lane_packing(const seine_lane *lane, unsigned k, uint32_t max_pieces,
-                                        seine_status (*on_batch)(void *, const seine_batch *,
-                                                                 seine_error *),
-                                        void *user);
+void seine_workspace_lay_out(seine_workspace *workspace, uint64_t n_symbols);
+/* For a packer that puts its words straight into the workspace. `k` is the longest in use. */
+seine_packer_options
+seine_workspace_packing(const seine_workspace *workspace, unsigned k, uint32_t max_pieces,
+                        seine_status (*on_batch)(void *, const seine_batch *, seine_error *),
+                        void *user);
 /* Lays out such a packer's batch, and marks the starts of k-mers. */
-void seine_lane_take(seine_lane *lane, const seine_batch *batch, unsigned k);
-void seine_lane_upload(seine_lane *lane, seine_route route);
+void seine_workspace_take(seine_workspace *workspace, const seine_batch *batch, unsigned k);
+void seine_workspace_upload(seine_workspace *workspace, seine_route route);
 /* Queues the download of `hits`, and waits. */
-SEINE_MUST_CHECK seine_status seine_lane_fetch_hits(seine_lane *lane, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_workspace_fetch_hits(seine_workspace *workspace,
+                                                         seine_error *err);
 
-static inline seine_kmers seine_lane_host_kmers(const seine_lane *lane) {
-    return (seine_kmers){lane->words, lane->starts, lane->n_words, lane->n_symbols};
+static inline seine_kmers seine_workspace_host_kmers(const seine_workspace *workspace) {
+    return (seine_kmers){workspace->words, workspace->starts, workspace->n_words,
+                         workspace->n_symbols};
 }
 
-/* The k-mers on the device that start where `plane`, one of the lane's, says. */
-static inline seine_kmers seine_lane_kmers(const seine_lane *lane, const uint64_t *plane) {
-    return (seine_kmers){seine_on_device(&lane->batch, lane->words),
-                         seine_on_device(&lane->batch, plane), lane->n_words, lane->n_symbols};
+/* The k-mers on the device that start where `plane`, one of the workspace's, says. */
+static inline seine_kmers seine_workspace_kmers(const seine_workspace *workspace,
+                                                const uint64_t *plane) {
+    return (seine_kmers){seine_on_device(&workspace->batch, workspace->words),
+                         seine_on_device(&workspace->batch, plane), workspace->n_words,
+                         workspace->n_symbols};
 }
 
 #endif

@@ -7,7 +7,7 @@ enum { HELD, STREAMED, END_OF_SOURCE };
 
 static bool should_stop(void *owner) {
     seine_feed *feed = owner;
-    return feed->cancelled || seine_should_stop(feed->context);
+    return feed->cancelled || seine_should_stop(&feed->context->group);
 }
 
 static void cancel(void *user) { ((seine_feed *)user)->cancelled = true; }
@@ -28,7 +28,7 @@ static seine_status open_source(seine_feed *feed, seine_error *err) {
                                    .max_threads = workers_of(feed)[0],
                                    .stop = {should_stop, feed},
                                    .bytes_read = &context->statistics.done_bytes};
-    seine_count(context, SEINE_COUNT_FILES, source->paths[1] ? 2 : 1);
+    seine_count(&context->statistics, SEINE_COUNT_FILES, source->paths[1] ? 2 : 1);
     return seine_reads_open(&options, &feed->reads, err);
 }
 

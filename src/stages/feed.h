@@ -39,7 +39,7 @@ struct seine_feed {
 
     uint64_t counts[SEINE_RESULT_COUNTS]; /* the results' counts, summed on the rank that reads */
 
-    seine_reads *reads;
+    seine_read_cutter *reads;
     size_t current;
     uint64_t n_units;
     _Atomic bool cancelled;

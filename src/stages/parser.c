@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "src/base/text.h"
+#include "src/io/format_hint.h"
 
 /* "Line" states are at the start of a line. "Blanks" states allow only blanks before its end. */
 enum { BETWEEN, HEADER, SEQUENCE_LINE, SEQUENCE, SEQUENCE_BLANKS, PLUS, QUALITY, QUALITY_BLANKS };
@@ -21,7 +22,7 @@ void seine_parser_start(seine_parser *parser, const seine_simd *simd, const char
 
 void seine_parser_free(seine_parser *parser) { seine_buffer_free(&parser->header); }
 
-seine_text seine_record_name(const seine_record *record) {
+seine_text seine_record_name(const seine_parsed_record *record) {
     seine_text name = record->header;
     for (const char *blank = " \t"; *blank && name.size; blank++) {
         const char *found = memchr(name.bytes, *blank, name.size);
@@ -94,9 +95,9 @@ static bool take_plain_fastq(seine_parser *self, seine_text *text) {
     if (!self->simd->frame_fastq(text->bytes, text->size, &frame) ||
         frame.header_end > SEINE_MAX_HEADER_BYTES)
         return false;
-    self->record = (seine_record){.header = {text->bytes + 1, frame.header_end - 1},
-                                  .begin = self->place.offset,
-                                  .end = self->place.offset + frame.end};
+    self->record = (seine_parsed_record){.header = {text->bytes + 1, frame.header_end - 1},
+                                         .begin = self->place.offset,
+                                         .end = self->place.offset + frame.end};
     add_letters(self, text->bytes + frame.letters_begin, frame.letters_end - frame.letters_begin,
                 0);
     take(self, text, frame.end);
@@ -127,7 +128,7 @@ static seine_status read_between(seine_parser *self, seine_text *text, seine_err
     }
     if (!is_mark || c != self->place.mark)
         return misplaced(self, c, "where a record should start", err);
-    self->record = (seine_record){.begin = self->place.offset};
+    self->record = (seine_parsed_record){.begin = self->place.offset};
     self->header.size = self->n_qualities = 0;
     self->in_record = self->line_has_content = true;
     self->state = HEADER;

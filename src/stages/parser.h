@@ -3,10 +3,9 @@
 #ifndef SEINE_STAGES_PARSER_H
 #define SEINE_STAGES_PARSER_H
 
+#include "kernels/backend/records.h"
 #include "kernels/cpu/simd.h"
 #include "src/stages/ring.h"
-
-enum { SEINE_MAX_HEADER_BYTES = 4 << 20 };
 
 typedef struct {
     /* Without its mark and line end. Set before the first letters; valid until the next record. */
@@ -15,7 +14,7 @@ typedef struct {
     uint64_t begin, end;
     bool missing_line_end; /* at the very end of the text */
     uint64_t n_letters;
-} seine_record;
+} seine_parsed_record;
 
 /* The letters may have that many LFs among them. */
 typedef void (*seine_letters_sink)(void *user, const char *letters, size_t size,
@@ -33,7 +32,7 @@ typedef struct {
     void *user;
 
     seine_parser_place place;
-    seine_record record;
+    seine_parsed_record record;
     bool in_record;
 
     int state;
@@ -62,9 +61,6 @@ static inline SEINE_MUST_CHECK seine_status seine_parser_take(seine_parser *pars
 }
 
 /* The header up to its first blank. */
-seine_text seine_record_name(const seine_record *record);
-
-/* What a file that starts so seems to be instead of sequence, or null. */
-const char *seine_format_hint(seine_text start);
+seine_text seine_record_name(const seine_parsed_record *record);
 
 #endif

@@ -15,7 +15,7 @@ typedef struct {
     const char *skipped; /* the last record, if the parser did not see it */
 } side;
 
-struct seine_reads {
+struct seine_read_cutter {
     seine_reads_options options;
     side sides[2];
     uint64_t n_units;
@@ -26,9 +26,9 @@ struct seine_reads {
 
 typedef enum { FOUND, NONE_LEFT, TOO_LONG } outcome;
 
-seine_status seine_reads_open(const seine_reads_options *options, seine_reads **opened,
+seine_status seine_reads_open(const seine_reads_options *options, seine_read_cutter **opened,
                               seine_error *err) {
-    seine_reads *reads = *opened = calloc(1, sizeof *reads);
+    seine_read_cutter *reads = *opened = calloc(1, sizeof *reads);
     if (!reads) return seine_no_memory(err);
     reads->options = *options;
     unsigned n_sides = options->paths[1] ? 2 : 1;
@@ -50,7 +50,7 @@ seine_status seine_reads_open(const seine_reads_options *options, seine_reads **
     return SEINE_OK;
 }
 
-void seine_reads_close(seine_reads *reads) {
+void seine_reads_close(seine_read_cutter *reads) {
     for (unsigned i = 0; reads && i < 2; i++) {
         seine_ring_close(reads->sides[i].ring);
         seine_parser_free(&reads->sides[i].parser);
@@ -121,7 +121,7 @@ static seine_status next_record(side *one, outcome *result, seine_error *err) {
     }
 }
 
-static seine_status next_unit(seine_reads *reads, outcome *result, seine_error *err) {
+static seine_status next_unit(seine_read_cutter *reads, outcome *result, seine_error *err) {
     side *first = reads->sides, *second = reads->options.paths[1] ? first + 1 : first;
     SEINE_TRY(next_record(first, result, err));
     if (first == second && !reads->options.interleaved) return SEINE_OK;
@@ -149,7 +149,7 @@ static seine_status next_unit(seine_reads *reads, outcome *result, seine_error *
     return SEINE_FAILED;
 }
 
-seine_status seine_reads_next(seine_reads *reads, seine_reads_tile *tile, seine_error *err) {
+seine_status seine_reads_next(seine_read_cutter *reads, seine_reads_tile *tile, seine_error *err) {
     uint64_t begins[2] = {reads->sides[0].parser.place.offset, reads->sides[1].parser.place.offset};
     *tile = (seine_reads_tile){.first_unit = reads->n_units, .ends = {begins[0], begins[1]}};
     outcome result = NONE_LEFT;
@@ -172,13 +172,14 @@ seine_status seine_reads_next(seine_reads *reads, seine_reads_tile *tile, seine_
     return SEINE_OK;
 }
 
-void seine_reads_release(seine_reads *reads, const uint64_t ends[2]) {
+void seine_reads_release(seine_read_cutter *reads, const uint64_t ends[2]) {
     for (unsigned i = 0; i < 2 && reads->sides[i].ring; i++)
         seine_ring_release(reads->sides[i].ring, ends[i]);
 }
 
-seine_status seine_reads_stream(seine_reads *reads, seine_parser *parser, seine_text_sink on_text,
-                                void *user, bool *found, seine_error *err) {
+seine_status seine_reads_stream(seine_read_cutter *reads, seine_parser *parser,
+                                seine_text_sink on_text, void *user, bool *found,
+                                seine_error *err) {
     side *one = reads->sides;
     seine_parser_start(parser, reads->options.simd, one->parser.name, one->parser.place);
     for (*found = false; !*found && !one->ended;) {

@@ -2,7 +2,7 @@
 #ifndef SEINE_STAGES_RECORD_WRITER_H
 #define SEINE_STAGES_RECORD_WRITER_H
 
-#include "src/stages/ring.h"
+#include "src/base/buffer.h"
 
 /* Starts zeroed but for the number. */
 typedef struct {

@@ -6,11 +6,6 @@
 #include "kernels/cpu/simd.h"
 #include "src/io/decoder.h"
 
-typedef struct {
-    const char *bytes;
-    size_t size;
-} seine_text;
-
 typedef struct seine_ring seine_ring;
 
 typedef struct {

@@ -18,7 +18,7 @@ typedef struct {
     bool allow_bare_lines;       /* a file with no headers has a record on each line */
     seine_packer *packer;
     /* Called after the record's gap, to end pieces. May be null. */
-    void (*on_record)(void *user, const seine_record *record);
+    void (*on_record)(void *user, const seine_parsed_record *record);
     void *user;
     /* If not null, gets the file's first letters: no more than the smallest batch holds. */
     seine_letters_sample *sample;

@@ -1,5 +1,6 @@
 """Which folders may include which headers."""
 
+import graphlib
 import re
 
 import pytest
@@ -21,8 +22,6 @@ ONLY_IN = {
     r"hwloc|src/topo/machine\.h": ("src/topo/",),
     r"immintrin|kernels/cpu/level/": ("kernels/cpu/level/",),
     r"zlib\.h|isa-l|zstd\.h|lzma\.h|bzlib\.h": ("src/io/codecs/", "src/bench/synthetic.c"),
-    r"src/core/": ("src/core/", "src/bench/", "mpi/ranks.c"),
-    r"src/io/": ("src/io/", "src/core/", "src/bench/"),
 }
 
 
@@ -48,3 +47,47 @@ def test_the_maths_depends_on_nothing():
         "stdbool.h",
         "stdint.h",
     }
+
+
+# A folder includes only from itself and from those before it.
+ORDER = [
+    "src/include/",
+    "kernels/math/",
+    "src/base/",
+    "kernels/backend/",
+    "kernels/",
+    "src/io/",
+    "src/topo/",
+    "src/runtime/",
+    "mpi/",
+    "src/stages/",
+    "src/index/",
+    "src/build/",
+    "src/compare/",
+    "src/reads/",
+    "src/bench/",
+    "src/cli/",
+]
+
+
+def place_of(name):
+    return next(i for i, folder in enumerate(ORDER) if name.startswith(folder))
+
+
+def test_folders_include_only_from_earlier_ones():
+    assert [
+        (name, header)
+        for name, headers in SOURCES.items()
+        for header in headers
+        if header in SOURCES and place_of(header) > place_of(name)
+    ] == []
+
+
+def test_no_files_include_each_other_in_a_circle():
+    """A source file and its header count as one."""
+    uses = {}
+    for name, headers in SOURCES.items():
+        own = name.rpartition(".")[0]
+        used = {header.rpartition(".")[0] for header in headers if header in SOURCES}
+        uses.setdefault(own, set()).update(used - {own})
+    assert len(list(graphlib.TopologicalSorter(uses).static_order())) == len(uses)

@@ -39,16 +39,17 @@ void *zeroed(size_t size) {
 void *on_device(const void *host, size_t size) {
     assert_true(n_held < MAX_HELD);
     seine_memory *memory = &held[n_held++].device;
-    assert_ok(seine_memory_alloc(context, memory, size + CANARY_BYTES, SEINE_FOR_WORK, &failure));
-    context->backend->fill(context->stream, (char *)memory->at + size, 0xA5, CANARY_BYTES);
-    if (host) context->backend->copy(context->stream, memory->at, host, size);
-    assert_ok(seine_wait(context, context->stream, &failure));
+    assert_ok(seine_memory_alloc(&context->allocator, memory, size + CANARY_BYTES, SEINE_FOR_WORK,
+                                 &failure));
+    context->backend->memory->fill(context->stream, (char *)memory->at + size, 0xA5, CANARY_BYTES);
+    if (host) context->backend->memory->copy(context->stream, memory->at, host, size);
+    assert_ok(seine_wait(&context->allocator, context->stream, &failure));
     return memory->at;
 }
 
 void fetch(void *host, const void *device, size_t size) {
-    context->backend->copy(context->stream, host, device, size);
-    assert_ok(seine_wait(context, context->stream, &failure));
+    context->backend->memory->copy(context->stream, host, device, size);
+    assert_ok(seine_wait(&context->allocator, context->stream, &failure));
 }
 
 void release_all(void) {
@@ -59,7 +60,7 @@ void release_all(void) {
             fetch(canary, (char *)memory->at + memory->size_bytes - CANARY_BYTES, CANARY_BYTES);
         for (unsigned i = 0; memory->at && i < CANARY_BYTES; i++)
             assert_int_equal(canary[i], 0xA5);
-        seine_memory_free(context, memory);
+        seine_memory_free(&context->allocator, memory);
         free(held[n_held - 1].host);
         held[n_held - 1].host = NULL;
     }
@@ -88,9 +89,9 @@ seine_kmers kmers_of(const char *letters, size_t size, const seine_shape *shape)
              plane_bytes = 8 * seine_plane_words(n_symbols);
     uint64_t *words = on_device(NULL, 8 * n_words), *gaps = on_device(NULL, plane_bytes),
              *starts = on_device(NULL, plane_bytes);
-    context->backend->pack(context->stream, shape->symbol_bits, on_device(letters, size), n_symbols,
-                           words, gaps);
-    context->backend->mark_starts(context->stream, shape->k, gaps, n_symbols, starts);
+    context->backend->filter->pack(context->stream, shape->symbol_bits, on_device(letters, size),
+                                   n_symbols, words, gaps);
+    context->backend->filter->mark_starts(context->stream, shape->k, gaps, n_symbols, starts);
     return (seine_kmers){words, starts, n_words, n_symbols};
 }
 

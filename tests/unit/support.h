@@ -11,7 +11,7 @@
 #include <cmocka.h>
 
 #include "src/base/random.h"
-#include "src/runtime/memory.h"
+#include "src/runtime/context.h"
 
 enum { EXIT_SKIPPED = 77 };
 

@@ -39,7 +39,7 @@ static void every_form_of_a_sequence_gives_the_same_hits(void **state) {
                 context, &(seine_params){.alphabet = alphabet, .size_bytes = 1 << 20}, &index,
                 &failure));
             assert_ok(seine_index_insert(index, forms + form, &failure));
-            assert_ok(seine_wait(context, context->stream, &failure));
+            assert_ok(seine_wait(&context->allocator, context->stream, &failure));
             assert_ok(seine_index_contains(index, other, result, &failure));
             if (other->on_device) fetch(hits, result, PLANE_BYTES);
             for (size_t i = 0; i < LENGTH; i++)

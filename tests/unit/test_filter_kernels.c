@@ -47,11 +47,11 @@ static void fill_both_tiers(trial *self, const char *letters, size_t size) {
     const seine_backend *backend = context->backend;
     seine_kmers kmers = kmers_of(letters, size, &filter->shape), crowded = kmers;
     uint64_t bits[4], *doubtful = on_device(NULL, 8 * seine_plane_words(kmers.n_positions));
-    backend->insert(context->stream, filter, &kmers);
-    backend->lookup(context->stream, filter, &kmers,
-                    on_device(NULL, 8 * seine_plane_words(kmers.n_positions)), doubtful);
+    backend->filter->insert(context->stream, filter, &kmers);
+    backend->filter->lookup(context->stream, filter, &kmers,
+                            on_device(NULL, 8 * seine_plane_words(kmers.n_positions)), doubtful);
     crowded.starts = doubtful;
-    backend->insert_overflow(context->stream, filter, &crowded);
+    backend->filter->insert_overflow(context->stream, filter, &crowded);
 
     for (size_t at = 0; at < size; at += self->width)
         if (oracle_is_kmer(&filter->shape, letters + at, size - at))
@@ -75,10 +75,10 @@ static uint64_t *check_lookup(const trial *self, const seine_kmers *kmers, const
     uint64_t *hits = on_device(NULL, plane_bytes), *doubtful = on_device(NULL, plane_bytes),
              *found = zeroed(plane_bytes);
     seine_kmers crowded = {kmers->words, doubtful, kmers->n_words, kmers->n_positions};
-    context->backend->fill(context->stream, hits, 0xFF, plane_bytes);
-    context->backend->fill(context->stream, doubtful, 0xFF, plane_bytes);
-    context->backend->lookup(context->stream, filter, kmers, hits, doubtful);
-    context->backend->lookup_overflow(context->stream, filter, &crowded, hits);
+    context->backend->memory->fill(context->stream, hits, 0xFF, plane_bytes);
+    context->backend->memory->fill(context->stream, doubtful, 0xFF, plane_bytes);
+    context->backend->filter->lookup(context->stream, filter, kmers, hits, doubtful);
+    context->backend->filter->lookup_overflow(context->stream, filter, &crowded, hits);
     fetch(found, hits, plane_bytes);
     for (size_t i = 0; i < 8 * plane_bytes; i++) {
         size_t at = seine_min(i * self->width, size);
@@ -126,9 +126,9 @@ static void check_screen(const trial *self, const seine_kmers *kmers, const char
                  !oracle_is_low_complexity(&self->filter.shape, letters + at * self->width));
     for (int early = 0; early < 2; early++) {
         job.early_exit = early;
-        context->backend->fill(context->stream, job.hits, 0xFF, plane_bytes);
-        context->backend->fill(context->stream, job.counts, 0xFF, 4ULL * n_units);
-        context->backend->screen(context->stream, &self->filter, kmers, &job);
+        context->backend->memory->fill(context->stream, job.hits, 0xFF, plane_bytes);
+        context->backend->memory->fill(context->stream, job.counts, 0xFF, 4ULL * n_units);
+        context->backend->filter->screen(context->stream, &self->filter, kmers, &job);
         fetch(counts, job.counts, 4ULL * n_units);
         assert_memory_equal(counts, expected, 4ULL * n_units);
     }
@@ -198,8 +198,8 @@ static void fills_are_counted_and_words_are_ored(void **state) {
         words[i] = i % N_WORDS < 4 ? UINT64_MAX : seine_random_next(&dice) >> roll(0, 63);
     uint64_t *device = on_device(words, 3 * 8 * N_WORDS),
              *histogram = on_device(NULL, sizeof found);
-    context->backend->or_words(context->stream, device, device + N_WORDS, 2, N_WORDS);
-    context->backend->count_fill(context->stream, device, N_BLOCKS, histogram);
+    context->backend->memory->or_words(context->stream, device, device + N_WORDS, 2, N_WORDS);
+    context->backend->filter->count_fill(context->stream, device, N_BLOCKS, histogram);
     fetch(merged, device, 8 * N_WORDS);
     fetch(found, histogram, sizeof found);
     for (unsigned i = 0; i < N_WORDS; i++) {

@@ -26,9 +26,9 @@ static void check_minima(seine_shape shape, uint32_t n_buckets, size_t n_symbols
         }
     }
     seine_kmers kmers = kmers_of(letters, size, &shape);
-    context->backend->minima(context->stream, &shape, &kmers,
-                             on_device(spans, (size_t)(end - spans) * sizeof *spans),
-                             (uint32_t)(end - spans), n_buckets, rows);
+    context->backend->sketch->minima(context->stream, &shape, &kmers,
+                                     on_device(spans, (size_t)(end - spans) * sizeof *spans),
+                                     (uint32_t)(end - spans), n_buckets, rows);
     fetch(found, rows, rows_bytes);
     assert_memory_equal(found, expected, rows_bytes);
     release_all();

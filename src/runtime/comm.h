@@ -1,6 +1,6 @@
 /* The table through which ranks talk. mpi/ has the implementation for several ranks. */
-#ifndef SEINE_BASE_COMM_H
-#define SEINE_BASE_COMM_H
+#ifndef SEINE_RUNTIME_COMM_H
+#define SEINE_RUNTIME_COMM_H
 
 #include "kernels/backend/backend.h"
 

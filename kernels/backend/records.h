@@ -1,0 +1,96 @@
+/* The stages between text and packed symbols, in the memory where the text is. Every text has
+ * SEINE_TEXT_MARGIN readable bytes past its end, and every output as many to spare. */
+#ifndef SEINE_BACKEND_RECORDS_H
+#define SEINE_BACKEND_RECORDS_H
+
+#include "kernels/backend/device.h"
+#include "kernels/math/records.h"
+
+enum { SEINE_TEXT_MARGIN = 256, SEINE_MAX_HEADER_BYTES = 4 << 20 };
+
+typedef struct {
+    uint32_t n_records;    /* rows written */
+    uint32_t end, n_lines; /* of what was taken; the parser goes on from there */
+    uint32_t open;         /* 1 if the last row's record may go on */
+} seine_framed;
+
+/* Takes the longest start of text[begin, end) that is surely valid and in a common layout, with LF
+ * or CRLF, and whose rows fit. In FASTQ that is whole records of four lines. In FASTA it is headers
+ * and lines of letters or nothing; what is taken ends before a header, or just past a letter of an
+ * `open` last row. */
+typedef struct {
+    const char *text;
+    uint32_t begin, end;
+    char mark; /* '>' or '@' */
+    /* The text starts at a line start or just past a letter of a FASTA record's sequence. Unless
+     * nothing is taken, row 0 is the rest of it: its `begin`, `header_end` and `letters_begin` are
+     * this `begin`, and so are its `letters_end` and `end` if it has no letters. */
+    bool inside, inside_line;
+    bool skip_gaps;
+    seine_record *records;
+    uint32_t max_records;
+    void *scratch;
+    seine_framed *result;
+} seine_frame_job;
+
+typedef struct {
+    uint64_t n_letters;
+    uint32_t n_symbols, longest; /* the longest unit, in symbols */
+    uint32_t first_stranger;     /* the first unit whose names are not mates'; else n_units */
+} seine_measures;
+
+/* A record takes its whole symbols and one gap. Mates follow each other. */
+typedef struct {
+    seine_units units;
+    unsigned symbol_bits;
+    bool skip_gaps, check_names;
+    uint32_t *begins; /* each record's first position, and then n_symbols */
+    void *scratch;
+    seine_measures *result;
+} seine_layout_job;
+
+/* `size` is what the whole output takes. If that is over the capacity, the output is undefined. */
+typedef struct {
+    uint64_t size;
+    uint64_t n_records, n_letters; /* gathered */
+    uint64_t n_kmers, n_hits;      /* tabulated */
+} seine_written;
+
+/* Copies mates [first_mate, end_mate) of the units whose class has its bit set in `wanted`. */
+typedef struct {
+    seine_units units;
+    const uint8_t *classes;
+    uint64_t wanted;
+    uint32_t first_mate, end_mate;
+    /* Unless 0, the first unit's number. Numbers replace the headers, and + lines are emptied. */
+    uint64_t first_number;
+    char *out; /* null only counts */
+    uint64_t capacity;
+    void *scratch;
+    seine_written *result;
+} seine_gather_job;
+
+/* A line for each single read: its escaped name, letters, k-mers and hits. */
+typedef struct {
+    seine_units units;
+    const uint32_t *begins;
+    const uint64_t *starts, *hits;
+    char *out;
+    uint64_t capacity;
+    void *scratch;
+    seine_written *result;
+} seine_tabulate_job;
+
+typedef struct {
+    /* Scratch for any of these jobs. For `frame`, n_records is max_records. */
+    size_t (*scratch_bytes)(uint64_t text_bytes, uint64_t n_records);
+    void (*frame)(seine_stream *, const seine_frame_job *);
+    void (*lay_out)(seine_stream *, const seine_layout_job *);
+    /* After `lay_out`. Gaps and positions past the end pack as 0, as in seine_pack_word. */
+    void (*pack)(seine_stream *, const seine_layout_job *, uint32_t n_symbols, uint64_t *words,
+                 uint64_t *gaps);
+    void (*gather)(seine_stream *, const seine_gather_job *);
+    void (*tabulate)(seine_stream *, const seine_tabulate_job *);
+} seine_records_table;
+
+#endif

@@ -1,0 +1,47 @@
+/* How ranks stay in step. Every rank must call a function named seine_all_*, here and
+ * elsewhere, from one thread and in the same order. On a lone rank those here do nothing. */
+#ifndef SEINE_RUNTIME_COLLECTIVES_H
+#define SEINE_RUNTIME_COLLECTIVES_H
+
+#include "src/base/buffer.h"
+#include "src/base/team.h"
+#include "src/runtime/comm.h"
+
+typedef struct {
+    seine_comm *comm;
+    uint32_t *statuses;  /* a slot for each rank, so that agreeing needs no allocation */
+    _Atomic bool failed; /* here or elsewhere, since the last agreement */
+} seine_group;
+
+/* Returns the lowest rank's failure on every rank. A rank that brings one stops the others. */
+SEINE_MUST_CHECK seine_status seine_all_agree(seine_group *group, seine_status status,
+                                              seine_error *err);
+/* Zeroed memory on every rank, or a failure on every rank. */
+SEINE_MUST_CHECK seine_status seine_all_alloc(seine_group *group, size_t count, size_t size,
+                                              void *pointer, seine_error *err);
+void seine_all_gather(seine_group *group, void *all, size_t slot_bytes);
+void seine_all_broadcast(seine_group *group, void *bytes, size_t size_bytes, int root);
+void seine_all_or(seine_group *group, uint64_t *words, uint64_t n_words);
+SEINE_MUST_CHECK seine_status seine_all_sum(seine_group *group, uint64_t *values, size_t count,
+                                            seine_error *err);
+/* Replaces the buffer with the root's. */
+SEINE_MUST_CHECK seine_status seine_all_broadcast_buffer(seine_group *group, seine_buffer *buffer,
+                                                         int root, seine_error *err);
+/* Replaces the buffer with all ranks' joined in rank order. */
+SEINE_MUST_CHECK seine_status seine_all_gather_buffers(seine_group *group, seine_buffer *buffer,
+                                                       seine_error *err);
+/* Fails unless all ranks pass the same bytes. */
+SEINE_MUST_CHECK seine_status seine_all_check_same(seine_group *group, const void *bytes,
+                                                   size_t size, const char *what, seine_error *err);
+
+/* Whether this or another rank has failed since the last agreement. */
+bool seine_should_stop(void *group);
+static inline seine_stop seine_stop_of(seine_group *group) {
+    return (seine_stop){.requested = seine_should_stop, .owner = group};
+}
+/* As seine_team_run, and a member's failure stops the others. */
+SEINE_MUST_CHECK seine_status seine_run_workers(seine_group *group, unsigned n_workers,
+                                                seine_member function, void *shared,
+                                                seine_error *err);
+
+#endif
