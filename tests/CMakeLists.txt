@@ -55,6 +55,7 @@ function(add_cli_tests label backend)
   endforeach()
 endfunction()
 add_cli_tests(product cpu index rates inputs bad_inputs usage ranks)
+add_cli_tests(product cpu gzip_kinds)
 add_cli_tests(product.threads cpu query filter samples compare outputs)
 add_cli_tests(system cpu specimens real_data accuracy failures faults scale bench hosts slurm install
               docs pictures layout)

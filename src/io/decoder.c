@@ -1,9 +1,11 @@
 #include "src/io/decoder.h"
 
+#include <endian.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "kernels/math/bits.h"
+#include "src/io/bgzf_run.h"
 
 enum { RAW_BYTES = 256 << 10 };
 
@@ -13,7 +15,9 @@ struct seine_decoder {
     uint64_t file_offset; /* of raw[end] */
     size_t at, end;
     bool input_ended, detected, in_member;
-    bool owes_end_block; /* the last member was BGZF with data in it */
+    seine_bgzf_run run;
+    bool owes_razf_index; /* the last member was RAZF */
+    uint64_t member_start;
     const seine_codec *codec;
     void *state;
     char raw[RAW_BYTES];
@@ -36,6 +40,10 @@ void seine_decoder_close(seine_decoder *decoder) {
 }
 
 const char *seine_decoder_name(const seine_decoder *decoder) { return decoder->input.name; }
+
+bool seine_decoder_lacked_end_block(const seine_decoder *decoder) {
+    return decoder->run.n_blocks > 0;
+}
 
 static void account(seine_decoder *self, size_t n_read) {
     self->file_offset += n_read;
@@ -100,6 +108,13 @@ static seine_status read_plain(seine_decoder *self, char *to, size_t room, size_
     return SEINE_OK;
 }
 
+/* Of the buffered BGZF block that comes next. */
+static uint32_t text_in_block(const seine_decoder *self, size_t block_size) {
+    uint32_t text_size;
+    memcpy(&text_size, self->raw + self->at + block_size - 4, 4);
+    return text_size;
+}
+
 /* Moves whole BGZF blocks with data into the job. Their trailers say how much text they hold. */
 static seine_status claim_blocks(seine_decoder *self, size_t room, size_t *size,
                                  seine_decode_job *job, seine_error *err) {
@@ -112,37 +127,92 @@ static seine_status claim_blocks(seine_decoder *self, size_t room, size_t *size,
         size_t block_size = seine_bgzf_size(self->raw + self->at, buffered(self));
         if (may_wait) SEINE_TRY(fill(self, block_size, err));
         if (block_size < SEINE_BGZF_EMPTY || buffered(self) < block_size) break;
-        uint32_t text_size;
-        memcpy(&text_size, self->raw + self->at + block_size - 4, 4);
+        uint32_t text_size = text_in_block(self, block_size);
         if (!text_size || text_size > room - *size) break;
         seine_buffer_add(&job->blocks, self->raw + self->at, block_size);
         self->at += block_size;
         *size += text_size;
-        job->pending = self->owes_end_block = true;
+        job->pending = true;
+        seine_bgzf_run_add(&self->run, text_size);
     }
     return seine_buffer_check(&job->blocks, err);
 }
 
+static seine_status skip(seine_decoder *self, uint64_t size, seine_error *err) {
+    while (size > buffered(self)) {
+        if (self->input_ended) return truncated(self, err);
+        size -= buffered(self);
+        self->at = self->end;
+        SEINE_TRY(fill(self, 1, err));
+    }
+    self->at += size;
+    return SEINE_OK;
+}
+
+static seine_status take(seine_decoder *self, void *to, size_t size, seine_error *err) {
+    SEINE_TRY(fill(self, size, err));
+    if (buffered(self) < size) return truncated(self, err);
+    memcpy(to, self->raw + self->at, size);
+    self->at += size;
+    return SEINE_OK;
+}
+
+static bool starts_razf(const char *bytes, size_t size) {
+    return size >= 16 && !memcmp(bytes, "\x1F\x8B\x08\x04", 4) && !memcmp(bytes + 12, "RAZF", 4);
+}
+
+/* After a RAZF member come, big-endian: a count of cells, 8 bytes per bin of cells, 4 bytes per
+ * cell, the size of the text, and the size of the member. */
+static seine_status skip_razf_index(seine_decoder *self, seine_error *err) {
+    enum { CELLS_PER_BIN = 1 << 17 };
+    uint64_t start = position(self), member_size;
+    uint32_t count;
+    self->owes_razf_index = false;
+    SEINE_TRY(fill(self, 1, err));
+    if (!buffered(self)) return SEINE_OK; /* Trimming the index off is the usual repair. */
+    SEINE_TRY(take(self, &count, sizeof count, err));
+    uint64_t n_cells = be32toh(count);
+    SEINE_TRY(skip(self, 8 * (n_cells / CELLS_PER_BIN + 1) + 4 * n_cells + 8, err));
+    SEINE_TRY(take(self, &member_size, sizeof member_size, err));
+    if (be64toh(member_size) == start - self->member_start) return SEINE_OK;
+    return damaged(self, start, "what follows the RAZF member is not its index", err);
+}
+
+/* Tapes and some uploaders pad a file with zeros to a whole block. Nothing may follow them. */
+static seine_status skip_padding(seine_decoder *self, seine_error *err) {
+    uint64_t start = position(self);
+    while (buffered(self)) {
+        for (; self->at < self->end; self->at++)
+            if (self->raw[self->at]) return damaged(self, start, "zeros interrupt it", err);
+        SEINE_TRY(fill(self, 1, err));
+    }
+    return SEINE_OK;
+}
+
 /* Leaves in_member false at a clean end of the file. */
 static seine_status begin_member(seine_decoder *self, seine_error *err) {
+    if (self->owes_razf_index) SEINE_TRY(skip_razf_index(self, err));
     SEINE_TRY(fill(self, SEINE_BGZF_HEADER, err));
     const char *next = self->raw + self->at;
     size_t block_size = seine_bgzf_size(next, buffered(self));
-    if (self->owes_end_block && !block_size)
+    bool is_member = seine_codec_of_content(next, buffered(self)) == self->codec;
+    /* Zeros in place of an end block are what a crashed download leaves. */
+    if (self->run.n_blocks && !block_size &&
+        (seine_bgzf_run_was_cut(&self->run) || (buffered(self) && !is_member)))
         return seine_fail(err,
                           "%s: truncated or damaged: the BGZF data stops at byte %" PRIu64
                           " without its end block",
                           self->input.name, position(self));
     if (!buffered(self)) return SEINE_OK;
-    /* Zero padding is refused too: it is what a crashed download leaves. */
-    if (seine_codec_of_content(next, buffered(self)) != self->codec)
+    if (self->codec == &seine_gzip && !*next) return skip_padding(self, err);
+    if (!is_member)
         return damaged(self, position(self), "what follows a complete member is not another", err);
-    self->owes_end_block = false;
-    if (block_size >= SEINE_BGZF_EMPTY) {
-        SEINE_TRY(fill(self, block_size, err));
-        if (buffered(self) < block_size) return truncated(self, err);
-        self->owes_end_block = memcmp(self->raw + self->at + block_size - 4, "\0\0\0", 4) != 0;
-    }
+    self->member_start = position(self);
+    self->owes_razf_index = starts_razf(next, buffered(self));
+    SEINE_TRY(fill(self, block_size, err));
+    if (buffered(self) < block_size) return truncated(self, err);
+    seine_bgzf_run_add(&self->run,
+                       block_size >= SEINE_BGZF_EMPTY ? text_in_block(self, block_size) : 0);
     self->in_member = true;
     return self->codec->begin(&self->state) ? SEINE_OK : seine_no_memory(err);
 }
@@ -179,7 +249,7 @@ seine_status seine_decoder_read(seine_decoder *self, char *to, size_t room, size
     }
     if (!self->codec) SEINE_TRY(read_plain(self, to, room, size, job, err));
     while (self->codec && !*size) {
-        if (!self->in_member && job && self->codec == &seine_gzip)
+        if (!self->in_member && job && self->codec == &seine_gzip && !self->owes_razf_index)
             SEINE_TRY(claim_blocks(self, room, size, job, err));
         if (*size) break;
         if (!self->in_member) SEINE_TRY(begin_member(self, err));

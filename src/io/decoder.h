@@ -34,4 +34,8 @@ SEINE_MUST_CHECK seine_status seine_decode_finish(const seine_decoder *decoder,
                                                   seine_decode_job *job, seine_error *err);
 void seine_decode_job_free(seine_decode_job *job);
 
+/* Once the text has ended: whether it was BGZF with no end block, as bcl2fastq2 writes. Only the
+ * text can then show a cut, so the caller must require a whole last record, with its newline. */
+bool seine_decoder_lacked_end_block(const seine_decoder *decoder);
+
 #endif

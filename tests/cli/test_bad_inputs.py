@@ -40,6 +40,8 @@ def test_a_stream_cut_at_any_byte(suffix):
     need_codec(suffix)
     packed = CODECS[suffix](GOOD)
     for size in range(1, len(packed)):
+        if suffix == "bgz" and packed[size:] == bgzf(b""):
+            continue  # Only the end block is missing.
         write("cut", packed[:size])
         done = seine("query", INDEX, "cut", "-t", 1, code=1)
         assert "error: cut: " in done.stderr
@@ -58,15 +60,6 @@ def test_damage_in_a_later_member(suffix):
 def test_a_wrong_crc():
     for packed, at in ((gzip.compress(GOOD), -6), (bgzf(GOOD), -34)):
         all_commands_refuse(packed[:at] + bytes([packed[at] ^ 1]) + packed[at + 1 :], ["wrong CRC"])
-
-
-def test_bgzf_without_its_end_block():
-    all_commands_refuse(bgzf(GOOD, end=False), ["end block"])
-    all_commands_refuse(bgzf(GOOD, end=False) + gzip.compress(GOOD), ["end block"])
-
-
-def test_zeros_after_the_last_member():
-    all_commands_refuse(gzip.compress(GOOD) + bytes(100), ["damaged"])
 
 
 MALFORMED = {
