@@ -6,8 +6,7 @@
 
 static const double Z_95 = 1.959964, ONE = (double)SEINE_FIXED_ONE;
 
-/* P(X >= count) for a Poisson X. It bounds the binomial tail of chance ties from above. */
-static double poisson_tail(uint32_t count, double mean) {
+double seine_poisson_tail(uint32_t count, double mean) {
     if (count <= mean) return count ? 1 - 0.5 * count / mean : 1;
     int sign;
     double log_first = count * log(mean) - mean - lgamma_r(count + 1.0, &sign), sum = 1, term = 1;
@@ -37,7 +36,7 @@ seine_similarity seine_estimate(const seine_params *params, seine_counts counts,
     double chance = (double)seine_tie_chance(counts, params->sketch_size, collision) / ONE;
     double n = counts.shared + seine_unshared(counts), seen = counts.shared / n,
            root = 1.0 / params->sketch_k;
-    result.p_value = poisson_tail(counts.shared, n * chance);
+    result.p_value = seine_poisson_tail(counts.shared, n * chance);
     if (result.p_value > SEINE_SIGNAL_LEVEL) return result;
 
     double containment = less_chance(seen, chance), shared = containment * n;
@@ -65,70 +64,8 @@ void seine_fill_most_expected(double level, uint32_t n_buckets, uint32_t most_co
     for (uint32_t shared = 1; shared <= n_buckets; shared++) {
         /* One more shared bucket allows less than one more expected. */
         for (int halving = 1; halving <= 40 && mean <= ceiling; halving++)
-            if (poisson_tail(shared, mean + ldexp(1, -halving)) <= level)
+            if (seine_poisson_tail(shared, mean + ldexp(1, -halving)) <= level)
                 mean += ldexp(1, -halving);
         table[shared] = mean > ceiling ? UINT64_MAX : (uint64_t)(mean * ONE);
     }
-}
-
-/* More shared buckets never turn a kept pair into a dropped one, and a collision chance never does
- * the reverse. */
-static uint32_t fewest_shared(const seine_keep_rule *rule, uint32_t unshared) {
-    uint32_t low = 0, high = rule->n_buckets + 1;
-    while (low < high) {
-        uint32_t middle = (low + high) / 2;
-        if (seine_keeps(rule, (seine_counts){middle, unshared, unshared}, 0))
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
-}
-
-static void fill_least_shared(const seine_keep_rule *rule, uint32_t *least_shared) {
-    uint32_t least = UINT32_MAX;
-    for (uint32_t unshared = (uint32_t)seine_max(rule->n_buckets / 2, SEINE_LEAST_SHARED_ENTRIES);
-         unshared != UINT32_MAX; unshared--) {
-        if (unshared <= rule->n_buckets / 2)
-            least = (uint32_t)seine_min(least, fewest_shared(rule, unshared));
-        if (unshared < SEINE_LEAST_SHARED_ENTRIES) least_shared[unshared] = least;
-    }
-}
-
-/* How often unrelated genomes of like size pass the bound, at an unlucky count of unshared. */
-static double pass_chance(const seine_bound *bound, uint32_t n_buckets) {
-    double n_ordered = 32.0 * bound->ordered_words;
-    double high_ties =
-        n_ordered * ldexp(SEINE_CODE_WIDTH / ONE / 4, SEINE_CODE_BITS - (int)bound->high_planes);
-    double low_ties = ldexp(n_buckets - n_ordered, -(int)bound->low_planes);
-    uint32_t unshared = (uint32_t)((n_ordered - high_ties) / 2 - 0.7 * sqrt(n_ordered));
-    return poisson_tail(bound->least_shared[unshared], high_ties + low_ties);
-}
-
-/* A pair's cost in logic instructions on a GPU, where counting a lone pair in full is dear. */
-static double cost_of(const seine_bound *bound, uint32_t n_buckets) {
-    enum { LONE_WORD_COST = 400 };
-    uint32_t n_words = seine_slabs(n_buckets) * SEINE_SLAB_WORDS;
-    return bound->ordered_words * (2 * bound->high_planes + 4) +
-           (n_words - bound->ordered_words) * (bound->low_planes + 1) +
-           pass_chance(bound, n_buckets) * n_words * LONE_WORD_COST;
-}
-
-seine_bound seine_plan_bound(const seine_keep_rule *rule, uint32_t *least_shared) {
-    seine_bound best = {0}, trial = {.least_shared = least_shared};
-    if (rule->n_buckets <= SEINE_SLAB_BUCKETS) return best;
-    fill_least_shared(rule, least_shared);
-    /* Counting every pair costs just over an instruction a bucket; the bound must beat that well.
-     */
-    double least_cost = 0.6 * rule->n_buckets;
-    for (trial.ordered_words = 2; trial.ordered_words <= SEINE_SLAB_WORDS; trial.ordered_words += 2)
-        for (trial.high_planes = SEINE_LEAST_HIGH_PLANES; trial.high_planes <= SEINE_CODE_BITS;
-             trial.high_planes++)
-            for (trial.low_planes = 2; trial.low_planes <= SEINE_CODE_BITS; trial.low_planes++) {
-                double cost = cost_of(&trial, rule->n_buckets);
-                if (cost >= least_cost) continue;
-                least_cost = cost;
-                best = trial;
-            }
-    return best;
 }

@@ -10,7 +10,8 @@
 /* A run prints a chance pair at most this often. */
 #define SEINE_RUN_LEVEL 0.01
 
-enum { SEINE_LEAST_SHARED_ENTRIES = SEINE_SLAB_BUCKETS / 2 + 1 };
+/* P(X >= count) for a Poisson X. It bounds the binomial tail of chance ties from above. */
+double seine_poisson_tail(uint32_t count, double mean);
 
 /* The chance that a genome of that many k-mers has a given k-mer, or its hash. */
 uint32_t seine_collision_chance(const seine_params *params, uint64_t n_distinct);
@@ -21,7 +22,5 @@ seine_similarity seine_estimate(const seine_params *params, seine_counts counts,
 /* Fills a table of seine_keep_rule. No pair expects more ties than most_collision allows. */
 void seine_fill_most_expected(double level, uint32_t n_buckets, uint32_t most_collision,
                               uint64_t *table);
-/* Fills a bound's table, and returns the cheapest bound; one of no planes if none pays. */
-seine_bound seine_plan_bound(const seine_keep_rule *rule, uint32_t *least_shared);
 
 #endif

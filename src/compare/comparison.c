@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "src/base/random.h"
+#include "src/compare/bound_plan.h"
 #include "src/index/sketching.h"
 #include "src/runtime/context.h"
 
