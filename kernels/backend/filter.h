@@ -31,10 +31,13 @@ typedef struct {
 
     /* The filter kernels pass over k-mers whose block is outside the shard. */
     void (*insert)(seine_stream *, const seine_filter *, const seine_kmers *);
-    /* Writes two planes of the k-mers that pass the main tier: `doubtful` if the block is
-     * crowded, else `hits`. */
+    /* Both tiers of a whole filter. Writes `hits`, and `doubtful` as `lookup_main` does. */
     void (*lookup)(seine_stream *, const seine_filter *, const seine_kmers *, uint64_t *hits,
                    uint64_t *doubtful);
+    /* Writes two planes of the k-mers that pass the main tier: `doubtful` if the block is
+     * crowded, else `hits`. */
+    void (*lookup_main)(seine_stream *, const seine_filter *, const seine_kmers *, uint64_t *hits,
+                        uint64_t *doubtful);
     void (*insert_overflow)(seine_stream *, const seine_filter *, const seine_kmers *);
     /* Adds the k-mers that pass to `hits`. */
     void (*lookup_overflow)(seine_stream *, const seine_filter *, const seine_kmers *,

@@ -98,7 +98,12 @@ static void insert(seine_stream *stream, const seine_filter *filter, const seine
 
 static void lookup(seine_stream *stream, const seine_filter *filter, const seine_kmers *kmers,
                    uint64_t *hits, uint64_t *doubtful) {
-    TIMED(stream, simd->lookup(filter, kmers, 0, stretches_of(kmers), hits, doubtful));
+    TIMED(stream, seine_simd_lookup(simd, filter, kmers, 0, stretches_of(kmers), hits, doubtful));
+}
+
+static void lookup_main(seine_stream *stream, const seine_filter *filter, const seine_kmers *kmers,
+                        uint64_t *hits, uint64_t *doubtful) {
+    TIMED(stream, simd->lookup_main(filter, kmers, 0, stretches_of(kmers), hits, doubtful));
 }
 
 static void insert_overflow(seine_stream *stream, const seine_filter *filter,
@@ -180,6 +185,7 @@ static const seine_filter_table filter_table = {
     .mark_starts = mark_starts,
     .insert = insert,
     .lookup = lookup,
+    .lookup_main = lookup_main,
     .insert_overflow = insert_overflow,
     .lookup_overflow = lookup_overflow,
     .count_fill = count_fill,

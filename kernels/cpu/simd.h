@@ -28,8 +28,8 @@ typedef struct seine_simd {
     uint64_t (*count_bits)(const uint64_t *plane, uint64_t begin, uint64_t end);
 
     void (*insert)(const seine_filter *, const seine_kmers *);
-    void (*lookup)(const seine_filter *, const seine_kmers *, uint64_t first_stretch,
-                   uint64_t end_stretch, uint64_t *hits, uint64_t *doubtful);
+    void (*lookup_main)(const seine_filter *, const seine_kmers *, uint64_t first_stretch,
+                        uint64_t end_stretch, uint64_t *hits, uint64_t *doubtful);
     void (*insert_overflow)(const seine_filter *, const seine_kmers *);
     void (*lookup_overflow)(const seine_filter *, const seine_kmers *, uint64_t first_stretch,
                             uint64_t end_stretch, uint64_t *hits);
@@ -44,6 +44,16 @@ typedef struct seine_simd {
     /* Fills `kept` and `cells`, before any top-N. */
     void (*compare)(const seine_strip *);
 } seine_simd;
+
+/* Both tiers of a whole filter, for stretches [first_stretch, end_stretch). */
+static inline void seine_simd_lookup(const seine_simd *simd, const seine_filter *filter,
+                                     const seine_kmers *kmers, uint64_t first_stretch,
+                                     uint64_t end_stretch, uint64_t *hits, uint64_t *doubtful) {
+    simd->lookup_main(filter, kmers, first_stretch, end_stretch, hits, doubtful);
+    seine_kmers crowded = seine_kmers_at(kmers, doubtful);
+    if (filter->overflow.n_blocks)
+        simd->lookup_overflow(filter, &crowded, first_stretch, end_stretch, hits);
+}
 
 /* The best level that this CPU has, or the one that SEINE_SIMD names. */
 SEINE_MUST_CHECK seine_status seine_simd_choose(const seine_simd **simd, seine_error *err);

@@ -115,6 +115,12 @@ void lookup(seine_stream *stream, const seine_filter *filter, const seine_kmers 
     lookup_stretches(launch, *filter, *kmers, Stretches::all(*kmers), hits, doubtful);
 }
 
+void lookup_main(seine_stream *stream, const seine_filter *filter, const seine_kmers *kmers,
+                 uint64_t *hits, uint64_t *doubtful) {
+    Launch launch(stream);
+    lookup_main_stretches(launch, *filter, *kmers, Stretches::all(*kmers), hits, doubtful);
+}
+
 void lookup_overflow(seine_stream *stream, const seine_filter *filter, const seine_kmers *kmers,
                      uint64_t *hits) {
     Launch launch(stream);
@@ -141,6 +147,7 @@ const seine_filter_table filter_table = {
     .mark_starts = mark_starts,
     .insert = insert,
     .lookup = lookup,
+    .lookup_main = lookup_main,
     .insert_overflow = insert_overflow,
     .lookup_overflow = lookup_overflow,
     .count_fill = count_fill,

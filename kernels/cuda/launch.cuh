@@ -120,6 +120,9 @@ __device__ inline void or_word(uint64_t *word, uint64_t bits) {
 
 // main_tier.cu
 void insert(seine_stream *, const seine_filter *, const seine_kmers *);
+void lookup_main_stretches(Launch &, const seine_filter &, const seine_kmers &, Stretches,
+                           uint64_t *hits, uint64_t *doubtful);
+// Both tiers of a whole filter.
 void lookup_stretches(Launch &, const seine_filter &, const seine_kmers &, Stretches,
                       uint64_t *hits, uint64_t *doubtful);
 // overflow_tier.cu

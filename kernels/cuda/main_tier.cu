@@ -230,14 +230,22 @@ void insert(seine_stream *stream, const seine_filter *filter, const seine_kmers 
     });
 }
 
-void lookup_stretches(Launch &launch, const seine_filter &filter, const seine_kmers &kmers,
-                      Stretches stretches, uint64_t *hits, uint64_t *doubtful) {
+void lookup_main_stretches(Launch &launch, const seine_filter &filter, const seine_kmers &kmers,
+                           Stretches stretches, uint64_t *hits, uint64_t *doubtful) {
     with_shape(filter.shape, [&](auto shape) {
         using Shape = decltype(shape);
         launch.run(lookup_kernel<Shape>, launch.grid(stretches.n_all, Shape::WARPS),
                    Shape::WARPS * WARP, 0, filter, kmers, stretches,
                    reinterpret_cast<uint32_t *>(hits), reinterpret_cast<uint32_t *>(doubtful));
     });
+}
+
+void lookup_stretches(Launch &launch, const seine_filter &filter, const seine_kmers &kmers,
+                      Stretches stretches, uint64_t *hits, uint64_t *doubtful) {
+    lookup_main_stretches(launch, filter, kmers, stretches, hits, doubtful);
+    if (filter.overflow.n_blocks)
+        lookup_overflow_stretches(launch, filter, seine_kmers_at(&kmers, doubtful), stretches,
+                                  hits);
 }
 
 } // namespace seine

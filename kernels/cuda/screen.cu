@@ -88,15 +88,6 @@ __global__ void advance(seine_shape shape, seine_kmers kmers, seine_screen_job j
     }
 }
 
-void look_up(Launch &launch, const seine_filter &filter, const seine_kmers &kmers,
-             const seine_screen_job &job, Stretches stretches) {
-    lookup_stretches(launch, filter, kmers, stretches, job.hits, job.doubtful);
-    seine_kmers doubtful = kmers;
-    doubtful.starts = job.doubtful;
-    if (filter.overflow.n_blocks)
-        lookup_overflow_stretches(launch, filter, doubtful, stretches, job.hits);
-}
-
 } // namespace
 
 void screen(seine_stream *base, const seine_filter *filter, const seine_kmers *kmers,
@@ -104,7 +95,7 @@ void screen(seine_stream *base, const seine_filter *filter, const seine_kmers *k
     Launch launch(base);
     Stretches all = Stretches::all(*kmers);
     if (!job->early_exit || job->longest < SHORTEST_FOR_ROUNDS) {
-        look_up(launch, *filter, *kmers, *job, all);
+        lookup_stretches(launch, *filter, *kmers, all, job->hits, job->doubtful);
         launch.over(job->n_units, settle_all, filter->shape, *kmers, *job);
         return;
     }
@@ -126,7 +117,8 @@ void screen(seine_stream *base, const seine_filter *filter, const seine_kmers *k
             stream.check(pair->clear());
         }
         QueueView<uint32_t> next = stretches.view();
-        look_up(launch, *filter, *kmers, *job, {next.input, next.input_count, all.n_all});
+        lookup_stretches(launch, *filter, *kmers, {next.input, next.input_count, all.n_all},
+                         job->hits, job->doubtful);
     }
 }
 

@@ -30,6 +30,13 @@ SEINE_INLINE uint64_t seine_packed_words(uint64_t n_symbols, unsigned bits) {
     return seine_div_up(n_symbols, 64 / bits);
 }
 
+/* Those of the same symbols that start where another plane says. */
+SEINE_INLINE seine_kmers seine_kmers_at(const seine_kmers *kmers, const uint64_t *starts) {
+    seine_kmers chosen = *kmers;
+    chosen.starts = starts;
+    return chosen;
+}
+
 /* A=0 C=1 G=2 T=U=3 in either case, so that the complement is the bitwise inverse. */
 SEINE_INLINE unsigned seine_base_code(unsigned char letter) {
     unsigned upper = letter & 0xDFU;

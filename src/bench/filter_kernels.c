@@ -24,8 +24,8 @@ static void insert(const seine_resident *self) {
 }
 
 static seine_kmers look_up_main(const seine_resident *self) {
-    self->context->backend->filter->lookup(self->context->stream, &self->index->filter,
-                                           &self->kmers, self->hits.at, self->doubtful.at);
+    self->context->backend->filter->lookup_main(self->context->stream, &self->index->filter,
+                                                &self->kmers, self->hits.at, self->doubtful.at);
     return (seine_kmers){self->kmers.words, self->doubtful.at, self->kmers.n_words,
                          self->kmers.n_positions};
 }
@@ -37,10 +37,8 @@ static void insert_crowded(const seine_resident *self) {
 }
 
 static void query(const seine_resident *self) {
-    seine_kmers doubtful = look_up_main(self);
-    if (self->index->filter.overflow.n_blocks)
-        self->context->backend->filter->lookup_overflow(self->context->stream, &self->index->filter,
-                                                        &doubtful, self->hits.at);
+    self->context->backend->filter->lookup(self->context->stream, &self->index->filter,
+                                           &self->kmers, self->hits.at, self->doubtful.at);
 }
 
 /* As a build sizes it. In random sequence every crowded k-mer is distinct. */

@@ -35,6 +35,13 @@ static seine_status workspace_of(const pass *self, unsigned worker, seine_worksp
                                self->index->filter.shape.symbol_bits, workspace, err);
 }
 
+static seine_status apply(const pass *self, seine_workspace *workspace, seine_error *err) {
+    seine_kmers on_device = seine_workspace_kmers(workspace, workspace->starts);
+    return seine_filter_apply(self->service, workspace->stream, &on_device,
+                              seine_on_device(&workspace->batch, workspace->hits),
+                              seine_on_device(&workspace->batch, workspace->doubtful), err);
+}
+
 /* Uploads the next stored batch and applies it to the filter. The workspace is left empty at the
  * end. */
 static seine_status next_batch(pass *self, seine_workspace *workspace, seine_error *err) {
@@ -44,7 +51,7 @@ static seine_status next_batch(pass *self, seine_workspace *workspace, seine_err
     if (!workspace->n_symbols) return SEINE_OK;
     self->index->context->statistics.done_bytes += workspace->n_symbols;
     seine_workspace_upload(workspace, SEINE_STAGED);
-    return self->service ? seine_filter_apply(self->service, workspace, err) : SEINE_OK;
+    return self->service ? apply(self, workspace, err) : SEINE_OK;
 }
 
 static void lower_all(uint32_t *minima, const uint32_t *others) {
@@ -207,7 +214,7 @@ static seine_status probe(void *shared, unsigned worker, seine_error *err) {
                     seine_min(per_batch, self->end_probe - first));
         context->statistics.done_bytes += workspace->n_symbols;
         seine_workspace_upload(workspace, SEINE_DIRECT);
-        SEINE_TRY(seine_filter_apply(self->service, workspace, err));
+        SEINE_TRY(apply(self, workspace, err));
         SEINE_TRY(seine_workspace_fetch_hits(workspace, err));
         self->n_hits += context->simd->count_bits(workspace->hits, 0, workspace->n_symbols);
     }

@@ -84,8 +84,10 @@ static seine_status get(const seine_store *store, const entry *from, size_t at, 
     return SEINE_OK;
 }
 
-seine_status seine_store_add(seine_store *store, const seine_kmers *kmers, seine_error *err) {
-    entry added = {.n_symbols = seine_round_up(kmers->n_positions, SEINE_GROUP_SYMBOLS)};
+/* Keeps n_symbols, which are more than the k-mers' positions where the last k-mers reach on. */
+static seine_status add_entry(seine_store *store, const seine_kmers *kmers, uint64_t n_symbols,
+                              seine_error *err) {
+    entry added = {.n_symbols = seine_round_up(n_symbols, SEINE_GROUP_SYMBOLS)};
     size_t size = seine_store_bytes(added.n_symbols, store->symbol_bits),
            plane_bytes = added.n_symbols / 8;
     seine_status status = SEINE_OK;
@@ -104,11 +106,29 @@ seine_status seine_store_add(seine_store *store, const seine_kmers *kmers, seine
     pthread_mutex_unlock(&store->lock);
     SEINE_TRY(status);
 
-    static const uint64_t zeros[SEINE_GROUP_SYMBOLS / 64];
+    static const uint64_t zeros[2 * SEINE_GROUP_SYMBOLS / 64];
     size_t used = seine_plane_words(kmers->n_positions) * sizeof(uint64_t);
     SEINE_TRY(put(store, &added, 0, kmers->words, kmers->n_words * sizeof(uint64_t), err));
     SEINE_TRY(put(store, &added, size - plane_bytes, kmers->starts, used, err));
     return put(store, &added, size - plane_bytes + used, zeros, plane_bytes - used, err);
+}
+
+seine_status seine_store_add(seine_store *store, const seine_kmers *kmers, seine_error *err) {
+    unsigned bits = store->symbol_bits;
+    /* Entries overlap by the fewest symbols that are whole words of both kinds. */
+    uint64_t most = store->context->workspaces.batch_symbols, overlap = 64;
+    while (overlap % (64 / bits))
+        overlap += 64;
+    for (uint64_t at = 0; at < kmers->n_positions;) {
+        uint64_t left = kmers->n_positions - at, n_symbols = seine_min(left, most);
+        seine_kmers part = {.words = kmers->words + seine_packed_words(at, bits),
+                            .starts = kmers->starts + at / 64,
+                            .n_words = seine_packed_words(n_symbols, bits),
+                            .n_positions = left <= most ? left : most - overlap};
+        SEINE_TRY(add_entry(store, &part, n_symbols, err));
+        at += part.n_positions;
+    }
+    return SEINE_OK;
 }
 
 static seine_status load(const seine_store *store, const entry *entries, size_t count,

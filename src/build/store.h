@@ -25,7 +25,7 @@ uint64_t seine_store_budget(const seine_context *context);
 /* What that many symbols take. */
 uint64_t seine_store_bytes(uint64_t n_symbols, unsigned symbol_bits);
 
-/* From any thread. */
+/* From any thread: k-mers in host memory, of any size, none of which reaches past the end. */
 SEINE_MUST_CHECK seine_status seine_store_add(seine_store *store, const seine_kmers *kmers,
                                               seine_error *err);
 

@@ -4,8 +4,13 @@
 
 #include "src/base/clock.h"
 
+typedef struct {
+    seine_kmers kmers;
+    uint64_t *hits, *doubtful;
+} planes;
+
 typedef struct request {
-    seine_workspace *workspace;
+    planes batch;
     struct request *next;
     bool served;
 } request;
@@ -14,11 +19,6 @@ typedef struct {
     uint64_t n_symbols;
     bool done, failed;
 } round_report;
-
-typedef struct {
-    seine_kmers kmers;
-    uint64_t *hits, *doubtful;
-} planes;
 
 struct seine_service {
     seine_index *index;
@@ -48,34 +48,47 @@ static void run_step(const seine_service *self, seine_stream *stream, const plan
     if (!second && self->op == SEINE_INSERT)
         backend->filter->insert(stream, filter, &batch->kmers);
     else if (!second)
-        backend->filter->lookup(stream, filter, &batch->kmers, batch->hits, batch->doubtful);
+        backend->filter->lookup_main(stream, filter, &batch->kmers, batch->hits, batch->doubtful);
     else if (self->op == SEINE_INSERT_CROWDED)
         backend->filter->insert_overflow(stream, filter, &doubtful);
     else if (self->op == SEINE_LOOK_UP && filter->overflow.n_blocks)
         backend->filter->lookup_overflow(stream, filter, &doubtful, batch->hits);
 }
 
-static planes planes_of(const seine_workspace *workspace) {
-    return (planes){seine_workspace_kmers(workspace, workspace->starts),
-                    seine_on_device(&workspace->batch, workspace->hits),
-                    seine_on_device(&workspace->batch, workspace->doubtful)};
-}
-
-seine_status seine_filter_apply(seine_service *self, seine_workspace *workspace, seine_error *err) {
-    if (!self->index->sharded) {
-        planes batch = planes_of(workspace);
-        run_step(self, workspace->stream, &batch, false);
-        run_step(self, workspace->stream, &batch, true);
+seine_status seine_filter_apply(seine_service *self, seine_stream *stream, const seine_kmers *kmers,
+                                uint64_t *hits, uint64_t *doubtful, seine_error *err) {
+    seine_context *context = self->index->context;
+    planes batch = {.kmers = *kmers, .hits = hits, .doubtful = doubtful};
+    if (!self->index->sharded && self->op == SEINE_LOOK_UP) {
+        context->backend->filter->lookup(stream, &self->index->filter, kmers, hits, doubtful);
         return SEINE_OK;
     }
-    SEINE_TRY(seine_wait(workspace->allocator, workspace->stream, err));
-    request own = {.workspace = workspace};
-    pthread_mutex_lock(&self->lock);
-    *self->last = &own;
-    self->last = &own.next;
-    while (!own.served)
-        pthread_cond_wait(&self->answered, &self->lock);
-    pthread_mutex_unlock(&self->lock);
+    if (!self->index->sharded) {
+        run_step(self, stream, &batch, false);
+        run_step(self, stream, &batch, true);
+        return SEINE_OK;
+    }
+    SEINE_TRY(seine_wait(&context->allocator, stream, err));
+    unsigned bits = self->index->filter.shape.symbol_bits;
+    uint64_t step = context->workspaces.batch_symbols;
+    for (uint64_t at = 0; at < kmers->n_positions; at += step) {
+        uint64_t first_word = seine_packed_words(at, bits);
+        request own = {
+            .batch = {.kmers = {.words = kmers->words + first_word,
+                                .starts = kmers->starts + at / 64,
+                                .n_words =
+                                    seine_min(kmers->n_words - first_word,
+                                              seine_packed_words(step + SEINE_GROUP_SYMBOLS, bits)),
+                                .n_positions = seine_min(kmers->n_positions - at, step)},
+                      .hits = hits ? hits + at / 64 : NULL,
+                      .doubtful = doubtful ? doubtful + at / 64 : NULL}};
+        pthread_mutex_lock(&self->lock);
+        *self->last = &own;
+        self->last = &own.next;
+        while (!own.served)
+            pthread_cond_wait(&self->answered, &self->lock);
+        pthread_mutex_unlock(&self->lock);
+    }
     return SEINE_OK;
 }
 
@@ -107,8 +120,8 @@ static seine_status run_round_step(seine_service *self, bool second, seine_error
 
 /* Every rank's batch is gathered into one, in slots of equal size. Each rank touches its own
  * blocks, and the planes of answers are ORed. */
-static seine_status run_round(seine_service *self, const seine_workspace *workspace,
-                              uint64_t slot_symbols, seine_error *err) {
+static seine_status run_round(seine_service *self, const planes *batch, uint64_t slot_symbols,
+                              seine_error *err) {
     seine_context *context = self->index->context;
     const seine_backend *backend = context->backend;
     seine_comm *comm = context->comm;
@@ -120,16 +133,16 @@ static seine_status run_round(seine_service *self, const seine_workspace *worksp
     self->round = (planes){{words, starts, n_ranks * slot_words, n_ranks * slot_symbols},
                            starts + plane_words,
                            starts + 2 * plane_words};
-    planes mine = workspace ? planes_of(workspace) : self->round;
+    planes mine = batch ? *batch : self->round;
     size_t own_plane_bytes =
-        workspace ? seine_plane_words(workspace->n_symbols) * sizeof(uint64_t) : 0;
+        batch ? seine_plane_words(batch->kmers.n_positions) * sizeof(uint64_t) : 0;
 
     backend->memory->fill(context->stream, starts + own * slot_plane, 0,
                           slot_plane * sizeof *starts);
     backend->memory->copy(context->stream, starts + own * slot_plane, mine.kmers.starts,
                           own_plane_bytes);
     backend->memory->copy(context->stream, words + own * slot_words, mine.kmers.words,
-                          workspace ? workspace->n_words * sizeof *words : 0);
+                          batch ? batch->kmers.n_words * sizeof *words : 0);
     SEINE_TRY(comm->table->gather_device(comm, &self->exchange, words, slot_words, err));
     SEINE_TRY(comm->table->gather_device(comm, &self->exchange, starts, slot_plane, err));
     SEINE_TRY(run_round_step(self, false, err));
@@ -153,8 +166,8 @@ static request *take_request(seine_service *self, round_report *report) {
     pthread_mutex_lock(&self->lock);
     request *taken = self->first;
     if (taken && !(self->first = taken->next)) self->last = &self->first;
-    *report =
-        (round_report){taken ? taken->workspace->n_symbols : 0, self->body_done, self->body_failed};
+    *report = (round_report){taken ? taken->batch.kmers.n_positions : 0, self->body_done,
+                             self->body_failed};
     pthread_mutex_unlock(&self->lock);
     return taken;
 }
@@ -174,8 +187,9 @@ static seine_status run_rounds(seine_service *self, seine_error *err) {
         }
         if (!longest) {
             seine_sleep(2e-4);
-        } else if (run_round(self, taken ? taken->workspace : NULL,
-                             seine_round_up(longest, SEINE_GROUP_SYMBOLS), err)) {
+        } else if (run_round(self, taken ? &taken->batch : NULL,
+                             seine_round_up(longest, SEINE_GROUP_SYMBOLS) + SEINE_GROUP_SYMBOLS,
+                             err)) {
             /* The body may be waiting on a peer that will never answer. */
             seine_say(context, SEINE_FATAL, "%s", err->message);
             return SEINE_RANKS_LOST;
@@ -213,9 +227,9 @@ seine_status seine_all_serve_filter(seine_index *index, seine_filter_op op, sein
     if (!index->sharded) return seine_all_agree(&context->group, body(&self, user, err), err);
     self.last = &self.first;
     size_t n_ranks = (size_t)context->comm->size;
-    size_t slot_words =
-        seine_packed_words(context->workspaces.batch_symbols, index->filter.shape.symbol_bits) +
-        3 * seine_plane_words(context->workspaces.batch_symbols);
+    uint64_t slot_symbols = context->workspaces.batch_symbols + SEINE_GROUP_SYMBOLS;
+    size_t slot_words = seine_packed_words(slot_symbols, index->filter.shape.symbol_bits) +
+                        3 * seine_plane_words(slot_symbols);
     SEINE_TRY(seine_all_ready_exchange(context, &self.exchange, err));
     SEINE_TRY(seine_all_alloc(&context->group, n_ranks, sizeof *self.reports, &self.reports, err));
     seine_status status =

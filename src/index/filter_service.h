@@ -22,8 +22,10 @@ typedef seine_status (*seine_service_body)(seine_service *service, void *user, s
 SEINE_MUST_CHECK seine_status seine_all_serve_filter(seine_index *index, seine_filter_op op,
                                                      seine_service_body body, void *user,
                                                      seine_error *err);
-/* On an uploaded batch. The result is there, in the order of the workspace's stream. */
-SEINE_MUST_CHECK seine_status seine_filter_apply(seine_service *service, seine_workspace *workspace,
-                                                 seine_error *err);
+/* From any thread, on the backend's memory, of any size. The planes hold the result in the order
+ * of the stream; an insert into the main tier needs neither. */
+SEINE_MUST_CHECK seine_status seine_filter_apply(seine_service *service, seine_stream *stream,
+                                                 const seine_kmers *kmers, uint64_t *hits,
+                                                 uint64_t *doubtful, seine_error *err);
 
 #endif

@@ -132,9 +132,6 @@ static void look_up(call *self, const seine_filter *filter, uint64_t *hits) {
              *doubtful = borrow(self, plane_bytes(self));
     if (self->short_of_memory) return;
     self->backend->filter->lookup(self->stream, filter, &self->kmers, found, doubtful);
-    self->kmers.starts = doubtful;
-    if (filter->overflow.n_blocks)
-        self->backend->filter->lookup_overflow(self->stream, filter, &self->kmers, found);
     if (!direct) self->backend->memory->copy(self->stream, hits, found, plane_bytes(self));
 }
 

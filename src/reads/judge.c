@@ -54,7 +54,10 @@ static seine_status count_on_shards(seine_judge *self, const seine_unit *units, 
                                     uint32_t *counts, seine_error *err) {
     const seine_screening *screening = self->screening;
     seine_workspace *workspace = self->workspace;
-    SEINE_TRY(seine_filter_apply(screening->service, workspace, err));
+    seine_kmers on_device = seine_workspace_kmers(workspace, workspace->starts);
+    SEINE_TRY(seine_filter_apply(screening->service, workspace->stream, &on_device,
+                                 seine_on_device(&workspace->batch, workspace->hits),
+                                 seine_on_device(&workspace->batch, workspace->doubtful), err));
     SEINE_TRY(seine_workspace_fetch_hits(workspace, err));
     seine_kmers kmers = seine_workspace_host_kmers(workspace);
     const seine_shape *scored =

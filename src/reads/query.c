@@ -107,7 +107,10 @@ static seine_status take_batch(void *user, const seine_batch *batch, seine_error
     const seine_simd *simd = workspace->simd;
     seine_workspace_take(workspace, batch, self->owner->index->params.k);
     seine_workspace_upload(workspace, SEINE_DIRECT);
-    SEINE_TRY(seine_filter_apply(self->owner->service, workspace, err));
+    seine_kmers on_device = seine_workspace_kmers(workspace, workspace->starts);
+    SEINE_TRY(seine_filter_apply(self->owner->service, workspace->stream, &on_device,
+                                 seine_on_device(&workspace->batch, workspace->hits),
+                                 seine_on_device(&workspace->batch, workspace->doubtful), err));
     SEINE_TRY(seine_workspace_fetch_hits(workspace, err));
     if (batch->continues) note_read(self);
     if (self->ended.failed || !seine_buffer_room(&self->names, 1) || self->names.failed)

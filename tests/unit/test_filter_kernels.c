@@ -48,8 +48,9 @@ static void fill_both_tiers(trial *self, const char *letters, size_t size) {
     seine_kmers kmers = kmers_of(letters, size, &filter->shape), crowded = kmers;
     uint64_t bits[4], *doubtful = on_device(NULL, 8 * seine_plane_words(kmers.n_positions));
     backend->filter->insert(context->stream, filter, &kmers);
-    backend->filter->lookup(context->stream, filter, &kmers,
-                            on_device(NULL, 8 * seine_plane_words(kmers.n_positions)), doubtful);
+    backend->filter->lookup_main(context->stream, filter, &kmers,
+                                 on_device(NULL, 8 * seine_plane_words(kmers.n_positions)),
+                                 doubtful);
     crowded.starts = doubtful;
     backend->filter->insert_overflow(context->stream, filter, &crowded);
 
@@ -74,11 +75,9 @@ static uint64_t *check_lookup(const trial *self, const seine_kmers *kmers, const
     size_t plane_bytes = 8 * seine_plane_words(kmers->n_positions);
     uint64_t *hits = on_device(NULL, plane_bytes), *doubtful = on_device(NULL, plane_bytes),
              *found = zeroed(plane_bytes);
-    seine_kmers crowded = {kmers->words, doubtful, kmers->n_words, kmers->n_positions};
     context->backend->memory->fill(context->stream, hits, 0xFF, plane_bytes);
     context->backend->memory->fill(context->stream, doubtful, 0xFF, plane_bytes);
     context->backend->filter->lookup(context->stream, filter, kmers, hits, doubtful);
-    context->backend->filter->lookup_overflow(context->stream, filter, &crowded, hits);
     fetch(found, hits, plane_bytes);
     for (size_t i = 0; i < 8 * plane_bytes; i++) {
         size_t at = seine_min(i * self->width, size);

@@ -21,7 +21,7 @@ LEVEL_ENTRY(pack);
 LEVEL_ENTRY(mark_starts);
 LEVEL_ENTRY(count_bits);
 LEVEL_ENTRY(insert);
-LEVEL_ENTRY(lookup);
+LEVEL_ENTRY(lookup_main);
 LEVEL_ENTRY(insert_overflow);
 LEVEL_ENTRY(lookup_overflow);
 LEVEL_ENTRY(count_fill);

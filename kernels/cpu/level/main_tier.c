@@ -194,8 +194,9 @@ SEINE_INLINE uint64_t test_seeds(const uint64_t *block, const uint32_t *seeds, u
     return present;
 }
 
-void LEVEL(lookup)(const seine_filter *filter, const seine_kmers *kmers, uint64_t first_stretch,
-                   uint64_t end_stretch, uint64_t *hits, uint64_t *doubtful) {
+void LEVEL(lookup_main)(const seine_filter *filter, const seine_kmers *kmers,
+                        uint64_t first_stretch, uint64_t end_stretch, uint64_t *hits,
+                        uint64_t *doubtful) {
     stretch_runs found;
     memset(found.seeds, 0, sizeof found.seeds[0] * filter->shape.hashes / SEINE_BLOCK_WORDS);
     seine_shape shape = filter->shape;
