@@ -3,6 +3,7 @@
 #define SEINE_BACKEND_BACKEND_H
 
 #include "kernels/backend/filter.h"
+#include "kernels/backend/markers.h"
 #include "kernels/backend/sketch.h"
 
 #ifdef __cplusplus
@@ -15,6 +16,7 @@ struct seine_backend {
     const seine_memory_table *memory;
     const seine_filter_table *filter;
     const seine_sketch_table *sketch;
+    const seine_marker_table *markers;
 };
 
 void seine_cpu_open(seine_device *device);

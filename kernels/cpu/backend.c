@@ -207,6 +207,7 @@ static const seine_backend backend = {
     .memory = &memory_table,
     .filter = &filter_table,
     .sketch = &sketch_table,
+    .markers = &seine_cpu_markers,
 };
 
 void seine_cpu_open(seine_device *device) {

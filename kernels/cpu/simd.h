@@ -43,6 +43,8 @@ typedef struct seine_simd {
     void (*slice_row)(const uint16_t *codes, uint32_t n_buckets, uint32_t *planes);
     /* Fills `kept` and `cells`, before any top-N. */
     void (*compare)(const seine_strip *);
+
+    void (*extract_markers)(const seine_kmers *, const seine_extract_job *);
 } seine_simd;
 
 /* Both tiers of a whole filter, for stretches [first_stretch, end_stretch). */

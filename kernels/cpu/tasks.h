@@ -12,4 +12,6 @@ void seine_cpu_select(const seine_simd *simd, const seine_strip *strip);
 void seine_cpu_collect(seine_stream *stream, const seine_strip *strip, uint32_t first_row,
                        uint32_t max_pairs, seine_pair *pairs);
 
+extern const seine_marker_table seine_cpu_markers;
+
 #endif

@@ -169,6 +169,7 @@ const seine_backend backend = {
     .memory = &memory_table,
     .filter = &filter_table,
     .sketch = &sketch_table,
+    .markers = &marker_table,
 };
 
 cudaError_t describe(seine_device *device) {

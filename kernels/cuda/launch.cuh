@@ -137,6 +137,8 @@ void minima(seine_stream *, const seine_shape *, const seine_kmers *, const sein
 // slice.cu
 void slice(seine_stream *, const uint16_t *codes, uint32_t n_buckets, uint32_t first,
            uint32_t count, uint32_t n_rows, uint32_t *planes);
+// markers.cu
+extern const seine_marker_table marker_table;
 // bound.cu
 void mark_open_pairs(Launch &, const seine_strip &);
 // compare.cu

@@ -29,6 +29,7 @@ LEVEL_ENTRY(count_hits);
 LEVEL_ENTRY(minima);
 LEVEL_ENTRY(slice_row);
 LEVEL_ENTRY(compare);
+LEVEL_ENTRY(extract_markers);
 
 #ifdef __AVX2__
 #include <immintrin.h>

@@ -22,4 +22,5 @@ const seine_simd LEVEL(table) = {
     .minima = LEVEL(minima),
     .slice_row = LEVEL(slice_row),
     .compare = LEVEL(compare),
+    .extract_markers = LEVEL(extract_markers),
 };
