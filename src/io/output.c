@@ -7,11 +7,13 @@
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "src/io/claims.h"
+#include "src/io/replace.h"
 
 void seine_unfinished_abandon(seine_unfinished *unfinished) {
     pthread_mutex_lock(&unfinished->lock);
@@ -47,10 +49,8 @@ static seine_status open_temporary(seine_unfinished *unfinished, seine_output *o
         return seine_fail_errno(err, "%s", output->name);
     pthread_mutex_lock(&unfinished->lock);
     errno = EINTR;
-    /* A file that is replaced keeps its permissions: it may be private for a reason. */
     if (!unfinished->abandoned)
-        output->fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
-                          old ? (old->st_mode & 0777) | S_IRUSR | S_IWUSR : 0666);
+        output->fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, old ? 0600 : 0666);
     seine_status status = SEINE_OK;
     if (output->fd < 0) {
         status = seine_fail_errno(err, "%s: cannot create", output->name);
@@ -61,6 +61,7 @@ static seine_status open_temporary(seine_unfinished *unfinished, seine_output *o
         unfinished->first = output;
     }
     pthread_mutex_unlock(&unfinished->lock);
+    if (!status && old) seine_inherit_access(output->fd, output->final_path, old);
     return status;
 }
 
@@ -75,16 +76,40 @@ static seine_status open_direct(seine_output *output, seine_error *err) {
     return SEINE_OK;
 }
 
+static seine_status open_stdout(seine_output *output, seine_error *err) {
+    struct stat facts;
+    output->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    if (output->fd < 0 || fstat(output->fd, &facts)) return seine_fail_errno(err, "stdout");
+    output->may_block = S_ISFIFO(facts.st_mode) || S_ISSOCK(facts.st_mode);
+    (void)fcntl(output->fd, F_SETPIPE_SZ, 1 << 20);
+    return SEINE_OK;
+}
+
+/* A name must not promise a format that the file will not have. */
+static seine_status check_suffix(const char *path, bool compress, seine_error *err) {
+    static const char *const unwritten[] = {".bam", ".ubam", ".cram", ".sam",  ".sra", ".2bit",
+                                            ".zip", ".7z",   ".lz4",  ".lzma", ".tar", ".tgz"};
+    const char *suffix = strrchr(path, '.');
+    if (!compress && seine_codec_of_suffix(path))
+        return seine_invalid(err, "%s: this file is never compressed; name it without %s", path,
+                             suffix);
+    for (size_t i = 0; suffix && i < sizeof unwritten / sizeof *unwritten; i++)
+        if (!strcasecmp(suffix, unwritten[i]))
+            return seine_invalid(err,
+                                 "%s: seine does not write %s files; reads and tables are text, "
+                                 "plain or as .gz, .zst or .xz",
+                                 path, suffix);
+    return SEINE_OK;
+}
+
 seine_status seine_outputs_open(seine_outputs *outputs, unsigned slot, const char *path,
                                 bool compress, seine_error *err) {
     if (!path) return SEINE_OK;
     seine_output *output = outputs->items + slot;
     *output = (seine_output){.name = seine_is_dash(path) ? "stdout" : path, .fd = -1};
-    if (seine_is_dash(path) || strcmp(path, "/dev/stdout") == 0) {
-        output->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-        return output->fd < 0 ? seine_fail_errno(err, "stdout") : SEINE_OK;
-    }
-    output->codec = compress ? seine_codec_of_suffix(path) : NULL;
+    if (seine_is_dash(path) || strcmp(path, "/dev/stdout") == 0) return open_stdout(output, err);
+    SEINE_TRY(check_suffix(path, compress, err));
+    output->codec = seine_codec_of_suffix(path);
     SEINE_TRY(seine_codec_require(output->codec, path, err));
     struct stat old;
     bool exists = stat(path, &old) == 0;
@@ -94,11 +119,25 @@ seine_status seine_outputs_open(seine_outputs *outputs, unsigned slot, const cha
     return open_temporary(outputs->unfinished, output, exists ? &old : NULL, err);
 }
 
-static seine_status write_some(seine_output *output, const seine_buffer *text, size_t *done,
-                               seine_error *err) {
+/* Stdout's flags are shared with other processes, so it stays blocking. While another pipe waits,
+ * perhaps for the same reader, it gets only what it is sure to take. */
+static ssize_t write_what_fits(int fd, const char *bytes, size_t size) {
+    size_t done = 0;
+    for (struct pollfd ready = {fd, POLLOUT, 0}; done < size && poll(&ready, 1, 0) > 0;) {
+        ssize_t put = write(fd, bytes + done, size - done < PIPE_BUF ? size - done : PIPE_BUF);
+        if (put < 0) return done ? (ssize_t)done : put;
+        done += (size_t)put;
+    }
+    return (ssize_t)done;
+}
+
+static seine_status write_some(seine_output *output, const seine_buffer *text, bool among_pipes,
+                               size_t *done, seine_error *err) {
     if (output->fd < 0) SEINE_TRY(open_direct(output, err));
     if (output->fd < 0 || *done == text->size) return SEINE_OK;
-    ssize_t put = write(output->fd, text->data + *done, text->size - *done);
+    ssize_t put = among_pipes && output->may_block
+                      ? write_what_fits(output->fd, text->data + *done, text->size - *done)
+                      : write(output->fd, text->data + *done, text->size - *done);
     if (put >= 0) *done += (size_t)put;
     if (put >= 0 || errno == EINTR || errno == EAGAIN) return SEINE_OK;
     bool closed = errno == EPIPE;
@@ -109,6 +148,9 @@ static seine_status write_some(seine_output *output, const seine_buffer *text, s
 static seine_status write_all(seine_outputs *outputs, const seine_buffer *texts, unsigned n_texts,
                               bool need_readers, seine_error *err) {
     size_t done[SEINE_MAX_OUTPUTS] = {0};
+    unsigned n_direct = 0;
+    for (unsigned i = 0; i < n_texts; i++)
+        n_direct += outputs->items[i].name && !outputs->items[i].final_path;
     for (;;) {
         struct pollfd waiting[SEINE_MAX_OUTPUTS];
         nfds_t n_waiting = 0;
@@ -116,7 +158,7 @@ static seine_status write_all(seine_outputs *outputs, const seine_buffer *texts,
             seine_output *output = outputs->items + i;
             if (!output->name) continue;
             SEINE_TRY(seine_buffer_check(texts + i, err));
-            SEINE_TRY(write_some(output, texts + i, done + i, err));
+            SEINE_TRY(write_some(output, texts + i, n_direct > 1, done + i, err));
             if (done[i] < texts[i].size || (need_readers && output->fd < 0))
                 waiting[n_waiting++] = (struct pollfd){output->fd, POLLOUT, 0};
         }
@@ -156,15 +198,16 @@ seine_status seine_outputs_commit(seine_outputs *outputs, seine_error *err) {
     seine_output *end = outputs->items + SEINE_MAX_OUTPUTS;
     for (seine_output *output = outputs->items; output < end; output++)
         if (output->name) SEINE_TRY(seine_sync_and_close(&output->fd, output->name, err));
-    seine_status status = SEINE_OK;
+    seine_move moves[SEINE_MAX_OUTPUTS];
+    unsigned n_moves = 0;
+    for (seine_output *output = outputs->items; output < end; output++)
+        if (output->temporary_path)
+            moves[n_moves++] = (seine_move){
+                .name = output->name, .from = output->temporary_path, .to = output->final_path};
     pthread_mutex_lock(&outputs->unfinished->lock);
-    for (seine_output *output = outputs->items; output < end && !status; output++) {
-        if (!output->temporary_path) continue;
-        if (rename(output->temporary_path, output->final_path))
-            status = seine_fail_errno(err, "%s: cannot put the file in place", output->name);
-        else
-            forget_temporary(outputs->unfinished, output);
-    }
+    seine_status status = seine_move_all(moves, n_moves, err);
+    for (seine_output *output = outputs->items; output < end && !status; output++)
+        if (output->temporary_path) forget_temporary(outputs->unfinished, output);
     pthread_mutex_unlock(&outputs->unfinished->lock);
     for (seine_output *output = outputs->items; output < end && !status; output++)
         if (output->final_path) sync_folder(output->final_path);

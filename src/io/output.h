@@ -13,6 +13,7 @@ enum { SEINE_MAX_OUTPUTS = 5 };
 typedef struct seine_output {
     const char *name; /* null for an output that is not in use */
     int fd;           /* negative while a FIFO has no reader */
+    bool may_block;   /* stdout, as a pipe */
     const seine_codec *codec;
     /* Both null when writing straight to stdout, a pipe or a device. */
     char *final_path, *temporary_path;
@@ -42,7 +43,7 @@ SEINE_MUST_CHECK seine_status seine_outputs_open(seine_outputs *outputs, unsigne
 /* Writes texts[i] to slot i. Pipes are served as they drain, so one reader can take two in step. */
 SEINE_MUST_CHECK seine_status seine_outputs_write(seine_outputs *outputs, const seine_buffer *texts,
                                                   unsigned n_texts, seine_error *err);
-/* Ends, syncs and closes every output, and only then gives each its name. */
+/* Ends, syncs and closes every output, and only then names all of them, or none. */
 SEINE_MUST_CHECK seine_status seine_outputs_commit(seine_outputs *outputs, seine_error *err);
 /* Removes what was not committed. */
 void seine_outputs_close(seine_outputs *outputs);

@@ -18,12 +18,16 @@ const seine_codec *seine_codec_of_content(const char *bytes, size_t size) {
 }
 
 const seine_codec *seine_codec_of_suffix(const char *path) {
+    static const struct {
+        const char *suffix;
+        const seine_codec *codec;
+    } known[] = {{".gz", &seine_gzip},   {".gzip", &seine_gzip}, {".bgz", &seine_gzip},
+                 {".bgzf", &seine_gzip}, {".zst", &seine_zstd},  {".zstd", &seine_zstd},
+                 {".xz", &seine_xz},     {".bz2", &seine_bzip2}, {".bzip2", &seine_bzip2}};
     const char *suffix = strrchr(path, '.');
-    if (!suffix) return NULL;
-    if (!strcasecmp(suffix, ".gz") || !strcasecmp(suffix, ".bgz")) return &seine_gzip;
-    if (!strcasecmp(suffix, ".zst") || !strcasecmp(suffix, ".zstd")) return &seine_zstd;
-    if (!strcasecmp(suffix, ".xz")) return &seine_xz;
-    return strcasecmp(suffix, ".bz2") ? NULL : &seine_bzip2;
+    for (size_t i = 0; suffix && i < sizeof known / sizeof *known; i++)
+        if (!strcasecmp(suffix, known[i].suffix)) return known[i].codec;
+    return NULL;
 }
 
 seine_status seine_codec_require(const seine_codec *codec, const char *path, seine_error *err) {
