@@ -7,6 +7,8 @@
 
 typedef struct {
     unsigned sliced_copies; /* layouts that `slice` writes, one after the other */
+    unsigned tile_rows;     /* queries that `compare` takes for the price of one */
+    double lone_pair_cost;  /* of counting a pair that passed the bound, over one of a whole tile */
 
     /* Lowers each span's row of n_buckets minima by the span's k-mers. */
     void (*minima)(seine_stream *, const seine_shape *, const seine_kmers *, const seine_span *,

@@ -195,6 +195,8 @@ static const seine_filter_table filter_table = {
 
 static const seine_sketch_table sketch_table = {
     .sliced_copies = 1,
+    .tile_rows = 1,
+    .lone_pair_cost = 1,
     .minima = minima,
     .slice = slice,
     .compare = compare,

@@ -157,6 +157,8 @@ const seine_filter_table filter_table = {
 
 const seine_sketch_table sketch_table = {
     .sliced_copies = 2,
+    .tile_rows = SEINE_SLICE_ROWS,
+    .lone_pair_cost = 6.4,
     .minima = minima,
     .slice = slice,
     .compare = compare,
