@@ -4,6 +4,7 @@
 
 #include "kernels/backend/filter.h"
 #include "kernels/backend/markers.h"
+#include "kernels/backend/records.h"
 #include "kernels/backend/sketch.h"
 
 #ifdef __cplusplus
@@ -17,6 +18,7 @@ struct seine_backend {
     const seine_filter_table *filter;
     const seine_sketch_table *sketch;
     const seine_marker_table *markers;
+    const seine_records_table *records;
 };
 
 void seine_cpu_open(seine_device *device);

@@ -82,7 +82,8 @@ typedef struct {
 } seine_tabulate_job;
 
 typedef struct {
-    /* Scratch for any of these jobs. For `frame`, n_records is max_records. */
+    /* Scratch for any of these jobs, which keep nothing in it. Both numbers count all mates. For
+     * `frame`, n_records is max_records. */
     size_t (*scratch_bytes)(uint64_t text_bytes, uint64_t n_records);
     void (*frame)(seine_stream *, const seine_frame_job *);
     void (*lay_out)(seine_stream *, const seine_layout_job *);

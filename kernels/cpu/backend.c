@@ -210,6 +210,7 @@ static const seine_backend backend = {
     .filter = &filter_table,
     .sketch = &sketch_table,
     .markers = &seine_cpu_markers,
+    .records = &seine_cpu_records,
 };
 
 void seine_cpu_open(seine_device *device) {

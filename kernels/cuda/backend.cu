@@ -172,6 +172,7 @@ const seine_backend backend = {
     .filter = &filter_table,
     .sketch = &sketch_table,
     .markers = &marker_table,
+    .records = &records_table,
 };
 
 cudaError_t describe(seine_device *device) {

@@ -147,6 +147,8 @@ void compare(seine_stream *, const seine_strip *);
 void select_kept(Launch &, const seine_strip &);
 void collect(seine_stream *, const seine_strip *, uint32_t first_row, uint32_t max_pairs,
              seine_pair *pairs);
+// records.cu
+extern const seine_records_table records_table;
 // words.cu
 void or_words(seine_stream *, uint64_t *to, const uint64_t *slices, unsigned n_slices,
               uint64_t n_words);

@@ -19,7 +19,7 @@ enum { SEINE_WARP = 32 };
          (n) == SEINE_WARP ? __syncwarp() : __syncthreads())
 /* A variable of each thread that lasts from step to step. */
 #define SEINE_PER_THREAD(type, name, n) type name[1]
-#define SEINE_OWN(name, thread) (name)[0]
+#define SEINE_OWN(name, thread) (name)[0 * (thread)]
 #else
 #define SEINE_TEAM_CODE static inline
 #define SEINE_EACH(thread, n) for (unsigned thread = 0; (thread) < (n); (thread)++)

@@ -7,38 +7,16 @@
 #include <stdlib.h>
 #include <strings.h>
 
-/* Bytes in the printable UTF-8 character at `at`, or 0 if there is none. */
-static size_t character_size(const unsigned char *at, size_t left) {
-    if (at[0] < 0x80) return at[0] >= 0x20 && at[0] != 0x7F;
-    size_t size = at[0] >= 0xF0 ? 4 : at[0] >= 0xE0 ? 3 : 2;
-    if (at[0] < 0xC2 || at[0] > 0xF4 || size > left) return 0;
-    uint32_t code = at[0] & (0x7FU >> size);
-    for (size_t i = 1; i < size; i++) {
-        if ((at[i] & 0xC0) != 0x80) return 0;
-        code = code << 6 | (at[i] & 0x3FU);
-    }
-    static const uint32_t least[] = {0, 0, 0xA0, 0x800, 0x10000};
-    bool surrogate = code >= 0xD800 && code < 0xE000;
-    bool line_break = code == 0x2028 || code == 0x2029;
-    return code < least[size] || code > 0x10FFFF || surrogate || line_break ? 0 : size;
-}
-
-static bool misleads_as_first(char c, size_t name_size) {
-    return c == '"' || c == '#' ||
-           (name_size > 1 && (c == '=' || c == '+' || c == '-' || c == '@'));
-}
+#include "kernels/math/cells.h"
 
 void seine_add_name(seine_buffer *out, const char *name, size_t size) {
-    const unsigned char *bytes = (const unsigned char *)name;
     size_t copied = 0;
     for (size_t i = 0; i < size;) {
-        size_t step = character_size(bytes + i, size - i);
-        if (step && !(i == 0 && misleads_as_first(name[0], size))) {
-            i += step;
-            continue;
-        }
-        static const char digits[] = "0123456789abcdef";
-        char escape[] = {'\\', 'x', digits[bytes[i] >> 4], digits[bytes[i] & 15]};
+        size_t step = seine_plain_bytes(name, size, i);
+        i += step;
+        if (step) continue;
+        char escape[SEINE_ESCAPE_BYTES];
+        seine_write_escape(escape, name[i]);
         seine_buffer_add(out, name + copied, i - copied);
         seine_buffer_add(out, escape, sizeof escape);
         copied = ++i;

@@ -1,0 +1,6 @@
+/* The device's route from text to symbols and back, run by loops. */
+#include "kernels/text/records.h"
+
+#include "kernels/cpu/tasks.h"
+
+const seine_records_table seine_cpu_records = SEINE_RECORDS_TABLE;

@@ -1,0 +1,5 @@
+// From text to symbols and back.
+#include "kernels/cuda/text.cuh"
+#include "kernels/text/records.h"
+
+const seine_records_table seine::records_table = SEINE_RECORDS_TABLE;

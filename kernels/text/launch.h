@@ -1,0 +1,94 @@
+/* Running a kernel that is written once: by a loop on the host, by a launch on a GPU.
+ *
+ * A kernel is `void kernel(const plan *, uint32_t index)`. It is the work of one thread on an item,
+ * or of one warp in the steps of threads.h. Launches on a stream run in order. */
+#ifndef SEINE_TEXT_LAUNCH_H
+#define SEINE_TEXT_LAUNCH_H
+
+#include "kernels/backend/device.h"
+#include "kernels/text/threads.h"
+
+/* A number that the host knows, or else that earlier kernels leave `at` some place. */
+typedef struct {
+    uint32_t known;
+    const uint32_t *at;
+} seine_extent;
+
+SEINE_INLINE seine_extent seine_known(uint64_t n) {
+    seine_extent extent = {.known = (uint32_t)n, .at = 0};
+    return extent;
+}
+
+SEINE_INLINE seine_extent seine_left_at(const uint32_t *at) {
+    seine_extent extent = {.known = 0, .at = at};
+    return extent;
+}
+
+SEINE_INLINE uint32_t seine_extent_of(seine_extent extent) {
+    return extent.at ? *extent.at : extent.known;
+}
+
+#ifdef __CUDACC__
+/* In kernels/cuda/text.cuh. */
+template <auto kernel, unsigned threads_per_index, class Plan>
+void seine_launch_over(seine_stream *stream, const Plan &plan, seine_extent extent);
+#define SEINE_RUN_ITEMS(stream, kernel, plan, extent) \
+    seine_launch_over<kernel, 1>(stream, *(plan), extent)
+#define SEINE_RUN_WARPS(stream, kernel, plan, extent) \
+    seine_launch_over<kernel, SEINE_WARP>(stream, *(plan), extent)
+#else
+#define SEINE_RUN_ITEMS(stream, kernel, plan, extent)                                      \
+    for (uint32_t index_ = ((void)(stream), 0), n_ = seine_extent_of(extent); index_ < n_; \
+         index_++)                                                                         \
+    kernel(plan, index_)
+#define SEINE_RUN_WARPS SEINE_RUN_ITEMS
+#endif
+
+/* Cuts an array from scratch memory. With null scratch, this only adds up the size. */
+typedef struct {
+    void *memory;
+    size_t used;
+} seine_scratch;
+
+static inline void *seine_scratch_take(seine_scratch *scratch, uint64_t size_bytes) {
+    size_t at = scratch->used;
+    scratch->used += seine_round_up(size_bytes, 16);
+    return scratch->memory ? (char *)scratch->memory + at : 0;
+}
+
+#define SEINE_TAKE(scratch, type, count) \
+    ((type *)seine_scratch_take(scratch, (count) * sizeof(type)))
+
+/* Results that many threads of a launch contribute to. */
+
+SEINE_TEAM_CODE void seine_lower_to(uint32_t *least, uint32_t value) {
+#ifdef __CUDACC__
+    if (value < __ldcg(least)) atomicMin(least, value);
+#else
+    if (value < *least) *least = value;
+#endif
+}
+
+SEINE_TEAM_CODE void seine_raise_to(uint32_t *most, uint32_t value) {
+#ifdef __CUDACC__
+    if (value > __ldcg(most)) atomicMax(most, value);
+#else
+    if (value > *most) *most = value;
+#endif
+}
+
+/* The values of a launch must add up to less than 2^32. */
+SEINE_TEAM_CODE void seine_add_to(uint64_t *sum, uint32_t value) {
+#ifdef __CUDACC__
+#if __CUDA_ARCH__ >= 800
+    unsigned together = __activemask();
+    value = __reduce_add_sync(together, value);
+    if (together & ((1U << threadIdx.x % SEINE_WARP) - 1)) return;
+#endif
+    atomicAdd((unsigned long long *)sum, value);
+#else
+    *sum += value;
+#endif
+}
+
+#endif

@@ -1,0 +1,126 @@
+/* Writing a line for each read. Both planes are counted up to each word, so that a read of any
+ * length is one thread's work. */
+#ifndef SEINE_TEXT_TABULATE_H
+#define SEINE_TEXT_TABULATE_H
+
+#include "kernels/backend/records.h"
+#include "kernels/math/cells.h"
+#include "kernels/text/sums.h"
+
+typedef struct {
+    seine_tabulate_job job;
+    uint64_t *offsets; /* of each line */
+    uint32_t *n_words, *n_counts;
+    uint64_t *partial;
+    /* Bits before each word of `starts` and then of `hits`; it takes the rest of the scratch. */
+    uint32_t *before;
+} tabulate_plan;
+
+static inline tabulate_plan plan_tabulate(const seine_tabulate_job *job, seine_scratch *scratch) {
+    tabulate_plan plan = {.job = *job};
+    plan.offsets = SEINE_TAKE(scratch, uint64_t, job->units.n_units + 1ULL);
+    plan.n_words = SEINE_TAKE(scratch, uint32_t, 1);
+    plan.n_counts = SEINE_TAKE(scratch, uint32_t, 1);
+    plan.partial = SEINE_TAKE(scratch, uint64_t, SUM_MAX_WARPS);
+    plan.before = SEINE_TAKE(scratch, uint32_t, 1);
+    return plan;
+}
+
+SEINE_TEAM_CODE void measure_planes(const tabulate_plan *plan, uint32_t only) {
+    plan->n_words[only] = (uint32_t)seine_plane_words(plan->job.begins[plan->job.units.n_units]);
+    plan->n_counts[only] = 2 * plan->n_words[only];
+    seine_written none = {0};
+    plan->job.result[only] = none;
+}
+
+SEINE_TEAM_CODE void count_plane_word(const tabulate_plan *plan, uint32_t word) {
+    plan->before[word] = seine_popcount(plan->job.starts[word]);
+    plan->before[*plan->n_words + word] = seine_popcount(plan->job.hits[word]);
+}
+
+SEINE_TEAM_CODE uint32_t plane_rank(const uint64_t *plane, const uint32_t *before, uint32_t end) {
+    return before[end / 64] + (end % 64 ? seine_popcount(plane[end / 64] << (64 - end % 64)) : 0);
+}
+
+typedef struct {
+    seine_name name;
+    uint32_t n_letters, n_kmers, n_hits;
+} table_line;
+
+SEINE_TEAM_CODE table_line line_of(const tabulate_plan *plan, uint32_t read) {
+    const seine_tabulate_job *job = &plan->job;
+    const seine_record *row = seine_mate_of(&job->units, read, 0);
+    const uint32_t *hits_before = plan->before + *plan->n_words;
+    uint32_t begin = job->begins[read], end = job->begins[read + 1];
+    table_line line = {.name = seine_name_of(job->units.text[0], row),
+                       .n_letters = row->n_letters,
+                       .n_kmers = plane_rank(job->starts, plan->before, end) -
+                                  plane_rank(job->starts, plan->before, begin),
+                       .n_hits = plane_rank(job->hits, hits_before, end) -
+                                 plane_rank(job->hits, hits_before, begin)};
+    return line;
+}
+
+/* These write at out + size, unless `out` is null, and return the new size. */
+
+SEINE_TEAM_CODE uint32_t put_number_cell(char *out, uint32_t size, uint32_t value) {
+    unsigned n_digits = seine_count_digits(value);
+    if (out) {
+        out[size] = '\t';
+        seine_write_digits(out + size + 1, value, n_digits);
+    }
+    return size + 1 + n_digits;
+}
+
+SEINE_TEAM_CODE uint32_t put_line(char *out, table_line line) {
+    uint32_t size = 0;
+    for (uint32_t i = 0, n_plain = 0; i < line.name.size; i++) {
+        if (!n_plain) n_plain = seine_plain_bytes(line.name.bytes, line.name.size, i);
+        if (n_plain) {
+            if (out) out[size] = line.name.bytes[i];
+            size++;
+            n_plain--;
+        } else {
+            if (out) seine_write_escape(out + size, line.name.bytes[i]);
+            size += SEINE_ESCAPE_BYTES;
+        }
+    }
+    size = put_number_cell(out, size, line.n_letters);
+    size = put_number_cell(out, size, line.n_kmers);
+    size = put_number_cell(out, size, line.n_hits);
+    if (out) out[size] = '\n';
+    return size + 1;
+}
+
+SEINE_TEAM_CODE void size_line(const tabulate_plan *plan, uint32_t read) {
+    table_line line = line_of(plan, read);
+    plan->offsets[read] = put_line(0, line);
+    seine_add_to(&plan->job.result->n_letters, line.n_letters);
+    seine_add_to(&plan->job.result->n_kmers, line.n_kmers);
+    seine_add_to(&plan->job.result->n_hits, line.n_hits);
+}
+
+SEINE_TEAM_CODE void write_line(const tabulate_plan *plan, uint32_t read) {
+    const seine_tabulate_job *job = &plan->job;
+    uint64_t size = plan->offsets[job->units.n_units];
+    if (!read) {
+        job->result->size = size;
+        job->result->n_records = job->units.n_units;
+    }
+    if (job->out && size <= job->capacity)
+        put_line(job->out + plan->offsets[read], line_of(plan, read));
+}
+
+static inline void seine_run_tabulate(seine_stream *stream, const seine_tabulate_job *job) {
+    seine_scratch scratch = {.memory = job->scratch};
+    tabulate_plan plan = plan_tabulate(job, &scratch);
+    seine_extent reads = seine_known(job->units.n_units);
+    SEINE_RUN_ITEMS(stream, measure_planes, &plan, seine_known(1));
+    SEINE_RUN_ITEMS(stream, count_plane_word, &plan, seine_left_at(plan.n_words));
+    seine_run_sums(stream, plan.before, 0, seine_left_at(plan.n_counts), plan.partial);
+    SEINE_RUN_ITEMS(stream, size_line, &plan, reads);
+    seine_run_sums(stream, 0, plan.offsets, reads, plan.partial);
+    SEINE_RUN_ITEMS(stream, write_line, &plan, reads);
+}
+
+#endif
