@@ -2,31 +2,45 @@
 #include "mpi/ranks.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "seine_mpi.h"
 #include "src/base/clock.h"
 #include "src/runtime/context.h"
 
 /* MPI counts are int, and one large reduction is far slower than the same in pieces. */
-enum { PIECE_BYTES = 1 << 20, ALARM_TAG = 0 };
+enum { PIECE_BYTES = 1 << 20, ALARM_TAG = 0, PARCEL_TAG = 1, FIRST_CHANNEL_TAG = 2 };
 
-#define LOCKED(ranks, call)                   \
-    do {                                      \
-        pthread_mutex_lock(&(ranks)->lock);   \
-        call;                                 \
-        pthread_mutex_unlock(&(ranks)->lock); \
+/* How long a wait spins. Bytes move only while both ends poll, so a transfer to which the peers are
+ * known to be coming spins for longer than a wait for them to arrive. */
+static const double ARRIVAL_SECONDS = 1e-4, TRANSFER_SECONDS = 2e-3;
+
+typedef struct {
+    seine_ranks main, side;
+    pthread_mutex_t lock;
+} communicators;
+
+#define LOCKED(ranks, call)                  \
+    do {                                     \
+        pthread_mutex_lock((ranks)->lock);   \
+        call;                                \
+        pthread_mutex_unlock((ranks)->lock); \
     } while (0)
 
 /* MPI's own waits spin, which takes a core from the threads that work. The sleep grows with the
  * time waited, so a short wait stays short. */
-static void finish(seine_ranks *ranks, MPI_Request *request) {
+static void finish_spinning(seine_ranks *ranks, MPI_Request *request, double spin_seconds) {
     double began = seine_seconds();
     for (int done = 0;;) {
         LOCKED(ranks, MPI_Test(request, &done, MPI_STATUS_IGNORE));
         if (done) return;
         double waited = seine_seconds() - began;
-        if (waited > 1e-4) seine_sleep(waited > 0.016 ? 1e-3 : waited / 16);
+        if (waited > spin_seconds) seine_sleep(waited > 0.016 ? 1e-3 : waited / 16);
     }
+}
+
+static void finish(seine_ranks *ranks, MPI_Request *request) {
+    finish_spinning(ranks, request, ARRIVAL_SECONDS);
 }
 
 static void gather(seine_comm *comm, void *all, size_t slot_bytes) {
@@ -38,7 +52,7 @@ static void gather(seine_comm *comm, void *all, size_t slot_bytes) {
     comm->bytes_sent += slot_bytes * (size_t)(comm->size - 1);
 }
 
-/* After this, a blocking collective spins only for as long as its transfer takes. */
+/* After this, a collective spins only for as long as its transfer takes. */
 static void meet(seine_ranks *ranks) {
     MPI_Request request;
     LOCKED(ranks, MPI_Ibarrier(ranks->world, &request));
@@ -48,12 +62,17 @@ static void meet(seine_ranks *ranks) {
 static void broadcast(seine_comm *comm, void *bytes, size_t size_bytes, int root) {
     seine_ranks *ranks = (seine_ranks *)comm;
     meet(ranks);
-    for (size_t at = 0; at < size_bytes; at += PIECE_BYTES)
-        LOCKED(ranks, MPI_Bcast((char *)bytes + at, (int)seine_min(size_bytes - at, PIECE_BYTES),
-                                MPI_BYTE, root, ranks->world));
+    for (size_t at = 0; at < size_bytes; at += PIECE_BYTES) {
+        MPI_Request request;
+        LOCKED(ranks, MPI_Ibcast((char *)bytes + at, (int)seine_min(size_bytes - at, PIECE_BYTES),
+                                 MPI_BYTE, root, ranks->world, &request));
+        finish_spinning(ranks, &request, TRANSFER_SECONDS);
+    }
     if (comm->rank == root) comm->bytes_sent += size_bytes * (size_t)(comm->size - 1);
 }
 
+/* The one call that waits with the lock held, so two threads must not make it at once. Open MPI's
+ * non-blocking reduction in place is a tree, which sends the whole of the words at every level. */
 static void or_host(seine_comm *comm, uint64_t *words, uint64_t n_words) {
     seine_ranks *ranks = (seine_ranks *)comm;
     meet(ranks);
@@ -64,6 +83,50 @@ static void or_host(seine_comm *comm, uint64_t *words, uint64_t n_words) {
     comm->bytes_sent += 16 * n_words * (uint64_t)(comm->size - 1) / (uint64_t)comm->size;
 }
 
+static void reduce(seine_comm *comm, seine_reduction kind, void *values, size_t count) {
+    seine_ranks *ranks = (seine_ranks *)comm;
+    bool sum = kind == SEINE_SUM_OF_64;
+    MPI_Request request;
+    LOCKED(ranks,
+           MPI_Iallreduce(MPI_IN_PLACE, values, (int)count, sum ? MPI_UINT64_T : MPI_UINT32_T,
+                          sum ? MPI_SUM : MPI_MIN, ranks->world, &request));
+    finish(ranks, &request);
+    comm->bytes_sent += 2 * count * (sum ? sizeof(uint64_t) : sizeof(uint32_t));
+}
+
+static void swap(seine_comm *comm, const void *out, void *in, size_t slot_bytes) {
+    seine_ranks *ranks = (seine_ranks *)comm;
+    MPI_Request request;
+    LOCKED(ranks, MPI_Ialltoall(out ? out : MPI_IN_PLACE, (int)slot_bytes, MPI_BYTE, in,
+                                (int)slot_bytes, MPI_BYTE, ranks->world, &request));
+    finish(ranks, &request);
+    comm->bytes_sent += slot_bytes * (size_t)(comm->size - 1);
+}
+
+static void post(seine_ranks *ranks, seine_parcel *parcel) {
+    _Static_assert(sizeof(MPI_Request) <= sizeof parcel->request, "a parcel holds its request");
+    MPI_Request request;
+    if (parcel->sending)
+        MPI_Isend(parcel->bytes, (int)parcel->size, MPI_BYTE, parcel->peer, PARCEL_TAG,
+                  ranks->world, &request);
+    else
+        MPI_Irecv(parcel->bytes, (int)parcel->size, MPI_BYTE, parcel->peer, PARCEL_TAG,
+                  ranks->world, &request);
+    memcpy(&parcel->request, (const void *)&request, sizeof(MPI_Request));
+    if (parcel->sending && parcel->peer != ranks->base.rank) ranks->base.bytes_sent += parcel->size;
+}
+
+static void exchange(seine_comm *comm, seine_parcel *parcels, size_t n_parcels) {
+    seine_ranks *ranks = (seine_ranks *)comm;
+    for (size_t i = 0; i < n_parcels; i++)
+        if (parcels[i].size) LOCKED(ranks, post(ranks, parcels + i));
+    for (size_t i = 0; i < n_parcels; i++) {
+        MPI_Request request;
+        memcpy((void *)&request, &parcels[i].request, sizeof(MPI_Request));
+        if (parcels[i].size) finish_spinning(ranks, &request, TRANSFER_SECONDS);
+    }
+}
+
 static void send_bytes(seine_comm *comm, int peer, int channel, const void *bytes,
                        size_t size_bytes) {
     seine_ranks *ranks = (seine_ranks *)comm;
@@ -71,7 +134,7 @@ static void send_bytes(seine_comm *comm, int peer, int channel, const void *byte
         MPI_Request request;
         LOCKED(ranks, MPI_Isend((const char *)bytes + at,
                                 (int)seine_min(size_bytes - at, 64 * PIECE_BYTES), MPI_BYTE, peer,
-                                1 + channel, ranks->world, &request));
+                                FIRST_CHANNEL_TAG + channel, ranks->world, &request));
         finish(ranks, &request);
     }
     comm->bytes_sent += size_bytes;
@@ -83,7 +146,7 @@ static void receive_bytes(seine_comm *comm, int peer, int channel, void *bytes, 
         MPI_Request request;
         LOCKED(ranks,
                MPI_Irecv((char *)bytes + at, (int)seine_min(size_bytes - at, 64 * PIECE_BYTES),
-                         MPI_BYTE, peer, 1 + channel, ranks->world, &request));
+                         MPI_BYTE, peer, FIRST_CHANNEL_TAG + channel, ranks->world, &request));
         finish(ranks, &request);
     }
 }
@@ -102,9 +165,9 @@ static void raise_alarm(seine_comm *comm) {
 static bool alarm_raised(seine_comm *comm) {
     seine_ranks *ranks = (seine_ranks *)comm;
     int raised = 0;
-    if (pthread_mutex_trylock(&ranks->lock) != 0) return false;
+    if (pthread_mutex_trylock(ranks->lock) != 0) return false;
     MPI_Iprobe(MPI_ANY_SOURCE, ALARM_TAG, ranks->world, &raised, MPI_STATUS_IGNORE);
-    pthread_mutex_unlock(&ranks->lock);
+    pthread_mutex_unlock(ranks->lock);
     return raised;
 }
 
@@ -114,10 +177,11 @@ static void clear_alarm(seine_comm *comm, int peer) {
 }
 
 static void close_ranks(seine_comm *comm) {
-    seine_ranks *ranks = (seine_ranks *)comm;
-    seine_nccl_close(ranks->nccl);
-    MPI_Comm_free(&ranks->world);
-    free(ranks);
+    communicators *both = (communicators *)comm;
+    seine_nccl_close(both->main.nccl);
+    MPI_Comm_free(&both->side.world);
+    MPI_Comm_free(&both->main.world);
+    free(both);
 }
 
 static const seine_comm_table table = {
@@ -125,6 +189,9 @@ static const seine_comm_table table = {
     .gather = gather,
     .broadcast = broadcast,
     .or_host = or_host,
+    .reduce = reduce,
+    .swap = swap,
+    .exchange = exchange,
     .send = send_bytes,
     .receive = receive_bytes,
     .raise_alarm = raise_alarm,
@@ -143,16 +210,18 @@ seine_status seine_context_create_mpi(MPI_Comm communicator, const seine_context
     if (size == 1) return seine_context_create(options, context, err);
     if (threading < MPI_THREAD_SERIALIZED)
         return seine_invalid(err, "MPI must be started with MPI_THREAD_SERIALIZED or more");
-    seine_ranks *ranks = calloc(1, sizeof *ranks);
-    if (!ranks) {
+    communicators *both = calloc(1, sizeof *both);
+    if (!both) {
         seine_error_set(err, "out of memory");
         return SEINE_RANKS_LOST;
     }
+    seine_ranks *ranks = &both->main;
     seine_comm *comm = &ranks->base;
     comm->table = &table;
     comm->size = size;
     comm->transport = "mpi";
-    pthread_mutex_init(&ranks->lock, NULL);
+    pthread_mutex_init(&both->lock, NULL);
+    ranks->lock = &both->lock;
     MPI_Comm_dup(communicator, &ranks->world);
     MPI_Comm_set_errhandler(ranks->world, MPI_ERRORS_ARE_FATAL);
     MPI_Comm_rank(ranks->world, &comm->rank);
@@ -163,5 +232,8 @@ seine_status seine_context_create_mpi(MPI_Comm communicator, const seine_context
     MPI_Comm_size(host, &comm->local_size);
     MPI_Allreduce(&comm->rank, &comm->host, 1, MPI_INT, MPI_MIN, host);
     MPI_Comm_free(&host);
+    both->side = both->main;
+    MPI_Comm_dup(ranks->world, &both->side.world);
+    comm->side = &both->side.base;
     return seine_context_start(comm, options, context, err);
 }

@@ -12,7 +12,7 @@ typedef struct seine_nccl seine_nccl;
 typedef struct {
     seine_comm base;
     MPI_Comm world;
-    pthread_mutex_t lock; /* MPI_THREAD_SERIALIZED: one thread inside MPI at a time */
+    pthread_mutex_t *lock; /* one thread inside MPI at a time, whichever the communicator */
     bool transport_chosen;
     seine_nccl *nccl;
 } seine_ranks;

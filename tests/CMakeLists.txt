@@ -49,6 +49,10 @@ add_executable(test_mates unit/test_mates.c)
 target_link_libraries(test_mates PRIVATE test_support)
 add_seine_test(mates LABEL unit COMMAND test_mates)
 
+add_executable(joint_writer unit/joint_writer.c)
+target_link_libraries(joint_writer PRIVATE seine_static)
+target_link_options(joint_writer PRIVATE LINKER:--wrap=seine_write_at)
+
 add_library(faults MODULE cli/faults.c)
 target_compile_definitions(faults PRIVATE _GNU_SOURCE)
 target_compile_options(faults PRIVATE -Wall -Wextra $<$<BOOL:${SEINE_WERROR}>:-Werror>)
@@ -67,6 +71,7 @@ function(add_cli_tests label backend)
 endfunction()
 add_cli_tests(product cpu index rates inputs bad_inputs usage ranks)
 add_cli_tests(product cpu gzip_kinds replacing)
+add_cli_tests(product cpu joint_output)
 add_cli_tests(product.threads cpu query filter samples compare outputs)
 add_cli_tests(system cpu specimens real_data accuracy failures faults scale bench hosts slurm install
               docs pictures layout)

@@ -77,16 +77,51 @@ seine_status seine_all_alloc(seine_group *group, size_t count, size_t size, void
 }
 
 seine_status seine_all_sum(seine_group *group, uint64_t *values, size_t count, seine_error *err) {
-    size_t n_ranks = (size_t)group->comm->size;
-    uint64_t *all;
-    SEINE_TRY(seine_all_alloc(group, n_ranks * count, sizeof *all, &all, err));
-    memcpy(all + (size_t)group->comm->rank * count, values, count * sizeof *all);
-    seine_all_gather(group, all, count * sizeof *all);
-    memset(values, 0, count * sizeof *values);
-    for (size_t i = 0; i < n_ranks * count; i++)
-        values[i % count] += all[i];
-    free(all);
+    (void)err;
+    if (has_peers(group)) group->comm->table->reduce(group->comm, SEINE_SUM_OF_64, values, count);
     return SEINE_OK;
+}
+
+void seine_all_least(seine_group *group, uint32_t *values, size_t count) {
+    if (has_peers(group)) group->comm->table->reduce(group->comm, SEINE_LEAST_OF_32, values, count);
+}
+
+void seine_all_exchange(seine_group *group, seine_parcel *parcels, size_t n_parcels) {
+    if (has_peers(group)) group->comm->table->exchange(group->comm, parcels, n_parcels);
+}
+
+seine_status seine_all_to_all(seine_group *group, const seine_text *outgoing,
+                              seine_buffer *incoming, uint64_t *sizes, seine_error *err) {
+    seine_comm *comm = group->comm;
+    incoming->size = 0;
+    if (!has_peers(group)) {
+        sizes[0] = outgoing->size;
+        seine_buffer_add(incoming, outgoing->bytes, outgoing->size);
+        return seine_buffer_check(incoming, err);
+    }
+    size_t n_ranks = (size_t)comm->size, total = 0, largest = 0;
+    for (size_t rank = 0; rank < n_ranks; rank++)
+        largest = seine_max(largest, sizes[rank] = outgoing[rank].size);
+    comm->table->swap(comm, NULL, sizes, sizeof *sizes);
+    for (size_t rank = 0; rank < n_ranks; rank++)
+        total += sizes[rank];
+    seine_parcel *parcels = calloc(2 * n_ranks, sizeof *parcels);
+    seine_status status = largest > INT32_MAX
+                              ? seine_fail(err, "a message between ranks is over 2 GiB")
+                          : parcels && seine_buffer_room(incoming, total) ? SEINE_OK
+                                                                          : seine_no_memory(err);
+    status = seine_all_agree(group, status, err);
+    for (size_t rank = 0; !status && rank < n_ranks; incoming->size += sizes[rank++]) {
+        parcels[rank] = (seine_parcel){
+            .peer = (int)rank, .bytes = incoming->data + incoming->size, .size = sizes[rank]};
+        parcels[n_ranks + rank] = (seine_parcel){.peer = (int)rank,
+                                                 .sending = true,
+                                                 .bytes = (void *)outgoing[rank].bytes,
+                                                 .size = outgoing[rank].size};
+    }
+    if (!status) seine_all_exchange(group, parcels, 2 * n_ranks);
+    free(parcels);
+    return status;
 }
 
 seine_status seine_all_broadcast_buffer(seine_group *group, seine_buffer *buffer, int root,

@@ -24,6 +24,15 @@ void seine_all_broadcast(seine_group *group, void *bytes, size_t size_bytes, int
 void seine_all_or(seine_group *group, uint64_t *words, uint64_t n_words);
 SEINE_MUST_CHECK seine_status seine_all_sum(seine_group *group, uint64_t *values, size_t count,
                                             seine_error *err);
+/* Leaves in each place the least of all ranks' values. */
+void seine_all_least(seine_group *group, uint32_t *values, size_t count);
+/* Only the ranks that the parcels name wait for each other. A lone rank has none to give. */
+void seine_all_exchange(seine_group *group, seine_parcel *parcels, size_t n_parcels);
+/* Sends outgoing[r], under 2 GiB, to rank r. Replaces `incoming` with what all ranks sent here, in
+ * rank order, and sets sizes[r] to how much of it is rank r's. */
+SEINE_MUST_CHECK seine_status seine_all_to_all(seine_group *group, const seine_text *outgoing,
+                                               seine_buffer *incoming, uint64_t *sizes,
+                                               seine_error *err);
 /* Replaces the buffer with the root's. */
 SEINE_MUST_CHECK seine_status seine_all_broadcast_buffer(seine_group *group, seine_buffer *buffer,
                                                          int root, seine_error *err);

@@ -14,6 +14,18 @@ typedef struct {
     uint64_t scratch_words;
 } seine_exchange;
 
+/* Bytes on their way to or from a peer, which may be this rank. Both ends give the size, which is
+ * under 2 GiB; those between two ranks are matched in order, and empty ones are passed over. */
+typedef struct {
+    int peer;
+    bool sending;
+    void *bytes;
+    size_t size;
+    uint64_t request; /* the transport's */
+} seine_parcel;
+
+typedef enum { SEINE_SUM_OF_64, SEINE_LEAST_OF_32 } seine_reduction;
+
 /* Collectives are called by one thread a rank, in the same order on all ranks. The others may be
  * called from any thread. Host calls cannot fail: the transport ends the job instead. */
 typedef struct {
@@ -23,6 +35,11 @@ typedef struct {
     void (*gather)(seine_comm *, void *all, size_t slot_bytes);
     void (*broadcast)(seine_comm *, void *bytes, size_t size_bytes, int root);
     void (*or_host)(seine_comm *, uint64_t *words, uint64_t n_words);
+    void (*reduce)(seine_comm *, seine_reduction, void *values, size_t count);
+    /* Slot r of `out` goes to rank r, and slot r of `in` comes from it. A null `out` is `in`. */
+    void (*swap)(seine_comm *, const void *out, void *in, size_t slot_bytes);
+    /* Only the ranks that the parcels name wait for each other. */
+    void (*exchange)(seine_comm *, seine_parcel *parcels, size_t n_parcels);
 
     /* Messages between two ranks on one channel arrive in order; both ends give the size. */
     void (*send)(seine_comm *, int peer, int channel, const void *bytes, size_t size_bytes);
@@ -44,6 +61,8 @@ typedef struct {
 
 struct seine_comm {
     const seine_comm_table *table; /* null for a lone rank, which has nobody to talk to */
+    /* The same ranks again, for a second thread's collectives on host memory. Closed with this. */
+    seine_comm *side;
     int rank, size;
     /* Among the ranks of one host, and the lowest rank there. */
     int local_rank, local_size, host;

@@ -158,11 +158,14 @@ seine_status seine_context_start(seine_comm *comm, const seine_context_options *
         context->lone = (seine_comm){.size = 1, .local_size = 1, .transport = "none"};
         context->comm = comm ? comm : &context->lone;
         context->group.comm = context->comm;
+        context->side_group.comm = comm ? comm->side : &context->lone;
         context->statistics.listener = &context->options;
         context->allocator.device = &context->device;
         context->allocator.statistics = &context->statistics;
         context->workspaces.allocator = &context->allocator;
-        context->group.statuses = calloc(n_ranks, sizeof *context->group.statuses);
+        context->group.statuses = calloc(2 * n_ranks, sizeof *context->group.statuses);
+        context->side_group.statuses =
+            context->group.statuses ? context->group.statuses + n_ranks : NULL;
         context->threads_of_rank = calloc(n_ranks, sizeof *context->threads_of_rank);
         context->tile_bytes =
             seine_min(seine_env_integer("SEINE_TILE_BYTES", TILE_BYTES), TILE_BYTES);

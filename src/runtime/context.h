@@ -26,6 +26,7 @@ struct seine_context {
 
     seine_site site;
     seine_group group;
+    seine_group side_group; /* for a second thread, while the first serves shards on `group` */
     seine_statistics statistics;
     seine_allocator allocator;
     seine_workspaces workspaces;

@@ -58,7 +58,7 @@ static seine_status gather_reports(seine_context *context, rank_report **reports
     own->plan = context->site.plan;
     own->bound = context->site.bound;
     own->workers = context->n_threads;
-    own->exchanged_bytes = context->comm->bytes_sent;
+    own->exchanged_bytes = context->group.comm->bytes_sent + context->side_group.comm->bytes_sent;
     own->host_peak_bytes = (uint64_t)usage.ru_maxrss << 10;
     own->kernel_seconds = 1e-9 * (double)context->statistics.kernel_nanoseconds;
     for (int i = 0; i < SEINE_N_COUNTERS; i++)

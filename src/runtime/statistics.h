@@ -25,6 +25,8 @@
 #define SEINE_COUNTERS(X) \
     X(FILES, "files") \
     X(INPUT_BYTES, "input_bytes") \
+    X(OUTPUT_BYTES, "output_bytes") \
+    X(HASHED_KMERS, "hashed_kmers") \
     X(BATCHES, "batches") \
     X(SYMBOLS, "symbols") \
     X(TRANSFERS, "transfers") \

@@ -1,0 +1,264 @@
+/* A page is written by the rank that has its last byte, to which the others send their parts of it.
+ * The page that an append leaves unfinished waits on rank 0, whose bytes come next. */
+#include "src/runtime/joint_output.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "src/runtime/shared_file.h"
+
+typedef struct {
+    uint64_t sizes[SEINE_MAX_OUTPUTS];
+    uint32_t more, failed;
+} offer;
+
+typedef struct {
+    char name[PATH_MAX]; /* empty for a slot that is not in use */
+    int fd;              /* negative if its bytes go through rank 0 */
+    uint64_t size;
+    char unfinished[SEINE_PAGE_BYTES], leaving[SEINE_PAGE_BYTES], tail[SEINE_PAGE_BYTES];
+} joined_output;
+
+struct seine_joint {
+    seine_context *context;
+    seine_group *group;
+    unsigned n_slots;
+    uint64_t page_bytes;
+    joined_output items[SEINE_MAX_OUTPUTS];
+    offer *offers;
+    seine_buffer parcels;
+    seine_funnel funnel;
+
+    pthread_mutex_t lock; /* guards the first failure of a write */
+    seine_status failure;
+    seine_error why;
+};
+
+static bool is_root(const seine_joint *self) { return self->group->comm->rank == 0; }
+
+static void note(seine_joint *self, seine_status status, const seine_error *err) {
+    pthread_mutex_lock(&self->lock);
+    if (status && !self->failure) {
+        self->failure = status;
+        self->why = *err;
+    }
+    pthread_mutex_unlock(&self->lock);
+}
+
+static seine_status first_failure(seine_joint *self, seine_status status, seine_error *err) {
+    pthread_mutex_lock(&self->lock);
+    if (self->failure && (!status || status == SEINE_STOPPED)) {
+        status = self->failure;
+        *err = self->why;
+    }
+    pthread_mutex_unlock(&self->lock);
+    return status;
+}
+
+static void release(seine_joint *self) {
+    for (unsigned slot = 0; slot < self->n_slots; slot++)
+        if (!is_root(self) && self->items[slot].fd >= 0) close(self->items[slot].fd);
+    seine_funnel_free(&self->funnel);
+    seine_buffer_free(&self->parcels);
+    free(self->offers);
+    free(self);
+}
+
+seine_status seine_all_joint_open(seine_joint **joint, seine_context *context, seine_group *group,
+                                  seine_outputs *outputs, unsigned n_slots, seine_error *err) {
+    size_t n_ranks = (size_t)group->comm->size;
+    SEINE_TRY(seine_all_alloc(group, 1, sizeof **joint, (void *)joint, err));
+    seine_joint *self = *joint;
+    self->context = context;
+    self->group = group;
+    self->funnel = (seine_funnel){.comm = group->comm,
+                                  .outputs = outputs,
+                                  .n_slots = n_slots,
+                                  .statistics = &context->statistics};
+    self->page_bytes = n_ranks > 1 ? SEINE_PAGE_BYTES : 1;
+    pthread_mutex_init(&self->lock, NULL);
+    self->offers = calloc(n_ranks, sizeof *self->offers);
+    bool has_room = self->offers && seine_buffer_room(&self->parcels, (n_ranks + 4) * n_slots *
+                                                                          sizeof(seine_parcel));
+    seine_status status = seine_all_agree(group, has_room ? SEINE_OK : seine_no_memory(err), err);
+    for (; !status && self->n_slots < n_slots; self->n_slots++) {
+        joined_output *item = self->items + self->n_slots;
+        const seine_output *output = is_root(self) ? outputs->items + self->n_slots : NULL;
+        if (output && output->name)
+            (void)snprintf(item->name, sizeof item->name, "%s", output->name);
+        seine_all_broadcast(group, item->name, sizeof item->name, 0);
+        item->fd = -1;
+        if (*item->name) status = seine_all_share_draft(group, output, &item->fd, err);
+        self->funnel.takes[self->n_slots] = *item->name && item->fd < 0;
+    }
+    if (!status) return SEINE_OK;
+    release(self);
+    *joint = NULL;
+    return status;
+}
+
+static void copy_last(const seine_joint_job *job, unsigned slot, size_t size, char *to) {
+    for (size_t i = job->n_pieces; size;) {
+        seine_text text = job->pieces[--i].texts[slot];
+        size_t part = seine_min(size, text.size);
+        size -= part;
+        if (part) memcpy(to + size, text.bytes + text.size - part, part);
+    }
+}
+
+static void post(seine_joint *self, seine_parcel parcel) {
+    if (parcel.size) seine_buffer_add(&self->parcels, &parcel, sizeof parcel);
+}
+
+/* Lists the parcels of the page at `page`: the parts that ranks [first, end), whose bytes start at
+ * `offset`, have of it go to `bytes` on rank `keeper`. */
+static void collect_page(seine_joint *self, const seine_joint_job *job, unsigned slot,
+                         uint64_t page, uint64_t offset, int first, int end, int keeper,
+                         char *bytes) {
+    int own = self->group->comm->rank;
+    char *tail = self->items[slot].tail;
+    for (int rank = first; rank < end; offset += self->offers[rank++].sizes[slot]) {
+        uint64_t begin = seine_max(offset, page);
+        size_t size = offset + self->offers[rank].sizes[slot] - begin;
+        if (rank == own) {
+            copy_last(job, slot, size, tail);
+            post(self,
+                 (seine_parcel){.peer = keeper, .sending = true, .bytes = tail, .size = size});
+        }
+        if (keeper == own)
+            post(self, (seine_parcel){.peer = rank, .bytes = bytes + (begin - page), .size = size});
+    }
+}
+
+static void plan_file(seine_joint *self, seine_joint_job *job, unsigned slot) {
+    const seine_comm *comm = self->group->comm;
+    joined_output *item = self->items + slot;
+    seine_joint_range *range = job->ranges + slot;
+    /* Ranks from `first` on, whose bytes start at `first_offset`, share the page at `page`. */
+    uint64_t n_waiting = item->size % self->page_bytes, page = item->size - n_waiting;
+    uint64_t first_offset = item->size, offset = item->size;
+    int first = 0;
+    for (int rank = 0; rank < comm->size; offset += self->offers[rank++].sizes[slot]) {
+        uint64_t end = offset + self->offers[rank].sizes[slot],
+                 last_page = end - end % self->page_bytes;
+        if (last_page == page) continue;
+        if (rank == comm->rank) {
+            range->offset = page;
+            range->own_bytes = last_page - offset;
+            range->head_bytes = offset - page;
+        }
+        if (is_root(self) && n_waiting) {
+            /* `unfinished` may be filled again in the same exchange. */
+            memcpy(item->leaving, item->unfinished, n_waiting);
+            post(self,
+                 (seine_parcel){
+                     .peer = rank, .sending = true, .bytes = item->leaving, .size = n_waiting});
+        }
+        if (rank == comm->rank) post(self, (seine_parcel){.bytes = range->head, .size = n_waiting});
+        collect_page(self, job, slot, page, first_offset, first, rank, rank, range->head);
+        n_waiting = 0;
+        page = last_page;
+        first = rank;
+        first_offset = offset;
+    }
+    collect_page(self, job, slot, page, first_offset, first, comm->size, 0, item->unfinished);
+    item->size = offset;
+}
+
+static void free_heads(seine_joint_job *job) {
+    for (unsigned slot = 0; slot < SEINE_MAX_OUTPUTS; slot++)
+        free(job->ranges[slot].head);
+    memset(job->ranges, 0, sizeof job->ranges);
+}
+
+static seine_status all_offer(seine_joint *self, seine_joint_job *job, seine_status status,
+                              seine_error *err) {
+    const seine_comm *comm = self->group->comm;
+    offer *own = self->offers + comm->rank;
+    *own = (offer){.more = job->more};
+    for (unsigned slot = 0; !status && slot < self->n_slots; slot++) {
+        for (size_t i = 0; i < job->n_pieces; i++)
+            own->sizes[slot] += job->pieces[i].texts[slot].size;
+        if (own->sizes[slot] && !(job->ranges[slot].head = malloc(self->page_bytes)))
+            status = seine_no_memory(err);
+    }
+    own->failed = status != SEINE_OK;
+    seine_all_gather(self->group, self->offers, sizeof *own);
+    for (int rank = 0; rank < comm->size; rank++) {
+        job->more |= self->offers[rank].more;
+        if (self->offers[rank].failed && !status) status = seine_stopped(err);
+    }
+    return status;
+}
+
+seine_status seine_all_joint_append(seine_joint *self, seine_joint_job *job, seine_status status,
+                                    seine_error *err) {
+    memset(job->ranges, 0, sizeof job->ranges);
+    if (status == SEINE_RANKS_LOST) return status;
+    status = all_offer(self, job, first_failure(self, status, err), err);
+    if (status) {
+        free_heads(job);
+        return status;
+    }
+    self->parcels.size = 0;
+    for (unsigned slot = 0; slot < self->n_slots; slot++)
+        if (self->items[slot].fd >= 0) plan_file(self, job, slot);
+    seine_all_exchange(self->group, SEINE_ITEMS(seine_parcel, self->parcels),
+                       SEINE_COUNT(seine_parcel, self->parcels));
+
+    seine_error why;
+    for (int rank = 0; rank < self->group->comm->size; rank++)
+        if (seine_funnel_takes_any(&self->funnel, self->offers[rank].sizes))
+            note(self, seine_funnel_pass(&self->funnel, rank, job->pieces, job->n_pieces, &why),
+                 &why);
+    return SEINE_OK;
+}
+
+static seine_status put(seine_joint *self, unsigned slot, const char *bytes, size_t size,
+                        uint64_t offset, seine_error *err) {
+    seine_count(&self->context->statistics, SEINE_COUNT_OUTPUT_BYTES, size);
+    return seine_write_at(self->items[slot].fd, self->items[slot].name, bytes, size, offset, err);
+}
+
+static seine_status write_range(seine_joint *self, const seine_joint_job *job, unsigned slot,
+                                seine_error *err) {
+    const seine_joint_range *range = job->ranges + slot;
+    SEINE_TRY(put(self, slot, range->head, range->head_bytes, range->offset, err));
+    for (uint64_t i = 0, done = 0; done < range->own_bytes; i++) {
+        seine_text text = job->pieces[i].texts[slot];
+        size_t size = seine_min(text.size, range->own_bytes - done);
+        SEINE_TRY(put(self, slot, text.bytes, size, range->offset + range->head_bytes + done, err));
+        done += size;
+    }
+    return SEINE_OK;
+}
+
+void seine_joint_write(seine_joint *self, seine_joint_job *job) {
+    seine_error err;
+    for (unsigned slot = 0; slot < self->n_slots; slot++)
+        note(self, write_range(self, job, slot, &err), &err);
+    free_heads(job);
+}
+
+static seine_status end_file(seine_joint *self, unsigned slot, seine_error *err) {
+    joined_output *item = self->items + slot;
+    if (!is_root(self)) return seine_sync_and_close(&item->fd, item->name, err);
+    uint64_t n_waiting = item->size % self->page_bytes;
+    SEINE_TRY(put(self, slot, item->unfinished, n_waiting, item->size - n_waiting, err));
+    /* Committing adds a codec's ending here. */
+    if (lseek(item->fd, (off_t)item->size, SEEK_SET) < 0)
+        return seine_fail_errno(err, "%s", item->name);
+    return SEINE_OK;
+}
+
+seine_status seine_all_joint_close(seine_joint *self, seine_status status, seine_error *err) {
+    if (!self) return status;
+    seine_group *group = self->group;
+    status = first_failure(self, status, err);
+    for (unsigned slot = 0; !status && slot < self->n_slots; slot++)
+        if (self->items[slot].fd >= 0) status = end_file(self, slot, err);
+    release(self);
+    return seine_all_agree(group, status, err);
+}

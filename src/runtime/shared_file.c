@@ -1,0 +1,23 @@
+#include "src/runtime/shared_file.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
+seine_status seine_all_share_draft(seine_group *group, const seine_output *output, int *fd,
+                                   seine_error *err) {
+    bool root = group->comm->rank == 0;
+    char path[PATH_MAX] = "";
+    if (root && output->temporary_path)
+        (void)snprintf(path, sizeof path, "%s", output->temporary_path);
+    seine_all_broadcast(group, path, sizeof path, 0);
+    /* A draft's name is random, so a file of that name is that file. */
+    *fd = !*path ? -1 : root ? output->fd : open(path, O_WRONLY | O_CLOEXEC);
+    uint64_t n_without = *fd < 0;
+    seine_status status = seine_all_sum(group, &n_without, 1, err);
+    if (!n_without) return status;
+    if (!root && *fd >= 0) close(*fd);
+    *fd = -1;
+    return status;
+}

@@ -1,0 +1,17 @@
+/* A file that several ranks write. */
+#ifndef SEINE_RUNTIME_SHARED_FILE_H
+#define SEINE_RUNTIME_SHARED_FILE_H
+
+#include "src/io/output.h"
+#include "src/runtime/collectives.h"
+
+/* Two NFS clients that write into one page destroy each other's bytes. So each aligned range of
+ * this size, which is a page on Arm hosts such as Grace, must have one writer. */
+enum { SEINE_PAGE_BYTES = 64 << 10 };
+
+/* Opens on every rank the draft of rank 0's `output`. `fd` is negative on all if there is no draft
+ * or any rank cannot see it. Otherwise ranks but 0 must sync and close it before the commit. */
+SEINE_MUST_CHECK seine_status seine_all_share_draft(seine_group *group, const seine_output *output,
+                                                    int *fd, seine_error *err);
+
+#endif
