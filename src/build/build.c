@@ -45,6 +45,18 @@ static seine_status check_fit(build *self, seine_error *err) {
     return SEINE_OK;
 }
 
+static seine_status record_left_out(build *self, seine_error *err) {
+    const seine_build_options *options = self->options;
+    seine_index *index = self->index;
+    for (size_t i = 0; i < options->exclude.count; i++)
+        seine_index_note_left_out(index, SEINE_EXCLUDED, options->exclude.items[i]);
+    for (size_t i = 0; i < options->blacklist.count; i++)
+        seine_index_note_left_out(index, SEINE_BLACKLISTED, options->blacklist.items[i]);
+    SEINE_TRY(seine_buffer_check(&index->left_out, err));
+    if (index->left_out.size) memcpy(index->left_out.data, &self->excluded.count, sizeof(uint64_t));
+    return SEINE_OK;
+}
+
 static seine_status read_kmer_sets(build *self, seine_error *err) {
     seine_index *index = self->index;
     seine_kmer_set blacklist = {.shape = seine_sketch_shape(&index->params)};
@@ -56,7 +68,8 @@ static seine_status read_kmer_sets(build *self, seine_error *err) {
     SEINE_TRY(status);
     SEINE_TRY(seine_buffer_check(&index->blacklist, err));
     self->excluded.shape = index->filter.shape;
-    return seine_kmer_set_read(&self->excluded, self->context, self->options->exclude, err);
+    SEINE_TRY(seine_kmer_set_read(&self->excluded, self->context, self->options->exclude, err));
+    return record_left_out(self, err);
 }
 
 static seine_status check_same_params(seine_context *context, const seine_params *params,
@@ -64,7 +77,8 @@ static seine_status check_same_params(seine_context *context, const seine_params
     double values[] = {
         params->alphabet,    params->k,          params->smer,     params->minimizer,
         params->hashes,      params->forward,    params->fpr,      (double)params->size_bytes,
-        params->no_overflow, params->per_record, params->sketch_k, params->sketch_size};
+        params->no_overflow, params->per_record, params->sketch_k, params->sketch_size,
+        params->no_markers};
     return seine_context_check_same(context, values, sizeof values, "the parameters", err);
 }
 

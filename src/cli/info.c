@@ -2,6 +2,7 @@
 #include <jansson.h>
 
 #include "src/cli/cli.h"
+#include "src/runtime/report.h"
 
 static const cli_option options[] = {{"json", 0, NULL, "as JSON"}, {0}};
 
@@ -9,7 +10,16 @@ static json_t *count_if(bool known, uint64_t count) {
     return known ? json_integer((json_int_t)count) : json_null();
 }
 
-static json_t *describe(const seine_index_info *info) {
+static json_t *left_out(const seine_index *index, const seine_index_info *info,
+                        seine_left_out kind) {
+    json_t *paths = info->format_version > 1 ? json_array() : json_null();
+    const char *path;
+    for (uint64_t i = 0; (path = seine_index_left_out(index, kind, i)); i++)
+        json_array_append_new(paths, seine_json_name(path));
+    return paths;
+}
+
+static json_t *describe(const seine_index *index, const seine_index_info *info) {
     static const char *const alphabets[] = {"dna", "protein", "codon"};
     const seine_params *params = &info->params;
     bool filter = !params->no_filter;
@@ -37,11 +47,19 @@ static json_t *describe(const seine_index_info *info) {
         {"fpr_probes", count_if(true, info->fpr_probes)},
         {"sketch_k", count_if(true, params->sketch_k)},
         {"sketch_size", count_if(true, params->sketch_size)},
-        {"blacklisted_kmers", count_if(true, info->n_blacklisted)}};
+        {"blacklisted_kmers", count_if(true, info->n_blacklisted)},
+        {"blacklist_files", left_out(index, info, SEINE_BLACKLISTED)},
+        {"excluded_kmers", count_if(info->format_version > 1, info->n_excluded)},
+        {"exclude_files", left_out(index, info, SEINE_EXCLUDED)},
+        {"markers", count_if(!params->no_markers, info->n_markers)}};
     json_t *object = json_object();
     for (size_t i = 0; i < sizeof fields / sizeof fields[0]; i++)
         json_object_set_new(object, fields[i].key, fields[i].value);
     return object;
+}
+
+static const char *kind_of(const seine_genome_info *genome) {
+    return genome->is_reads ? "reads" : "genome";
 }
 
 static void print_text(const seine_index *index, json_t *facts, uint64_t n_genomes) {
@@ -55,11 +73,13 @@ static void print_text(const seine_index *index, json_t *facts, uint64_t n_genom
             json_dumpf(value, stdout, JSON_ENCODE_ANY | JSON_REAL_PRECISION(3));
         putchar('\n');
     }
-    puts("\nname\trecords\tbases\tdistinct_kmers");
+    puts("\nname\trecords\tbases\tdistinct_kmers\tn50\tmarkers\tkind");
     for (uint64_t i = 0; i < n_genomes; i++) {
         seine_genome_info genome = seine_index_genome(index, i);
-        printf("%s\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\n", genome.name, genome.n_records,
+        printf("%s\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64, genome.name, genome.n_records,
                genome.n_bases, genome.distinct_kmers);
+        printf(genome.n50 ? "\t%" PRIu64 : "\tNA", genome.n50);
+        printf("\t%" PRIu64 "\t%s\n", genome.n_markers, kind_of(&genome));
     }
 }
 
@@ -69,11 +89,13 @@ static seine_status print_json(const seine_index *index, json_t *facts, uint64_t
     int failed = json_object_set_new(facts, "genome_list", list);
     for (uint64_t i = 0; i < n_genomes && !failed; i++) {
         seine_genome_info genome = seine_index_genome(index, i);
-        failed = json_array_append_new(list, json_pack("{s:s, s:o, s:o, s:o}", "name", genome.name,
-                                                       "records", count_if(true, genome.n_records),
-                                                       "bases", count_if(true, genome.n_bases),
-                                                       "distinct_kmers",
-                                                       count_if(true, genome.distinct_kmers)));
+        failed = json_array_append_new(
+            list,
+            json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:s}", "name", genome.name, "records",
+                      count_if(true, genome.n_records), "bases", count_if(true, genome.n_bases),
+                      "distinct_kmers", count_if(true, genome.distinct_kmers), "n50",
+                      count_if(genome.n50, genome.n50), "markers", count_if(true, genome.n_markers),
+                      "kind", kind_of(&genome)));
     }
     if (failed) return seine_no_memory(err);
     json_dumpf(facts, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
@@ -85,7 +107,8 @@ static seine_status run(cli *self, seine_error *err) {
     SEINE_TRY(cli_open_index(self, false, err));
     if (self->launch.rank) return SEINE_OK;
     seine_index_info info = seine_index_describe(self->index);
-    json_t *facts = describe(&info);
+    if (info.format_version == 1) SEINE_TRY(seine_index_fetch_sketches(self->index, err));
+    json_t *facts = describe(self->index, &info);
     seine_status status = SEINE_OK;
     if (cli_value(self, "json"))
         status = print_json(self->index, facts, info.n_genomes, err);
@@ -96,12 +119,12 @@ static seine_status run(cli *self, seine_error *err) {
 }
 
 const cli_command cli_info = {
-    "info",
-    "Show an index's parameters, size, false-positive rate and genomes",
-    "INDEX",
-    "A genome's distinct k-mers are estimated from its sketch, at the sketch's k.",
-    "seine info refs.seine --json",
-    1,
-    1,
-    {options, cli_basic_options},
-    run};
+    .name = "info",
+    .summary = "Show an index's parameters, size, false-positive rate and genomes",
+    .operands = "INDEX",
+    .details = "A genome's distinct k-mers are estimated from its sketch, at the sketch's k.",
+    .example = "seine info refs.seine --json",
+    .least_operands = 1,
+    .most_operands = 1,
+    .tables = {options, cli_basic_options},
+    .run = run};

@@ -8,12 +8,13 @@ static seine_status run(cli *self, seine_error *err) {
 }
 
 const cli_command cli_verify = {
-    "verify",
-    "Check every byte of an index against its checksums",
-    "INDEX",
-    "The exit status is 0 only for a whole index. It needs little memory, whatever the size.",
-    "seine verify refs.seine",
-    1,
-    1,
-    {cli_basic_options},
-    run};
+    .name = "verify",
+    .summary = "Check every byte of an index against its checksums",
+    .operands = "INDEX",
+    .details =
+        "The exit status is 0 only for a whole index. It needs little memory, whatever the size.",
+    .example = "seine verify refs.seine",
+    .least_operands = 1,
+    .most_operands = 1,
+    .tables = {cli_basic_options},
+    .run = run};

@@ -122,6 +122,8 @@ static void cancel(void *user) { ((table *)user)->comparison.context->group.fail
 static seine_status prepare(table *self, const seine_index *queries, const seine_index *references,
                             seine_error *err) {
     seine_context *context = references->context;
+    SEINE_TRY(seine_index_fetch_sketches(references, err));
+    if (queries) SEINE_TRY(seine_index_fetch_sketches(queries, err));
     SEINE_TRY(seine_comparison_init(&self->comparison, queries, references, self->options,
                                     seine_is_matrix(self->options->format), err));
     self->strip_rows = seine_comparison_strip_rows(&self->comparison, PAIRS_PER_STRIP);

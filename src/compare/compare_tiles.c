@@ -46,8 +46,10 @@ seine_status seine_compare_tiles(seine_index *queries, seine_index *references,
                                  void *user, seine_error *err) {
     seine_context *context = references->context;
     tiling self = {0};
-    seine_status status =
-        seine_comparison_init(&self.comparison, queries, references, options, false, err);
+    seine_status status = seine_index_fetch_sketches(references, err);
+    if (!status && queries) status = seine_index_fetch_sketches(queries, err);
+    if (!status)
+        status = seine_comparison_init(&self.comparison, queries, references, options, false, err);
     if (!status) status = run_strips(&self, callback, user, err);
     for (unsigned i = 0; !status && i < N_RUNNERS; i++)
         status = seine_wait(&context->allocator, self.runners[i].stream, err);

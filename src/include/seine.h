@@ -98,6 +98,7 @@ typedef struct {
     uint64_t size_bytes; /* instead of fpr */
     bool no_overflow, no_filter, per_record;
     unsigned sketch_k, sketch_size;
+    bool no_markers; /* only DNA has them */
 } seine_params;
 
 /* Sets one parameter from text. Names are the long options of `seine build`. */
@@ -144,18 +145,26 @@ SEINE_CALL seine_status seine_index_plan(seine_context *context, const seine_par
  * has no overflow tier, and belongs to this rank alone. */
 SEINE_CALL seine_status seine_index_create(seine_context *context, const seine_params *params,
                                            seine_index **index, seine_error *err);
-/* Reads and checks all but the filter, which is loaded and checked at first use. Collective. */
+/* Reads and checks the parameters and the list of genomes. The filter, sketches and markers are
+ * read and checked at first use. Collective. */
 SEINE_CALL seine_status seine_index_open(seine_context *context, const char *path,
                                          seine_index **index, seine_error *err);
 /* Loads the filter now. Collective. */
 SEINE_CALL seine_status seine_index_load(seine_index *index, seine_error *err);
+/* Reads the sketches now, on this rank. */
+SEINE_CALL seine_status seine_index_fetch_sketches(const seine_index *index, seine_error *err);
 /* Checks every byte of an opened index's file, without holding the filter. Collective. */
 SEINE_CALL seine_status seine_index_verify(seine_index *index, seine_error *err);
 /* `path` is replaced only by a whole, synced file. Collective. */
 SEINE_CALL seine_status seine_index_save(seine_index *index, const char *path, seine_error *err);
-/* Joins the sketches of index files into one with no filter. Collective. */
+/* Joins the genomes of index files into one with no filter, which may replace one of them.
+ * Collective. */
 SEINE_CALL seine_status seine_index_merge(seine_context *context, seine_paths inputs,
                                           const char *path, seine_error *err);
+/* The same without the genomes that a file names, one on each line. Collective. */
+SEINE_CALL seine_status seine_index_merge_without(seine_context *context, seine_paths inputs,
+                                                  const char *list_path, const char *path,
+                                                  seine_error *err);
 /* Accepts null. */
 SEINE_API void seine_index_close(seine_index *index);
 
@@ -168,15 +177,25 @@ typedef struct {
     unsigned crowded_above;
     uint64_t fpr_probes; /* 0 when the rate was not measured */
     double fpr;
+    uint64_t n_markers;
+    uint64_t n_excluded; /* k-mers; format 1 does not record them */
 } seine_index_info;
 
 typedef struct {
     const char *name; /* escaped as in tables; lives as long as the index is not changed */
     uint64_t n_records, n_bases, distinct_kmers;
+    uint64_t n50; /* 0 when unknown */
+    uint64_t n_markers;
+    bool is_reads; /* and so cannot be compared */
 } seine_genome_info;
 
 SEINE_API seine_index_info seine_index_describe(const seine_index *index);
 SEINE_API seine_genome_info seine_index_genome(const seine_index *index, uint64_t position);
+
+typedef enum { SEINE_EXCLUDED = 'e', SEINE_BLACKLISTED = 'b' } seine_left_out;
+/* The paths whose k-mers a build left out, as they were given; null past the last. */
+SEINE_API const char *seine_index_left_out(const seine_index *index, seine_left_out kind,
+                                           uint64_t position);
 
 /* ---- Sequence that is already in memory ---- */
 

@@ -13,7 +13,8 @@ seine_status seine_index_new(seine_context *context, const seine_params *params,
     index->params = *params;
     index->filter.shape = seine_filter_shape(params);
     index->filter.crowded_above = SEINE_BLOCK_BITS;
-    return SEINE_OK;
+    if (!(index->stock = seine_stock_create(context, &index->file))) return seine_no_memory(err);
+    return seine_genome_table_update(&index->genomes, NULL, err);
 }
 
 seine_status seine_index_new_like(const seine_index *model, seine_index **index, seine_error *err) {
@@ -21,7 +22,8 @@ seine_status seine_index_new_like(const seine_index *model, seine_index **index,
                            .forward = model->params.forward,
                            .no_filter = true,
                            .sketch_k = model->params.sketch_k,
-                           .sketch_size = model->params.sketch_size};
+                           .sketch_size = model->params.sketch_size,
+                           .no_markers = model->params.no_markers};
     SEINE_TRY(seine_index_new(model->context, &params, index, err));
     seine_buffer_add(&(*index)->blacklist, model->blacklist.data, model->blacklist.size);
     return seine_buffer_check(&(*index)->blacklist, err);
@@ -31,43 +33,101 @@ void seine_index_close(seine_index *index) {
     if (!index) return;
     seine_memory_free(&index->context->allocator, &index->main_memory);
     seine_memory_free(&index->context->allocator, &index->overflow_memory);
-    seine_buffer *buffers[] = {&index->sketches,  &index->genomes, &index->names,
-                               &index->blacklist, &index->labels,  &index->label_offsets};
-    for (size_t i = 0; i < sizeof buffers / sizeof(seine_buffer *); i++)
-        seine_buffer_free(buffers[i]);
+    seine_genome_table_free(&index->genomes);
+    seine_stock_destroy(index->stock);
+    seine_buffer_free(&index->blacklist);
+    seine_buffer_free(&index->left_out);
     seine_index_file_free(&index->file);
     seine_input_close(&index->input);
     free(index->path);
     free(index);
 }
 
-seine_status seine_index_label(seine_index *index, seine_error *err) {
-    const seine_buffer *names = &index->names;
-    if (seine_n_genomes(index) > SEINE_MAX_GENOMES)
-        return seine_fail(err, "more genomes than the limit of %d", SEINE_MAX_GENOMES);
-    bool terminated = !names->size || !names->data[names->size - 1];
-    while (terminated && index->labelled_bytes < names->size) {
-        const char *name = names->data + index->labelled_bytes;
-        size_t size = strlen(name);
-        seine_buffer_add(&index->label_offsets, &index->labels.size, sizeof(size_t));
-        seine_add_name(&index->labels, name, size);
-        seine_buffer_add_char(&index->labels, '\0');
-        index->labelled_bytes += size + 1;
-    }
-    if (index->sketches.failed || index->genomes.failed || names->failed || index->labels.failed ||
-        index->label_offsets.failed)
-        return seine_no_memory(err);
-    if (!terminated || SEINE_COUNT(size_t, index->label_offsets) != seine_n_genomes(index))
-        return seine_fail(err, "%s: damaged: the names do not match the genomes", index->path);
+uint64_t seine_column_offset(const seine_index *index, seine_column column, uint64_t genome) {
+    return column == SEINE_SKETCHES  ? genome * index->params.sketch_size * sizeof(uint16_t)
+           : column == SEINE_CONTIGS ? seine_first_contig(index, genome) * sizeof(uint64_t)
+                                     : seine_first_marker(index, genome) * sizeof(seine_marker);
+}
+
+static seine_status read_genomes(const seine_index *index, seine_column column, uint64_t first,
+                                 uint64_t count, void *to, seine_error *err) {
+    uint64_t offset = seine_column_offset(index, column, first);
+    return seine_stock_read(index->stock, column, offset, to,
+                            seine_column_offset(index, column, first + count) - offset, err);
+}
+
+seine_status seine_index_read_markers(const seine_index *index, uint64_t first, uint64_t count,
+                                      seine_marker *to, seine_error *err) {
+    return read_genomes(index, SEINE_MARKERS, first, count, to, err);
+}
+
+seine_status seine_index_read_contigs(const seine_index *index, uint64_t first, uint64_t count,
+                                      uint64_t *lengths, seine_error *err) {
+    return read_genomes(index, SEINE_CONTIGS, first, count, lengths, err);
+}
+
+seine_status seine_index_fetch_sketches(const seine_index *index, seine_error *err) {
+    seine_buffer *fetched = &index->stock->sketches;
+    size_t size = index->stock->sizes[SEINE_SKETCHES] - fetched->size;
+    if (!size) return SEINE_OK;
+    char *room = seine_buffer_room(fetched, size);
+    if (!room)
+        return seine_fail(err, "out of memory for %s of sketches", seine_format_size(size).text);
+    SEINE_TRY(seine_stock_read(index->stock, SEINE_SKETCHES, fetched->size, room, size, err));
+    fetched->size += size;
     return SEINE_OK;
+}
+
+seine_status seine_index_add_stocked(seine_index *index, const char *name, const seine_genome *row,
+                                     const seine_extent *extents, size_t n_extents,
+                                     seine_error *err) {
+    index->changed = true;
+    SEINE_TRY(seine_stock_extend(index->stock, extents, n_extents, err));
+    seine_buffer_add(&index->genomes.rows, row, sizeof *row);
+    seine_buffer_add_string(&index->genomes.names, name);
+    return seine_genome_table_update(&index->genomes, index->path, err);
+}
+
+static seine_status add_fetched(seine_index *index, const char *name, seine_genome row,
+                                const uint16_t *sketch, seine_error *err) {
+    seine_stock *stock = index->stock;
+    SEINE_TRY(seine_index_fetch_sketches(index, err));
+    seine_buffer_add(&stock->sketches, sketch, index->params.sketch_size * sizeof *sketch);
+    SEINE_TRY(seine_buffer_check(&stock->sketches, err));
+    stock->sizes[SEINE_SKETCHES] = stock->sketches.size;
+    row.distinct_kmers = seine_sketch_distinct(sketch, index->params.sketch_size);
+    return seine_index_add_stocked(index, name, &row, NULL, 0, err);
 }
 
 seine_status seine_index_add_row(seine_index *index, const char *name, seine_genome_counts counts,
                                  const uint16_t *sketch, seine_error *err) {
-    seine_buffer_add(&index->sketches, sketch, index->params.sketch_size * sizeof *sketch);
-    seine_buffer_add(&index->genomes, &counts, sizeof counts);
-    seine_buffer_add_string(&index->names, name);
-    return seine_index_label(index, err);
+    seine_index_drop_markers(index);
+    seine_genome row = {.n_records = counts.n_records, .n_bases = counts.n_bases};
+    return add_fetched(index, name, row, sketch, err);
+}
+
+seine_status seine_index_add_marked_row(seine_index *index, const char *name,
+                                        const uint16_t *sketch, const uint64_t *contig_lengths,
+                                        uint64_t n_contigs, const seine_marker *markers,
+                                        uint64_t n_markers, unsigned level, seine_error *err) {
+    seine_genome row = {.n_records = n_contigs,
+                        .n_contigs = n_contigs,
+                        .n_markers = n_markers,
+                        .marker_level = level};
+    for (uint64_t i = 0; i < n_contigs; i++) {
+        row.n_bases += contig_lengths[i];
+        row.longest = seine_max(row.longest, contig_lengths[i]);
+    }
+    SEINE_TRY(seine_stock_add(index->stock, SEINE_CONTIGS, contig_lengths,
+                              n_contigs * sizeof *contig_lengths, err));
+    SEINE_TRY(
+        seine_stock_add(index->stock, SEINE_MARKERS, markers, n_markers * sizeof *markers, err));
+    return add_fetched(index, name, row, sketch, err);
+}
+
+void seine_index_drop_markers(seine_index *index) {
+    if (seine_has_markers(index)) seine_genome_table_drop_markers(&index->genomes);
+    index->params.no_markers = true;
 }
 
 seine_status seine_index_check_alike(const seine_index *one, const seine_index *other,
@@ -94,10 +154,16 @@ seine_status seine_index_check_alike(const seine_index *one, const seine_index *
 
 seine_status seine_index_append(seine_index *index, const seine_index *more, seine_error *err) {
     SEINE_TRY(seine_index_check_alike(index, more, err));
-    seine_buffer_add(&index->sketches, more->sketches.data, more->sketches.size);
-    seine_buffer_add(&index->genomes, more->genomes.data, more->genomes.size);
-    seine_buffer_add(&index->names, more->names.data, more->names.size);
-    return seine_index_label(index, err);
+    if (!seine_has_markers(more)) seine_index_drop_markers(index);
+    for (int column = 0; column < SEINE_N_COLUMNS; column++)
+        if (column == SEINE_SKETCHES || seine_has_markers(index))
+            SEINE_TRY(seine_stock_copy(index->stock, more->stock, (seine_column)column, err));
+    seine_genome_table *table = &index->genomes;
+    seine_buffer_add(&table->rows, more->genomes.rows.data, more->genomes.rows.size);
+    seine_buffer_add(&table->names, more->genomes.names.data, more->genomes.names.size);
+    if (!seine_has_markers(index)) seine_genome_table_drop_markers(table);
+    index->changed = true;
+    return seine_genome_table_update(table, more->path, err);
 }
 
 void seine_warn_of_no_kmers(const seine_index *index, uint64_t n_bases, uint64_t n_kmers) {
@@ -109,7 +175,7 @@ void seine_warn_of_no_kmers(const seine_index *index, uint64_t n_bases, uint64_t
 
 seine_index_info seine_index_describe(const seine_index *index) {
     seine_index_info info = {
-        .format_version = SEINE_FORMAT_VERSION,
+        .format_version = index->path ? index->file.directory.header.version : SEINE_FORMAT_VERSION,
         .params = index->params,
         .n_genomes = seine_n_genomes(index),
         .n_blacklisted = SEINE_COUNT(uint64_t, index->blacklist),
@@ -118,7 +184,9 @@ seine_index_info seine_index_describe(const seine_index *index) {
         .overflow_bytes = index->filter.overflow.n_blocks * SEINE_BLOCK_BYTES,
         .crowded_above = index->filter.crowded_above,
         .fpr_probes = index->fpr_probes,
-        .fpr = index->fpr_probes ? (double)index->fpr_false_hits / (double)index->fpr_probes : 0};
+        .fpr = index->fpr_probes ? (double)index->fpr_false_hits / (double)index->fpr_probes : 0,
+        .n_markers = seine_first_marker(index, seine_n_genomes(index))};
+    if (index->left_out.size) memcpy(&info.n_excluded, index->left_out.data, sizeof(uint64_t));
     info.params.fpr = 0;
     info.params.size_bytes = 0;
     return info;
@@ -126,8 +194,32 @@ seine_index_info seine_index_describe(const seine_index *index) {
 
 seine_genome_info seine_index_genome(const seine_index *index, uint64_t position) {
     if (position >= seine_n_genomes(index)) return (seine_genome_info){0};
-    seine_genome_counts counts = SEINE_ITEMS(seine_genome_counts, index->genomes)[position];
-    return (seine_genome_info){
-        seine_label_of(index, position), counts.n_records, counts.n_bases,
-        seine_sketch_distinct(seine_sketch_of(index, position), index->params.sketch_size)};
+    const seine_genome *row = seine_genome_of(index, position);
+    seine_genome_info info = {.name = seine_label_of(index, position),
+                              .n_records = row->n_records,
+                              .n_bases = row->n_bases,
+                              .distinct_kmers = row->distinct_kmers,
+                              .n50 = row->n50,
+                              .n_markers = row->n_markers,
+                              .is_reads = row->flags & SEINE_GENOME_IS_READS};
+    /* Format 1 does not store it. */
+    seine_error unused;
+    if (!info.distinct_kmers && !seine_index_fetch_sketches(index, &unused))
+        info.distinct_kmers =
+            seine_sketch_distinct(seine_sketch_of(index, position), index->params.sketch_size);
+    return info;
+}
+
+/* The section starts with the count of excluded k-mers. */
+void seine_index_note_left_out(seine_index *index, seine_left_out kind, const char *path) {
+    if (!index->left_out.size) seine_buffer_add(&index->left_out, &(uint64_t){0}, sizeof(uint64_t));
+    seine_buffer_add_char(&index->left_out, (char)kind);
+    seine_buffer_add_string(&index->left_out, path);
+}
+
+const char *seine_index_left_out(const seine_index *index, seine_left_out kind, uint64_t position) {
+    const seine_buffer *list = &index->left_out;
+    for (size_t at = sizeof(uint64_t); at < list->size; at += strlen(list->data + at) + 1)
+        if (list->data[at] == (char)kind && !position--) return list->data + at + 1;
+    return NULL;
 }

@@ -1,8 +1,8 @@
-/* An index in memory: this rank's shard of the filter, and every genome's sketch. */
+/* An index in memory: this rank's shard of the filter, and its genomes. */
 #ifndef SEINE_INDEX_INDEX_H
 #define SEINE_INDEX_INDEX_H
 
-#include "src/index/index_file.h"
+#include "src/index/genomes.h"
 #include "src/index/params.h"
 #include "src/runtime/context.h"
 
@@ -15,16 +15,15 @@ struct seine_index {
     bool sharded;
     uint64_t distinct_kmers, fpr_probes, fpr_false_hits;
 
-    /* The sections of the file, as they are stored. */
-    seine_buffer sketches, genomes, names, blacklist;
-    /* The names as tables show them, and where each starts. */
-    seine_buffer labels, label_offsets;
-    size_t labelled_bytes; /* of `names` */
+    seine_genome_table genomes;
+    seine_stock *stock;
+    seine_buffer blacklist, left_out; /* as they are stored */
 
     /* The file that it was opened from, if any. */
     char *path;
     seine_input input;
     seine_index_file file;
+    bool changed; /* since then */
 };
 
 /* `params` are resolved. */
@@ -32,36 +31,78 @@ SEINE_MUST_CHECK seine_status seine_index_new(seine_context *context, const sein
                                               seine_index **index, seine_error *err);
 
 static inline uint64_t seine_n_genomes(const seine_index *index) {
-    return SEINE_COUNT(seine_genome_counts, index->genomes);
+    return SEINE_COUNT(seine_genome, index->genomes.rows);
 }
 
-/* The buffer of a section past the filter's. */
-static inline seine_buffer *seine_table_of(seine_index *index, int section) {
-    return section == SEINE_SECTION_SKETCHES  ? &index->sketches
-           : section == SEINE_SECTION_GENOMES ? &index->genomes
-           : section == SEINE_SECTION_NAMES   ? &index->names
-                                              : &index->blacklist;
+static inline const seine_genome *seine_genome_of(const seine_index *index, uint64_t genome) {
+    return SEINE_ITEMS(seine_genome, index->genomes.rows) + genome;
 }
 
-static inline const uint16_t *seine_sketch_of(const seine_index *index, uint64_t genome) {
-    return SEINE_ITEMS(uint16_t, index->sketches) + genome * index->params.sketch_size;
+/* `genome` may be the number of genomes, which gives the ends. */
+static inline const seine_genome_start *seine_start_of(const seine_index *index, uint64_t genome) {
+    return SEINE_ITEMS(seine_genome_start, index->genomes.starts) + genome;
+}
+
+static inline const char *seine_given_name_of(const seine_index *index, uint64_t genome) {
+    return index->genomes.names.data + seine_start_of(index, genome)->name;
 }
 
 static inline const char *seine_label_of(const seine_index *index, uint64_t genome) {
-    return index->labels.data + SEINE_ITEMS(size_t, index->label_offsets)[genome];
+    return index->genomes.labels.data + seine_start_of(index, genome)->label;
 }
 
+static inline bool seine_has_markers(const seine_index *index) { return !index->params.no_markers; }
+
+static inline uint64_t seine_first_marker(const seine_index *index, uint64_t genome) {
+    return seine_start_of(index, genome)->marker;
+}
+
+static inline uint64_t seine_first_contig(const seine_index *index, uint64_t genome) {
+    return seine_start_of(index, genome)->contig;
+}
+
+/* Where a genome begins in a column, in bytes. */
+uint64_t seine_column_offset(const seine_index *index, seine_column column, uint64_t genome);
+
+/* Both read genomes [first, first + count), end to end, on any thread. */
+SEINE_MUST_CHECK seine_status seine_index_read_markers(const seine_index *index, uint64_t first,
+                                                       uint64_t count, seine_marker *to,
+                                                       seine_error *err);
+SEINE_MUST_CHECK seine_status seine_index_read_contigs(const seine_index *index, uint64_t first,
+                                                       uint64_t count, uint64_t *lengths,
+                                                       seine_error *err);
+
+/* After seine_index_fetch_sketches. */
+static inline const uint16_t *seine_sketch_of(const seine_index *index, uint64_t genome) {
+    return SEINE_ITEMS(uint16_t, index->stock->sketches) + genome * index->params.sketch_size;
+}
+
+/* Adds a genome whose bytes are in some rank's stock. */
+SEINE_MUST_CHECK seine_status seine_index_add_stocked(seine_index *index, const char *name,
+                                                      const seine_genome *row,
+                                                      const seine_extent *extents, size_t n_extents,
+                                                      seine_error *err);
+/* Adds a genome that has only a sketch, which counts as fetched. */
 SEINE_MUST_CHECK seine_status seine_index_add_row(seine_index *index, const char *name,
                                                   seine_genome_counts counts,
                                                   const uint16_t *sketch, seine_error *err);
-/* Makes labels for the names that have none yet, and checks that every genome has one name. */
-SEINE_MUST_CHECK seine_status seine_index_label(seine_index *index, seine_error *err);
+/* The same with markers of that level, for synthetic genomes. */
+SEINE_MUST_CHECK seine_status seine_index_add_marked_row(
+    seine_index *index, const char *name, const uint16_t *sketch, const uint64_t *contig_lengths,
+    uint64_t n_contigs, const seine_marker *markers, uint64_t n_markers, unsigned level,
+    seine_error *err);
+/* Records a file whose k-mers were left out. Check `left_out` afterwards. */
+void seine_index_note_left_out(seine_index *index, seine_left_out kind, const char *path);
+/* From now on the index has no markers, and makes none. */
+void seine_index_drop_markers(seine_index *index);
+
 /* Fails unless the two were sketched alike. */
 SEINE_MUST_CHECK seine_status seine_index_check_alike(const seine_index *one,
                                                       const seine_index *other, seine_error *err);
+/* Markers are kept only if both have them. */
 SEINE_MUST_CHECK seine_status seine_index_append(seine_index *index, const seine_index *more,
                                                  seine_error *err);
-/* An index with no genomes and no filter that sketches as `model` does. */
+/* An index with no genomes and no filter that sketches and marks as `model` does. */
 SEINE_MUST_CHECK seine_status seine_index_new_like(const seine_index *model, seine_index **index,
                                                    seine_error *err);
 
@@ -94,11 +135,26 @@ SEINE_MUST_CHECK seine_status seine_filter_transfer(seine_index *index, seine_in
                                                     seine_direction way, const seine_filter *filter,
                                                     seine_error *err);
 
+/* ---- index_open.c ---- */
+
+/* As seine_index_open, on this rank alone. Close the index after a failure too. */
+SEINE_MUST_CHECK seine_status seine_index_open_alone(seine_context *context, const char *path,
+                                                     seine_index **index, seine_error *err);
+
 /* ---- index_save.c ---- */
 
 /* Opens slot 0 on rank 0 for an index. Not collective. */
 SEINE_MUST_CHECK seine_status seine_index_output(seine_context *context, seine_outputs *outputs,
                                                  const char *path, seine_error *err);
+/* Lays out the index's file and readies its checksums. The sections that `source` has and this
+ * version does not know are kept if they are still true. `source` may be null. */
+SEINE_MUST_CHECK seine_status seine_index_begin_file(const seine_index *index,
+                                                     const seine_index *source,
+                                                     seine_index_file *file, seine_error *err);
+/* Writes all but the filter and the columns, and ends the file. */
+SEINE_MUST_CHECK seine_status seine_index_end_file(const seine_index *index,
+                                                   const seine_index *source,
+                                                   seine_index_file *file, seine_error *err);
 /* Writes into that slot; the caller commits. Collective. */
 SEINE_MUST_CHECK seine_status seine_all_write_index(seine_index *index, seine_outputs *outputs,
                                                     const char *path, seine_error *err);

@@ -1,12 +1,16 @@
 /* Opening, loading and verifying an index. Each rank reads only the blocks that it holds. */
+#include <stdlib.h>
+
 #include "src/index/index.h"
+
+enum { PIECE_BYTES = 16 * SEINE_CHUNK_BYTES };
 
 /* A header with a good checksum may still have been written by something else. */
 static seine_status adopt_header(seine_index *index, seine_error *err) {
-    const seine_index_header *header = &index->file.header;
+    const seine_index_header *header = &index->file.directory.header;
     const seine_shape *shape = &header->shape;
-    uint64_t main_bytes = header->section_bytes[SEINE_SECTION_MAIN];
-    uint64_t overflow_bytes = header->section_bytes[SEINE_SECTION_OVERFLOW];
+    uint64_t main_bytes = seine_section_bytes(&index->file, SEINE_SECTION_MAIN);
+    uint64_t overflow_bytes = seine_section_bytes(&index->file, SEINE_SECTION_OVERFLOW);
     seine_params *params = &index->params;
     *params = (seine_params){.k = shape->k,
                              .smer = shape->s,
@@ -16,7 +20,9 @@ static seine_status adopt_header(seine_index *index, seine_error *err) {
                              .no_filter = !main_bytes,
                              .no_overflow = !overflow_bytes,
                              .sketch_k = header->sketch_k,
-                             .sketch_size = header->sketch_size};
+                             .sketch_size = header->sketch_size,
+                             .no_markers =
+                                 !seine_has_section(&index->file.directory, SEINE_SECTION_MARKERS)};
     bool sound = seine_alphabet_of_bits(shape->symbol_bits, &params->alphabet) &&
                  !seine_params_resolve(params, err);
     index->filter = (seine_filter){seine_filter_shape(params),
@@ -36,30 +42,91 @@ static seine_status adopt_header(seine_index *index, seine_error *err) {
     return SEINE_OK;
 }
 
-static seine_status read_tables(seine_index *index, const char *path, seine_error *err) {
+static seine_status read_section(const seine_index *index, seine_section section, seine_buffer *to,
+                                 seine_error *err) {
+    size_t size = seine_section_bytes(&index->file, section);
+    if (!seine_buffer_room(to, size))
+        return seine_fail(err, "%s: out of memory for its %s", index->path,
+                          index->file.directory.sections[section].tag);
+    to->size = size;
+    return seine_index_file_read(&index->file, section, 0, to->data, size, err);
+}
+
+static seine_status read_rows(seine_index *index, seine_error *err) {
+    seine_buffer *rows = &index->genomes.rows, counts = {0};
+    if (index->file.directory.header.version > 1)
+        return read_section(index, SEINE_SECTION_GENOMES, rows, err);
+    seine_status status = read_section(index, SEINE_SECTION_GENOMES, &counts, err);
+    for (size_t i = 0; !status && i < SEINE_COUNT(seine_genome_counts, counts); i++) {
+        const seine_genome_counts *old = SEINE_ITEMS(seine_genome_counts, counts) + i;
+        seine_genome row = {.n_records = old->n_records, .n_bases = old->n_bases};
+        seine_buffer_add(rows, &row, sizeof row);
+    }
+    seine_buffer_free(&counts);
+    return status;
+}
+
+static seine_status sizes_differ(const seine_index *index, seine_error *err) {
+    return seine_fail(err, "%s: damaged: the header's sizes do not agree", index->path);
+}
+
+static seine_status read_tables(seine_index *index, seine_error *err) {
+    const seine_index_file *file = &index->file;
+    const seine_index_header *header = &file->directory.header;
+    size_t row_bytes = header->version > 1 ? sizeof(seine_genome) : sizeof(seine_genome_counts);
+    if (seine_section_bytes(file, SEINE_SECTION_MAIN) % SEINE_BLOCK_BYTES ||
+        seine_section_bytes(file, SEINE_SECTION_OVERFLOW) % SEINE_BLOCK_BYTES ||
+        seine_section_bytes(file, SEINE_SECTION_GENOMES) != header->n_genomes * row_bytes ||
+        seine_section_bytes(file, SEINE_SECTION_BLACKLIST) % sizeof(uint64_t))
+        return sizes_differ(index, err);
+    SEINE_TRY(read_rows(index, err));
+    SEINE_TRY(read_section(index, SEINE_SECTION_NAMES, &index->genomes.names, err));
+    SEINE_TRY(read_section(index, SEINE_SECTION_BLACKLIST, &index->blacklist, err));
+    SEINE_TRY(read_section(index, SEINE_SECTION_LEFT_OUT, &index->left_out, err));
+    const seine_buffer *list = &index->left_out;
+    if (list->size && (list->size <= sizeof(uint64_t) || list->data[list->size - 1]))
+        return sizes_differ(index, err);
+    if (!seine_has_markers(index)) seine_genome_table_drop_markers(&index->genomes);
+    return seine_genome_table_update(&index->genomes, index->path, err);
+}
+
+/* The columns stay in the file until they are asked for. */
+static seine_status find_columns(seine_index *index, seine_error *err) {
+    for (int column = 0; column < SEINE_N_COLUMNS; column++) {
+        if (column != SEINE_SKETCHES && !seine_has_markers(index)) continue;
+        seine_extent whole = {
+            .size_bytes = seine_section_bytes(&index->file, seine_section_of((seine_column)column)),
+            .rank = index->context->comm->rank,
+            .column = (uint16_t)column,
+            .medium = SEINE_IN_FILE};
+        if (whole.size_bytes !=
+            seine_column_offset(index, (seine_column)column, seine_n_genomes(index)))
+            return sizes_differ(index, err);
+        SEINE_TRY(seine_stock_extend(index->stock, &whole, 1, err));
+    }
+    return SEINE_OK;
+}
+
+seine_status seine_index_open_alone(seine_context *context, const char *path, seine_index **opened,
+                                    seine_error *err) {
+    SEINE_TRY(seine_index_new(context, &(seine_params){0}, opened, err));
+    seine_index *index = *opened;
     if (!(index->path = strdup(path))) return seine_no_memory(err);
     SEINE_TRY(seine_input_open(index->path, (seine_stop){0}, &index->input, err));
     SEINE_TRY(seine_index_file_open(&index->file, &index->input, err));
     SEINE_TRY(adopt_header(index, err));
-    for (int section = SEINE_SECTION_SKETCHES; section < SEINE_N_SECTIONS; section++) {
-        size_t size = index->file.header.section_bytes[section];
-        char *room = seine_buffer_room(seine_table_of(index, section), size);
-        if (!room) return seine_fail(err, "%s: out of memory for its sketches and names", path);
-        SEINE_TRY(seine_index_file_read(&index->file, (seine_section)section, 0, room, size, err));
-        seine_table_of(index, section)->size = size;
-    }
-    return seine_index_label(index, err);
+    SEINE_TRY(read_tables(index, err));
+    return find_columns(index, err);
 }
 
 seine_status seine_index_open(seine_context *context, const char *path, seine_index **index,
                               seine_error *err) {
     seine_phase_begin(&context->statistics, SEINE_PHASE_LOAD, 0);
-    seine_status status = seine_index_new(context, &(seine_params){0}, index, err);
-    if (!status) status = read_tables(*index, path, err);
+    seine_status status = seine_index_open_alone(context, path, index, err);
     status = seine_all_agree(&context->group, status, err);
     if (!status)
         status =
-            seine_context_check_same(context, &(*index)->file.header, sizeof(seine_index_header),
+            seine_context_check_same(context, &(*index)->file.directory, sizeof(seine_directory),
                                      "the contents of the index", err);
     seine_phase_end(&context->statistics);
     if (!status) return SEINE_OK;
@@ -92,6 +159,25 @@ seine_status seine_index_load(seine_index *index, seine_error *err) {
     return status;
 }
 
+/* Each thread of each rank takes its share of every section's pieces. */
+static seine_status verify_sections(void *shared, unsigned worker, seine_error *err) {
+    const seine_index *index = shared;
+    seine_context *context = index->context;
+    uint64_t n_ranks = (uint64_t)context->comm->size,
+             first = (worker * n_ranks + (uint64_t)context->comm->rank) * PIECE_BYTES;
+    char *piece = malloc(PIECE_BYTES);
+    seine_status status = piece ? SEINE_OK : seine_no_memory(err);
+    for (int section = SEINE_SECTION_SKETCHES; section < SEINE_MAX_SECTIONS; section++) {
+        uint64_t size = seine_section_bytes(&index->file, (seine_section)section);
+        for (uint64_t at = first; !status && at < size;
+             at += context->n_threads * n_ranks * PIECE_BYTES)
+            status = seine_index_file_read(&index->file, (seine_section)section, at, piece,
+                                           seine_min(size - at, PIECE_BYTES), err);
+    }
+    free(piece);
+    return status;
+}
+
 seine_status seine_index_verify(seine_index *index, seine_error *err) {
     if (!index->path) return seine_invalid(err, "the index was not opened from a file");
     const seine_comm *comm = index->context->comm;
@@ -99,6 +185,10 @@ seine_status seine_index_verify(seine_index *index, seine_error *err) {
         .main = seine_shard_of(index->filter.main.n_blocks, comm->rank, comm->size),
         .overflow = seine_shard_of(index->filter.overflow.n_blocks, comm->rank, comm->size)};
     seine_status status = seine_filter_transfer(index, &index->file, SEINE_VERIFY, &share, err);
+    if (!status)
+        status = seine_run_workers(&index->context->group, index->context->n_threads,
+                                   verify_sections, index, err);
+    if (!status && !comm->rank) status = seine_index_file_check_padding(&index->file, err);
     seine_phase_end(&index->context->statistics);
     return seine_all_agree(&index->context->group, status, err);
 }

@@ -16,27 +16,82 @@ seine_status seine_index_output(seine_context *context, seine_outputs *outputs, 
                       output->name);
 }
 
-static seine_index_header header_of(seine_index *index) {
-    seine_index_header header = {
-        .shape = index->filter.shape,
-        .crowded_above = index->filter.crowded_above,
-        .sketch_k = index->params.sketch_k,
-        .sketch_size = index->params.sketch_size,
-        .n_genomes = seine_n_genomes(index),
-        .distinct_kmers = index->distinct_kmers,
-        .fpr_probes = index->fpr_probes,
-        .fpr_false_hits = index->fpr_false_hits,
-        .section_bytes = {index->filter.main.n_blocks * SEINE_BLOCK_BYTES,
-                          index->filter.overflow.n_blocks * SEINE_BLOCK_BYTES}};
-    for (int section = SEINE_SECTION_SKETCHES; section < SEINE_N_SECTIONS; section++)
-        header.section_bytes[section] = seine_table_of(index, section)->size;
-    return header;
+/* The sections that an index holds in memory as they are stored; null for the others. */
+static const seine_buffer *table_of(const seine_index *index, int section) {
+    return section == SEINE_SECTION_GENOMES     ? &index->genomes.rows
+           : section == SEINE_SECTION_NAMES     ? &index->genomes.names
+           : section == SEINE_SECTION_BLACKLIST ? &index->blacklist
+           : section == SEINE_SECTION_LEFT_OUT  ? &index->left_out
+                                                : NULL;
+}
+
+static void list_sections(const seine_index *index, seine_directory *directory) {
+    const seine_tier *tiers[] = {&index->filter.main, &index->filter.overflow};
+    for (int section = 0; section < SEINE_N_KNOWN_SECTIONS; section++) {
+        uint64_t size = section <= SEINE_SECTION_OVERFLOW
+                            ? tiers[section]->n_blocks * SEINE_BLOCK_BYTES
+                        : table_of(index, section) ? table_of(index, section)->size
+                                                   : 0;
+        if (size) seine_directory_add(directory, (seine_section)section, size);
+    }
+    for (int column = 0; column < SEINE_N_COLUMNS; column++)
+        if (column == SEINE_SKETCHES || seine_has_markers(index))
+            seine_directory_add(
+                directory, seine_section_of((seine_column)column),
+                seine_column_offset(index, (seine_column)column, seine_n_genomes(index)));
+}
+
+seine_status seine_index_begin_file(const seine_index *index, const seine_index *source,
+                                    seine_index_file *file, seine_error *err) {
+    file->directory = (seine_directory){.header = {.shape = index->filter.shape,
+                                                   .crowded_above = index->filter.crowded_above,
+                                                   .sketch_k = index->params.sketch_k,
+                                                   .sketch_size = index->params.sketch_size,
+                                                   .n_genomes = seine_n_genomes(index),
+                                                   .distinct_kmers = index->distinct_kmers,
+                                                   .fpr_probes = index->fpr_probes,
+                                                   .fpr_false_hits = index->fpr_false_hits}};
+    list_sections(index, &file->directory);
+    for (int section = SEINE_N_KNOWN_SECTIONS; source && section < SEINE_MAX_SECTIONS; section++) {
+        const seine_section_entry *entry = source->file.directory.sections + section;
+        if (!index->changed || entry->flags & SEINE_SECTION_IS_PORTABLE)
+            file->directory.sections[section] = *entry;
+        else if (entry->tag[0] && seine_is_root(index->context))
+            seine_say(index->context, SEINE_WARNING,
+                      "%s lacks the section '%s' of %s, which only a newer seine can update",
+                      file->name, entry->tag, source->path);
+    }
+    SEINE_TRY(seine_directory_lay_out(&file->directory, err));
+    return seine_index_file_begin(file, err);
+}
+
+static seine_status copy_section(const seine_index_file *from, seine_index_file *to,
+                                 seine_section section, seine_error *err) {
+    char chunk[SEINE_CHUNK_BYTES];
+    for (uint64_t at = 0; at < seine_section_bytes(to, section); at += sizeof chunk) {
+        size_t size = seine_min(seine_section_bytes(to, section) - at, sizeof chunk);
+        SEINE_TRY(seine_index_file_read(from, section, at, chunk, size, err));
+        SEINE_TRY(seine_index_file_write(to, section, at, chunk, size, err));
+    }
+    return SEINE_OK;
+}
+
+seine_status seine_index_end_file(const seine_index *index, const seine_index *source,
+                                  seine_index_file *file, seine_error *err) {
+    for (int section = 0; section < SEINE_N_KNOWN_SECTIONS; section++) {
+        const seine_buffer *table = table_of(index, section);
+        if (table)
+            SEINE_TRY(seine_index_file_write(file, (seine_section)section, 0, table->data,
+                                             table->size, err));
+    }
+    for (int section = SEINE_N_KNOWN_SECTIONS; source && section < SEINE_MAX_SECTIONS; section++)
+        SEINE_TRY(copy_section(&source->file, file, (seine_section)section, err));
+    return seine_index_file_end(file, err);
 }
 
 /* The other ranks of a sharded filter write into rank 0's temporary file. */
 static seine_status write_own_blocks(seine_index *index, seine_index_file *file,
                                      const char *temporary_path, seine_error *err) {
-    SEINE_TRY(seine_index_file_begin(file, err));
     if (seine_is_root(index->context))
         return seine_filter_transfer(index, file, SEINE_SAVE, &index->filter, err);
     if (!index->sharded) return SEINE_OK;
@@ -50,34 +105,35 @@ static seine_status write_own_blocks(seine_index *index, seine_index_file *file,
     return status;
 }
 
-static seine_status write_tables(seine_index *index, seine_index_file *file, seine_error *err) {
-    for (int section = SEINE_SECTION_SKETCHES; section < SEINE_N_SECTIONS; section++) {
-        const seine_buffer *table = seine_table_of(index, section);
-        SEINE_TRY(
-            seine_index_file_write(file, (seine_section)section, 0, table->data, table->size, err));
-    }
-    return seine_index_file_end(file, err);
+static seine_status all_write_filter(seine_index *index, const seine_output *output,
+                                     seine_index_file *file, seine_error *err) {
+    seine_group *group = &index->context->group;
+    seine_buffer temporary_path = {0};
+    seine_buffer_add_string(&temporary_path,
+                            output->temporary_path ? output->temporary_path : file->name);
+    seine_status status = seine_all_broadcast_buffer(group, &temporary_path, 0, err);
+    if (!status)
+        status =
+            seine_all_agree(group, write_own_blocks(index, file, temporary_path.data, err), err);
+    if (!status && index->sharded) seine_all_or(group, file->checksums, file->n_chunks);
+    seine_buffer_free(&temporary_path);
+    return status;
 }
 
 seine_status seine_all_write_index(seine_index *index, seine_outputs *outputs, const char *path,
                                    seine_error *err) {
     seine_context *context = index->context;
-    const seine_output *output = outputs->items;
-    seine_index_file file = {.fd = output->fd, .name = path, .header = header_of(index)};
-    seine_buffer temporary_path = {0};
-    seine_buffer_add_string(&temporary_path,
-                            output->temporary_path ? output->temporary_path : path);
-    seine_status status = seine_all_broadcast_buffer(&context->group, &temporary_path, 0, err);
-    if (!status)
-        status = seine_all_agree(&context->group,
-                                 write_own_blocks(index, &file, temporary_path.data, err), err);
-    if (!status && index->sharded) seine_all_or(&context->group, file.checksums, file.n_chunks);
+    seine_index_file file = {.fd = outputs->items->fd, .name = path};
+    seine_status status =
+        seine_all_agree(&context->group, seine_index_begin_file(index, index, &file, err), err);
+    if (!status) status = all_write_filter(index, outputs->items, &file, err);
+    if (!status) status = seine_all_write_stock(index->stock, &file, err);
     if (!status)
         status = seine_all_agree(
-            &context->group, seine_is_root(context) ? write_tables(index, &file, err) : SEINE_OK,
+            &context->group,
+            seine_is_root(context) ? seine_index_end_file(index, index, &file, err) : SEINE_OK,
             err);
     seine_index_file_free(&file);
-    seine_buffer_free(&temporary_path);
     return status;
 }
 

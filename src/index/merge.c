@@ -1,35 +1,244 @@
-/* Joining the sketches of several indexes. */
-#include "src/index/index.h"
-#include "src/io/claims.h"
+/* Joining the genomes of several indexes, on rank 0. One pass over the parts gathers rows and
+ * names, which lay out the file, and a second streams their columns into it. So only one part is
+ * open at a time, and nothing large is held. */
+#include <inttypes.h>
+#include <stdlib.h>
 
-static seine_status add_index(seine_context *context, const char *path, seine_index **merged,
-                              seine_error *err) {
-    seine_index *part = NULL;
-    SEINE_TRY(seine_index_open(context, path, &part, err));
-    seine_status status = *merged ? SEINE_OK : seine_index_new_like(part, merged, err);
-    if (!status) status = seine_index_append(*merged, part, err);
-    seine_index_close(part);
-    return seine_all_agree(&context->group, status, err);
+#include "src/base/checksum.h"
+#include "src/index/removal.h"
+#include "src/index/twins.h"
+#include "src/runtime/report.h"
+
+/* Bytes on their way into a section, in whole chunks. */
+typedef struct {
+    seine_buffer waiting;
+    uint64_t n_written;
+} column_writer;
+
+typedef struct {
+    seine_context *context;
+    seine_paths inputs;
+    const char *path;
+    seine_removal removal;
+    seine_index *merged, *part;
+    seine_buffer stamps;  /* of each part, to see that it has not changed between the passes */
+    const char *unmarked; /* the first part that lacks markers */
+    bool any_marked, replaces_markers, replaces_filter;
+    uint64_t n_removed;
+
+    seine_index_file file;
+    column_writer writers[SEINE_N_COLUMNS];
+    char *window; /* on a column of the part */
+    XXH3_state_t *hash;
+    uint64_t *digests;
+} merge;
+
+static bool is_removed(merge *self, uint64_t genome) {
+    bool as_given = seine_removal_takes(&self->removal, seine_given_name_of(self->part, genome));
+    return seine_removal_takes(&self->removal, seine_label_of(self->part, genome)) || as_given;
+}
+
+static seine_status open_part(merge *self, size_t i, seine_error *err) {
+    seine_index_close(self->part);
+    return seine_index_open_alone(self->context, self->inputs.items[i], &self->part, err);
+}
+
+static uint64_t stamp_of(const seine_index *part) {
+    return seine_checksum(&part->file.directory, sizeof part->file.directory, 0);
+}
+
+/* The filter goes, and what was kept out of it with it. */
+static seine_status start_like_part(merge *self, seine_error *err) {
+    SEINE_TRY(seine_index_new_like(self->part, &self->merged, err));
+    seine_index *merged = self->merged;
+    merged->params.no_markers = false;
+    const char *path;
+    for (uint64_t i = 0; (path = seine_index_left_out(self->part, SEINE_BLACKLISTED, i)); i++)
+        seine_index_note_left_out(merged, SEINE_BLACKLISTED, path);
+    return seine_buffer_check(&merged->left_out, err);
+}
+
+static void warn_of_unknown_sections(const merge *self) {
+    const seine_directory *directory = &self->part->file.directory;
+    for (int section = SEINE_N_KNOWN_SECTIONS; section < SEINE_MAX_SECTIONS; section++)
+        if (seine_has_section(directory, (seine_section)section))
+            seine_say(self->context, SEINE_WARNING,
+                      "%s lacks the section '%s' of %s, which only a newer seine can merge",
+                      self->path, directory->sections[section].tag, self->part->path);
+}
+
+static seine_status add_rows(merge *self, const char *path, seine_error *err) {
+    const seine_index *part = self->part;
+    if (!self->merged) SEINE_TRY(start_like_part(self, err));
+    SEINE_TRY(seine_index_check_alike(self->merged, part, err));
+    if (self->inputs.count > 1) warn_of_unknown_sections(self);
+    seine_buffer_add(&self->stamps, &(uint64_t){stamp_of(part)}, sizeof(uint64_t));
+    /* A format 1 row lacks the count that its sketch gives. */
+    if (part->file.directory.header.version == 1) SEINE_TRY(seine_index_fetch_sketches(part, err));
+    for (uint64_t genome = 0; genome < seine_n_genomes(part); genome++) {
+        if (is_removed(self, genome)) {
+            self->n_removed++;
+            continue;
+        }
+        seine_genome row = *seine_genome_of(part, genome);
+        row.distinct_kmers = seine_index_genome(part, genome).distinct_kmers;
+        SEINE_TRY(seine_index_add_stocked(self->merged, seine_given_name_of(part, genome), &row,
+                                          NULL, 0, err));
+        if (!seine_has_markers(part) && !self->unmarked) self->unmarked = path;
+    }
+    self->any_marked |= seine_has_markers(part);
+    if (seine_same_file(part->path, self->path)) {
+        self->replaces_markers = seine_has_markers(part);
+        self->replaces_filter = !part->params.no_filter;
+    }
+    return seine_buffer_check(&self->stamps, err);
+}
+
+static seine_status settle_markers(merge *self, seine_error *err) {
+    if (!self->unmarked) return SEINE_OK;
+    seine_index_drop_markers(self->merged);
+    if (self->replaces_markers)
+        return seine_fail(err,
+                          "%s has no markers, so %s would lose its own; build the first again, or "
+                          "merge into a new file",
+                          self->unmarked, self->path);
+    if (self->any_marked)
+        seine_say(self->context, SEINE_WARNING, "%s has no markers, so %s has none", self->unmarked,
+                  self->path);
+    return SEINE_OK;
+}
+
+static seine_status write_waiting(merge *self, seine_column column, bool all, seine_error *err) {
+    column_writer *writer = self->writers + column;
+    seine_buffer *waiting = &writer->waiting;
+    SEINE_TRY(seine_buffer_check(waiting, err));
+    if (waiting->size < (all ? 1 : SEINE_STOCK_PIECE_BYTES)) return SEINE_OK;
+    size_t size = all ? waiting->size : waiting->size / SEINE_CHUNK_BYTES * SEINE_CHUNK_BYTES;
+    SEINE_TRY(seine_index_file_write(&self->file, seine_section_of(column), writer->n_written,
+                                     waiting->data, size, err));
+    writer->n_written += size;
+    waiting->size -= size;
+    memmove(waiting->data, waiting->data + size, waiting->size);
+    return SEINE_OK;
+}
+
+/* Folds each kept genome's bytes into its digest, the first of which is at `*digest`, and moves
+ * that past the last. */
+static seine_status copy_column(merge *self, seine_column column, uint64_t **digest,
+                                seine_error *err) {
+    const seine_index *part = self->part;
+    uint64_t window_start = 0, window_end = 0;
+    for (uint64_t genome = 0; genome < seine_n_genomes(part); genome++) {
+        if (is_removed(self, genome)) continue;
+        const seine_genome *row = seine_genome_of(part, genome);
+        XXH3_64bits_reset(self->hash);
+        uint64_t at = seine_column_offset(part, column, genome),
+                 end = seine_column_offset(part, column, genome + 1);
+        for (size_t size; at < end; at += size) {
+            if (at >= window_end) {
+                window_start = at / SEINE_CHUNK_BYTES * SEINE_CHUNK_BYTES;
+                window_end =
+                    seine_min(window_start + SEINE_STOCK_PIECE_BYTES, part->stock->sizes[column]);
+                SEINE_TRY(seine_stock_read(part->stock, column, window_start, self->window,
+                                           window_end - window_start, err));
+            }
+            size = seine_min(end, window_end) - at;
+            XXH3_64bits_update(self->hash, self->window + (at - window_start), size);
+            seine_buffer_add(&self->writers[column].waiting, self->window + (at - window_start),
+                             size);
+            SEINE_TRY(write_waiting(self, column, false, err));
+        }
+        **digest = seine_mix64(**digest + row->n_bases) ^ XXH3_64bits_digest(self->hash);
+        ++*digest;
+    }
+    return SEINE_OK;
+}
+
+static seine_status copy_columns(merge *self, seine_error *err) {
+    self->window = malloc(SEINE_STOCK_PIECE_BYTES);
+    self->hash = XXH3_createState();
+    self->digests = calloc(seine_n_genomes(self->merged), sizeof *self->digests);
+    if (!self->window || !self->hash || !self->digests) return seine_no_memory(err);
+    int n_columns = seine_has_markers(self->merged) ? SEINE_N_COLUMNS : SEINE_SKETCHES + 1;
+    uint64_t *next = self->digests;
+    for (size_t i = 0; i < self->inputs.count; i++) {
+        SEINE_TRY(open_part(self, i, err));
+        if (stamp_of(self->part) != SEINE_ITEMS(uint64_t, self->stamps)[i])
+            return seine_fail(err, "%s: changed while it was merged", self->part->path);
+        uint64_t *first = next;
+        for (int column = 0; column < n_columns; column++) {
+            next = first;
+            SEINE_TRY(copy_column(self, (seine_column)column, &next, err));
+        }
+    }
+    for (int column = 0; column < n_columns; column++)
+        SEINE_TRY(write_waiting(self, (seine_column)column, true, err));
+    return SEINE_OK;
+}
+
+static seine_status run(merge *self, const char *list_path, seine_outputs *outputs,
+                        seine_error *err) {
+    seine_claims claims = {0};
+    for (size_t i = 0; i < self->inputs.count; i++)
+        if (!seine_same_file(self->inputs.items[i], self->path))
+            seine_claim_input(&claims, self->inputs.items[i]);
+    seine_claim_input(&claims, list_path);
+    seine_claim_output(&claims, self->path);
+    SEINE_TRY(seine_claims_check(&claims, err));
+    if (list_path) SEINE_TRY(seine_removal_read(&self->removal, list_path, err));
+    for (size_t i = 0; i < self->inputs.count; i++) {
+        SEINE_TRY(open_part(self, i, err));
+        SEINE_TRY(add_rows(self, self->inputs.items[i], err));
+    }
+    SEINE_TRY(seine_removal_check(&self->removal, err));
+    if (!seine_n_genomes(self->merged)) return seine_fail(err, "no genome would be left");
+    SEINE_TRY(settle_markers(self, err));
+
+    SEINE_TRY(seine_index_output(self->context, outputs, self->path, err));
+    self->file = (seine_index_file){.fd = outputs->items->fd, .name = self->path};
+    bool alone = self->inputs.count == 1;
+    SEINE_TRY(seine_index_begin_file(self->merged, alone ? self->part : NULL, &self->file, err));
+    SEINE_TRY(copy_columns(self, err));
+    SEINE_TRY(seine_index_end_file(self->merged, alone ? self->part : NULL, &self->file, err));
+    return seine_warn_of_twins(self->merged, self->digests, err);
+}
+
+static void say_result(const merge *self) {
+    uint64_t n_genomes = seine_n_genomes(self->merged);
+    if (self->n_removed)
+        seine_say(self->context, SEINE_NOTE, "removed %" PRIu64 " genome%s", self->n_removed,
+                  self->n_removed > 1 ? "s" : "");
+    seine_say(self->context, self->replaces_filter ? SEINE_WARNING : SEINE_NOTE,
+              "%s holds %" PRIu64 " genome%s and no filter: filters cannot be merged", self->path,
+              n_genomes, n_genomes > 1 ? "s" : "");
+}
+
+seine_status seine_index_merge_without(seine_context *context, seine_paths inputs,
+                                       const char *list_path, const char *path, seine_error *err) {
+    if (!inputs.count) return seine_invalid(err, "there are no indexes to merge");
+    if (!path) return seine_invalid(err, "the merged index needs a path");
+    merge self = {.context = context, .inputs = inputs, .path = path};
+    seine_outputs outputs = seine_outputs_of(context);
+    seine_phase_begin(&context->statistics, SEINE_PHASE_WRITE, 0);
+    seine_status status = seine_all_agree(
+        &context->group, seine_is_root(context) ? run(&self, list_path, &outputs, err) : SEINE_OK,
+        err);
+    status = seine_all_conclude(context, status, &outputs, json_object(), err);
+    if (!status && self.merged) say_result(&self);
+    seine_removal_free(&self.removal);
+    seine_index_close(self.merged);
+    seine_index_close(self.part);
+    seine_buffer_free(&self.stamps);
+    seine_index_file_free(&self.file);
+    for (int column = 0; column < SEINE_N_COLUMNS; column++)
+        seine_buffer_free(&self.writers[column].waiting);
+    free(self.window);
+    XXH3_freeState(self.hash);
+    free(self.digests);
+    return status;
 }
 
 seine_status seine_index_merge(seine_context *context, seine_paths inputs, const char *path,
                                seine_error *err) {
-    if (!inputs.count) return seine_invalid(err, "there are no indexes to merge");
-    seine_claims claims = {0};
-    if (seine_is_root(context)) {
-        seine_claim_inputs(&claims, inputs);
-        seine_claim_output(&claims, path);
-    }
-    SEINE_TRY(seine_all_agree(&context->group, seine_claims_check(&claims, err), err));
-    seine_index *merged = NULL;
-    seine_status status = SEINE_OK;
-    for (size_t i = 0; !status && i < inputs.count; i++)
-        status = add_index(context, inputs.items[i], &merged, err);
-    if (!status) status = seine_index_save(merged, path, err);
-    if (!status && seine_is_root(context))
-        seine_say(context, SEINE_NOTE,
-                  "%s holds %llu genome sketches and no filter: filters cannot be merged", path,
-                  (unsigned long long)seine_n_genomes(merged));
-    seine_index_close(merged);
-    return status;
+    return seine_index_merge_without(context, inputs, NULL, path, err);
 }

@@ -12,9 +12,21 @@ typedef struct {
 } alphabet_defaults;
 
 static const alphabet_defaults alphabets[] = {
-    [SEINE_DNA] = {"dna", SEINE_DNA_BITS, 31, 3, 21},
-    [SEINE_PROTEIN] = {"protein", SEINE_PROTEIN_BITS, 12, 2, 9},
-    [SEINE_CODON] = {"codon", SEINE_CODON_BITS, 10, 1, 7},
+    [SEINE_DNA] = {.name = "dna",
+                   .symbol_bits = SEINE_DNA_BITS,
+                   .k = 31,
+                   .smer_shortfall = 3,
+                   .sketch_k = 21},
+    [SEINE_PROTEIN] = {.name = "protein",
+                       .symbol_bits = SEINE_PROTEIN_BITS,
+                       .k = 12,
+                       .smer_shortfall = 2,
+                       .sketch_k = 9},
+    [SEINE_CODON] = {.name = "codon",
+                     .symbol_bits = SEINE_CODON_BITS,
+                     .k = 10,
+                     .smer_shortfall = 1,
+                     .sketch_k = 7},
 };
 enum {
     N_ALPHABETS = 3,
@@ -92,6 +104,7 @@ seine_status seine_params_resolve(seine_params *params, seine_error *err) {
     static const char *const notes[] = {" for dna", " for protein", " for codon"};
     const alphabet_defaults *defaults = alphabets + params->alphabet;
     params->forward |= params->alphabet == SEINE_PROTEIN;
+    params->no_markers |= params->alphabet != SEINE_DNA;
     SEINE_TRY(resolve_filter(params, notes[params->alphabet], err));
     if (params->no_filter) params->k = params->smer = params->minimizer = params->hashes = 0;
     if (!params->sketch_k) params->sketch_k = defaults->sketch_k;
@@ -122,6 +135,7 @@ static const setting settings[] = {
     {"size", SIZE, 0, "from 1K to 256T"},
     {"no-overflow", SWITCH, offsetof(seine_params, no_overflow), "true or false"},
     {"no-filter", SWITCH, offsetof(seine_params, no_filter), "true or false"},
+    {"no-markers", SWITCH, offsetof(seine_params, no_markers), "true or false"},
     {"per-record", SWITCH, offsetof(seine_params, per_record), "true or false"},
     {"sketch-k", NUMBER, offsetof(seine_params, sketch_k), "from " LENGTHS},
     {"sketch-size", NUMBER, offsetof(seine_params, sketch_size), "from 64 to 65536"},

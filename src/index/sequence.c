@@ -122,6 +122,7 @@ seine_status seine_index_insert(seine_index *index, const seine_sequence *sequen
     if (!status) {
         self.backend->filter->insert(self.stream, &index->filter, &self.kmers);
         index->distinct_kmers = index->fpr_probes = index->fpr_false_hits = 0;
+        index->changed = true;
     }
     return end(&self, status, !sequence->on_device, err);
 }

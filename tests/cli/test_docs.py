@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from index_format import sections_of
 from support import BUILD, ROOT, environment, read, seine, write
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -83,10 +84,10 @@ def test_the_test_vectors_and_the_reference_code_match_the_program():
             32000,
             "--no-overflow",
         )
-        content = read("x.seine")[4096:]
-        assert int.from_bytes(content[:32000], "little") == sum(
+        sections = sections_of(read("x.seine"))
+        assert int.from_bytes(sections["main tier"].content, "little") == sum(
             1 << int(bit) for bit in bits.split()
         ) << 256 * int(block)
-        assert int.from_bytes(content[32000 : 32000 + 8192], "little") == int(code, 16) << 16 * int(
+        assert int.from_bytes(sections["sketches"].content, "little") == int(code, 16) << 16 * int(
             bucket
         )

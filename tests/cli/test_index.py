@@ -1,24 +1,20 @@
 """The index file: stored fixtures, the documented layout, and damage."""
 
-import ctypes
-import ctypes.util
 import struct
 
 import pytest
-from support import FIXTURES, info, read, refused, seine, table, write
-
-
-def xxh3(content, seed=0):
-    function = ctypes.CDLL(ctypes.util.find_library("xxhash")).XXH3_64bits_withSeed
-    function.restype = ctypes.c_uint64
-    return function(bytes(content), ctypes.c_size_t(len(content)), ctypes.c_uint64(seed))
-
-
-def with_header_field(content, offset, layout, value):
-    changed = bytearray(content)
-    struct.pack_into(layout, changed, offset, value)
-    struct.pack_into("<Q", changed, 4088, xxh3(changed[:4088]))
-    return changed
+from index_format import (
+    CHUNK,
+    REQUIRED,
+    Section,
+    checksums_of,
+    rows_of,
+    sections_of,
+    with_header_field,
+    with_sections,
+    xxh3,
+)
+from support import FIXTURES, QUICK, bases, fasta, info, read, refused, seine, table, write
 
 
 @pytest.mark.parametrize("alphabet", ["dna", "protein", "codon"])
@@ -62,7 +58,7 @@ def test_the_file_is_laid_out_as_documented(refs):
         genomes,
         distinct,
     ) = struct.unpack_from("<8s10I2Q", content)
-    assert (magic, version, bits, canonical, k, s, hashes) == (b"\x89SEINE\r\n", 1, 2, 1, 31, 28, 4)
+    assert (magic, version, bits, canonical, k, s, hashes) == (b"\x89SEINE\r\n", 2, 2, 1, 31, 28, 4)
     assert [m, crowded, sketch_k, buckets, genomes, distinct] == [
         facts[key]
         for key in (
@@ -74,25 +70,77 @@ def test_the_file_is_laid_out_as_documented(refs):
             "distinct_kmers",
         )
     ]
-    *sizes, checksum_of_checksums = struct.unpack_from("<7Q", content, 80)
-    sections, chunks, at = [], [], 4096
-    for size in sizes:
-        sections.append(content[at : at + size])
-        chunks += [sections[-1][i : i + 65536] for i in range(0, size, 65536)]
-        at += size
-    assert content[at:] == b"".join(
-        struct.pack("<Q", xxh3(chunk, i)) for i, chunk in enumerate(chunks)
-    )
-    assert checksum_of_checksums == xxh3(content[at:])
+    checksum_of_checksums, checksums_at = struct.unpack_from("<2Q", content, 80)
+    sections = sections_of(content)
+    assert content[checksums_at:] == checksums_of(sections)
+    assert checksum_of_checksums == xxh3(content[checksums_at:])
     assert content[4088:4096] == struct.pack("<Q", xxh3(content[:4088]))
-    assert struct.unpack_from("<2Q", sections[3]) == (2, len(refs.genomes[0]))
-    assert sections[4].decode().split("\0")[:-1] == [
+    assert rows_of(content)[0][:2] == (2, len(refs.genomes[0]))
+    assert sections["names"].content.decode().split("\0")[:-1] == [
         str(path) for path in sorted(refs.folder.iterdir())
     ]
 
 
+def test_no_page_of_a_tier_holds_anything_else(refs):
+    """Hosts that write into one page of a file on NFS destroy each other's bytes."""
+    sections = sections_of(read(refs.index))
+    assert list(sections)[:3] == ["main tier", "overflow tier", "sketches"]
+    assert [section.offset % CHUNK for section in sections.values()][:3] == [0, 0, 0]
+
+
+def test_unknown_sections_are_passed_over_unless_required(refs):
+    content = read(refs.index)
+    write(
+        "x.seine", with_sections(content, {"later": Section(0, 0, b"abc")} | sections_of(content))
+    )
+    seine("verify", "x.seine")
+    for command in (["info"], ["pairs"]):
+        assert seine(*command, "x.seine").stdout == seine(*command, refs.index).stdout
+    write("x.seine", read("x.seine").replace(b"abc", b"abd", 1))
+    refused("verify", "x.seine", says=["damaged", "later"])
+    needed = {"wider blocks": Section(REQUIRED, 0, b"abc")}
+    write("x.seine", with_sections(content, sections_of(content) | needed))
+    refused("info", "x.seine", says=["newer seine", "'wider blocks'"])
+
+
+def test_commands_read_and_check_only_the_sections_that_they_need(refs):
+    content = read(refs.index)
+    sections, reads = sections_of(content), refs.folder / "g2.fa"
+    unread = {
+        "query": ["sketches", "contigs", "markers"],
+        "pairs": ["main tier", "overflow tier", "contigs"],
+    }
+    for tag, section in sections.items():
+        damaged = bytearray(content)
+        for at in range(section.offset, section.offset + len(section.content), 1000):
+            damaged[at] ^= 4
+        write("x.seine", damaged)
+        refused("verify", "x.seine", says=["damaged", tag])
+        for command in (["query", "x.seine", reads], ["pairs", "x.seine"]):
+            if tag in unread[command[0]]:
+                seine(*command)
+            else:
+                refused(*command, "-o", "out", says=["damaged", tag])
+    write("x.seine", content[:5000] + b"\1" + content[5001:])
+    refused("verify", "x.seine", says="padding at byte 5000")
+
+
+def test_what_was_left_out_is_recorded(refs, dice):
+    write("vector.fa", fasta([("v", bases(dice, 130))]))
+    write("adapter.fa", fasta([("a", bases(dice, 30))]))
+    left_out = ["--exclude", "vector.fa", "--blacklist", "adapter.fa"]
+    seine("build", *QUICK, "-o", "x.seine", refs.folder / "g2.fa", *left_out)
+    seine("merge", "-o", "merged.seine", "x.seine")
+    keys = ["excluded_kmers", "exclude_files", "blacklisted_kmers", "blacklist_files"]
+    assert [info("x.seine")[key] for key in keys] == [100, ["vector.fa"], 10, ["adapter.fa"]]
+    assert [info("merged.seine")[key] for key in keys] == [0, [], 10, ["adapter.fa"]]
+    assert [info(FIXTURES / "dna.seine")[key] for key in keys] == [None, None, 0, None]
+
+
 def test_a_flipped_bit_anywhere_is_found(dice):
     content = read(FIXTURES / "dna.seine")
+    main, overflow, size = struct.unpack_from("<3Q", content, 80)
+    sketches = range(4096 + main + overflow, 4096 + main + overflow + size)
     places = [
         *range(0, 136, 5),
         2000,
@@ -106,7 +154,10 @@ def test_a_flipped_bit_anywhere_is_found(dice):
             content[:at] + bytes([content[at] ^ 1 << dice.randrange(8)]) + content[at + 1 :],
         )
         refused("verify", "x.seine", says="x.seine")
-        refused("query", "x.seine", FIXTURES / "dna.fa", "-o", "out", says="x.seine")
+        if at in sketches:
+            refused("info", "x.seine", says="x.seine")
+        else:
+            refused("query", "x.seine", FIXTURES / "dna.fa", "-o", "out", says="x.seine")
 
 
 @pytest.mark.parametrize("size", [1, 100, 4096, 5000, -1])
@@ -124,10 +175,14 @@ def test_another_file_is_no_index(content):
 @pytest.mark.parametrize(
     "offset,layout,value,says",
     [
-        (8, "<I", 2, "newer"),
+        (8, "<I", 3, "newer"),
         (48, "<Q", 1 << 60, "past the limit"),
-        (80, "<Q", 1 << 62, "past the limit"),
-        (80, "<Q", 1 << 45, "truncated"),
+        (96, "<Q", 65, "past the limit"),
+        (296, "<Q", 1 << 62, "past the limit"),
+        (296, "<Q", 1 << 45, "do not follow"),
+        (288, "<Q", 0, "do not follow"),
+        (304, "<24s", b"main tier", "do not follow"),
+        (304, "<24s", b"x" * 24, "do not follow"),
         (48, "<Q", 1 << 27, "do not agree"),
         (20, "<I", 33, "out of range"),
         (28, "<I", 0, "out of range"),

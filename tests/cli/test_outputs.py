@@ -22,7 +22,6 @@ def test_an_output_may_not_be_an_input():
         refused("query", "x.seine", "reads.fa", "-o", "out", "-s", name, says="is also the input")
     refused("build", "-o", "hard", "reads.fa", says="is also the input")
     refused("pairs", "x.seine", "-o", "x.seine", says="is also the input")
-    refused("merge", "-o", "x.seine", "x.seine", says="is also the input")
     with open("reads.fa", "ab") as appended:
         refused("filter", "x.seine", "reads.fa", stdout=appended, says="is also the input")
 

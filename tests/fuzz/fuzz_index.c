@@ -1,27 +1,44 @@
 /* Any file is refused as an index, or can be loaded and used. Checksums are mended first, as far as
  * the header allows, so that the fuzzer gets past them. */
-#include "src/index/index_file.h"
+#include "src/base/checksum.h"
+#include "src/index/index.h"
 #include "tests/fuzz/memory_file.h"
 
-static void mend(char *bytes, size_t size) {
-    seine_index_header header;
-    memcpy(&header, bytes, sizeof header);
-    bool fits = true;
-    for (int section = 0; section < SEINE_N_SECTIONS; section++)
-        fits = fits && header.section_bytes[section] <= SEINE_CHUNK_BYTES;
-    if (fits && seine_index_file_bytes(&header) == size) {
-        uint64_t checksums[SEINE_N_SECTIONS], n_chunks = 0, at = SEINE_HEADER_BYTES;
-        for (int section = 0; section < SEINE_N_SECTIONS; at += header.section_bytes[section++]) {
-            checksums[n_chunks] =
-                seine_checksum(bytes + at, header.section_bytes[section], n_chunks);
-            n_chunks += header.section_bytes[section] != 0;
-        }
-        memcpy(bytes + at, checksums, 8 * n_chunks);
-        header.checksum_of_checksums = seine_checksum(checksums, 8 * n_chunks, 0);
-        memcpy(bytes, &header, sizeof header);
-    }
+static void mend_header(char *bytes) {
     uint64_t checksum = seine_checksum(bytes, SEINE_HEADER_BYTES - 8, 0);
     memcpy(bytes + SEINE_HEADER_BYTES - 8, &checksum, 8);
+}
+
+static void mend(char *bytes, size_t size) {
+    seine_directory directory;
+    seine_error err;
+    mend_header(bytes);
+    if (seine_directory_parse(&directory, "", bytes, &err) ||
+        seine_directory_file_bytes(&directory) != size)
+        return;
+    char *table = bytes + directory.checksums_offset;
+    for (int section = 0; section < SEINE_MAX_SECTIONS; section++) {
+        const seine_section_entry *entry = directory.sections + section;
+        for (uint64_t at = 0; at < entry->size_bytes; at += SEINE_CHUNK_BYTES) {
+            uint64_t chunk = directory.first_chunks[section] + at / SEINE_CHUNK_BYTES;
+            uint64_t checksum =
+                seine_checksum(bytes + entry->offset + at,
+                               seine_min(entry->size_bytes - at, SEINE_CHUNK_BYTES), chunk);
+            memcpy(table + 8 * chunk, &checksum, 8);
+        }
+    }
+    uint64_t checksum = seine_checksum(table, 8 * directory.n_chunks, 0);
+    memcpy(bytes + (directory.header.version == 1 ? 128 : 80), &checksum, 8);
+    mend_header(bytes);
+}
+
+static void read_markers(const seine_index *index) {
+    seine_error err;
+    uint64_t n_genomes = seine_n_genomes(index);
+    seine_marker *markers = calloc(seine_first_marker(index, n_genomes) + 1, sizeof *markers);
+    for (uint64_t i = 0; i < n_genomes; i++)
+        (void)!seine_index_read_markers(index, i, 1, markers, &err);
+    free(markers);
 }
 
 static bool ignore_tile(void *user, const seine_pair_tile *tile) {
@@ -47,6 +64,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                                     &hits, &err);
         (void)!seine_compare_tiles(NULL, index, &(seine_compare_options){0}, ignore_tile, NULL,
                                    &err);
+        read_markers(index);
+        (void)!seine_index_verify(index, &err);
         seine_index_close(index);
     }
     free(bytes);

@@ -1,0 +1,39 @@
+/* An index's genomes: their rows and names, which are in memory, and access to the rest. */
+#ifndef SEINE_INDEX_GENOMES_H
+#define SEINE_INDEX_GENOMES_H
+
+#include "kernels/math/markers.h"
+#include "src/index/stock.h"
+
+/* Format 1's row. */
+typedef struct {
+    uint64_t n_records, n_bases;
+} seine_genome_counts;
+
+enum { SEINE_GENOME_IS_READS = 1 };
+
+/* What format 1 does not store is 0. */
+typedef struct {
+    uint64_t n_records, n_bases, n50, longest, distinct_kmers;
+    uint64_t n_contigs, n_markers; /* that are stored: none without markers, or for reads */
+    uint32_t marker_level, flags;
+} seine_genome;
+
+/* Where a genome's name and items begin. */
+typedef struct {
+    uint64_t name, label, contig, marker;
+} seine_genome_start;
+
+typedef struct {
+    seine_buffer rows, names; /* as they are stored */
+    seine_buffer labels;      /* the names as tables show them */
+    seine_buffer starts;      /* of each genome, and then their ends */
+} seine_genome_table;
+
+/* Starts and labels the rows that are new, and checks that each has one name. */
+SEINE_MUST_CHECK seine_status seine_genome_table_update(seine_genome_table *table, const char *path,
+                                                        seine_error *err);
+void seine_genome_table_drop_markers(seine_genome_table *table);
+void seine_genome_table_free(seine_genome_table *table);
+
+#endif

@@ -1,0 +1,121 @@
+#include "src/index/open_genome.h"
+
+#include <stdlib.h>
+
+#include "src/index/sketching.h"
+
+enum {
+    /* A consensus in FASTQ has a record for each segment, and no virus has as many as this. */
+    FASTQ_READS_FROM = 32,
+    /* No assembly is made only of so many contigs that are so short. */
+    SHORT_READS_FROM = 1000,
+    SHORT_READ_LETTERS = 600,
+    /* Past this many, a longer record is not waited for, so that reads take no memory. */
+    SURELY_SHORT_READS_FROM = 1 << 20,
+    PENDING_BYTES = 1 << 20
+};
+
+static void judge(seine_open_genome *genome, uint64_t short_reads_from) {
+    seine_genome *row = &genome->row;
+    if (genome->n_fastq_records >= FASTQ_READS_FROM ||
+        (genome->is_dna && row->n_records >= short_reads_from &&
+         row->longest <= SHORT_READ_LETTERS))
+        row->flags |= SEINE_GENOME_IS_READS;
+}
+
+void seine_open_genome_add_record(seine_open_genome *genome, uint64_t n_letters, bool is_fastq) {
+    seine_genome *row = &genome->row;
+    row->n_records++;
+    row->n_bases += n_letters;
+    row->longest = seine_max(row->longest, n_letters);
+    genome->n_fastq_records += is_fastq;
+    judge(genome, SURELY_SHORT_READS_FROM);
+    if (!row->flags) seine_buffer_add(&genome->lengths, &n_letters, sizeof n_letters);
+}
+
+static void thin(seine_buffer *pending, unsigned level) {
+    seine_marker *markers = SEINE_ITEMS(seine_marker, *pending);
+    size_t n_kept = 0;
+    for (size_t i = 0; i < SEINE_COUNT(seine_marker, *pending); i++)
+        if (seine_marker_in_level(markers[i], level)) markers[n_kept++] = markers[i];
+    pending->size = n_kept * sizeof *markers;
+}
+
+static seine_status stock_markers(seine_open_genome *genome, seine_error *err) {
+    size_t size = genome->markers.size;
+    genome->row.n_markers += SEINE_COUNT(seine_marker, genome->markers);
+    genome->markers.size = 0;
+    return seine_stock_put(genome->stock, SEINE_MARKERS, genome->markers.data, size,
+                           &genome->extents, err);
+}
+
+seine_status seine_open_genome_add_piece(seine_open_genome *genome, const seine_marked_piece *piece,
+                                         seine_error *err) {
+    if (!genome->with_markers || genome->row.flags) return SEINE_OK;
+    uint64_t n_positions = piece->skipped + piece->end - piece->begin;
+    unsigned level = seine_marker_level(n_positions);
+    if (level < genome->row.marker_level) thin(&genome->markers, level);
+    genome->row.marker_level = level;
+    seine_marker *kept =
+        (seine_marker *)seine_buffer_room(&genome->markers, piece->n_markers * sizeof *kept);
+    if (!kept) return seine_no_memory(err);
+    for (size_t i = 0; i < piece->n_markers; i++) {
+        seine_marker marker = piece->markers[i];
+        uint64_t position = piece->skipped + marker.position - piece->begin;
+        if (position + SEINE_MARKER_BASES <= genome->n_positions ||
+            !seine_marker_in_level(marker, level))
+            continue;
+        marker.position = (uint32_t)position;
+        *kept++ = marker;
+    }
+    genome->markers.size = (size_t)((char *)kept - genome->markers.data);
+    genome->n_positions = n_positions;
+    return !level && genome->markers.size >= PENDING_BYTES ? stock_markers(genome, err) : SEINE_OK;
+}
+
+static int longest_first(const void *left, const void *right) {
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a < b) - (a > b);
+}
+
+/* Sorts the lengths. */
+static uint64_t n50_of(uint64_t *lengths, size_t count, uint64_t total) {
+    if (count > 1) qsort(lengths, count, sizeof *lengths, longest_first);
+    uint64_t sum = 0;
+    for (size_t i = 0; i < count; i++)
+        if (2 * (sum += lengths[i]) >= total) return lengths[i];
+    return 0;
+}
+
+seine_status seine_open_genome_end(seine_open_genome *genome, const uint16_t *sketch,
+                                   uint32_t n_buckets, seine_error *err) {
+    seine_genome *row = &genome->row;
+    seine_buffer *lengths = &genome->lengths;
+    SEINE_TRY(seine_buffer_check(lengths, err));
+    judge(genome, SHORT_READS_FROM);
+    if (row->flags) {
+        genome->extents.size = row->n_markers = row->marker_level = lengths->size = 0;
+    } else if (genome->with_markers) {
+        SEINE_TRY(stock_markers(genome, err));
+        SEINE_TRY(seine_stock_put(genome->stock, SEINE_CONTIGS, lengths->data, lengths->size,
+                                  &genome->extents, err));
+        row->n_contigs = row->n_records;
+    }
+    row->n50 =
+        n50_of(SEINE_ITEMS(uint64_t, *lengths), SEINE_COUNT(uint64_t, *lengths), row->n_bases);
+    row->distinct_kmers = seine_sketch_distinct(sketch, n_buckets);
+    return seine_stock_put(genome->stock, SEINE_SKETCHES, sketch, n_buckets * sizeof *sketch,
+                           &genome->extents, err);
+}
+
+void seine_open_genome_reset(seine_open_genome *genome) {
+    genome->row = (seine_genome){0};
+    genome->lengths.size = genome->markers.size = genome->extents.size = 0;
+    genome->n_fastq_records = genome->n_positions = 0;
+}
+
+void seine_open_genome_free(seine_open_genome *genome) {
+    seine_buffer_free(&genome->lengths);
+    seine_buffer_free(&genome->markers);
+    seine_buffer_free(&genome->extents);
+}

@@ -1,0 +1,91 @@
+/* The bulk of an index's genomes: sketches, contig lengths and markers. Each is a column of bytes
+ * in the genomes' order, whose extents lie in the index's file, in memory up to a budget, or in a
+ * scratch file. So a command reads only what it needs, and a build holds no more than it may. */
+#ifndef SEINE_INDEX_STOCK_H
+#define SEINE_INDEX_STOCK_H
+
+#include "src/index/index_file.h"
+#include "src/runtime/context.h"
+
+typedef enum { SEINE_SKETCHES, SEINE_CONTIGS, SEINE_MARKERS, SEINE_N_COLUMNS } seine_column;
+
+static inline seine_section seine_section_of(seine_column column) {
+    return column == SEINE_SKETCHES  ? SEINE_SECTION_SKETCHES
+           : column == SEINE_CONTIGS ? SEINE_SECTION_CONTIGS
+                                     : SEINE_SECTION_MARKERS;
+}
+
+typedef enum { SEINE_IN_FILE, SEINE_IN_MEMORY, SEINE_IN_SCRATCH } seine_medium;
+
+/* Plain bytes, so that ranks can tell each other what they hold. */
+typedef struct {
+    uint64_t start, size_bytes; /* in its column */
+    union {
+        char *bytes;
+        uint64_t offset;
+    };
+    int32_t rank; /* that holds it */
+    uint16_t column, medium;
+} seine_extent;
+
+typedef struct {
+    seine_context *context;
+    const seine_index_file *file;
+    seine_buffer extents[SEINE_N_COLUMNS];
+    uint64_t sizes[SEINE_N_COLUMNS];
+    /* Set on all ranks once their columns have extents that only one of them holds. */
+    bool scattered;
+    /* The first sketches, once they have been fetched. They need no extents. */
+    seine_buffer sketches;
+
+    pthread_mutex_t lock; /* guards the rest */
+    seine_buffer allocations;
+    uint64_t budget_bytes, scratch_bytes;
+    int scratch_fd;
+} seine_stock;
+
+/* Null when out of memory. The budget starts as all that the rank may keep in memory. */
+seine_stock *seine_stock_create(seine_context *context, const seine_index_file *file);
+/* Accepts null. */
+void seine_stock_destroy(seine_stock *stock);
+
+/* Keeps a copy of the bytes, and adds its extent to `extents`. From any thread. */
+SEINE_MUST_CHECK seine_status seine_stock_put(seine_stock *stock, seine_column column,
+                                              const void *bytes, size_t size, seine_buffer *extents,
+                                              seine_error *err);
+/* Puts extents at the ends of their columns. */
+SEINE_MUST_CHECK seine_status seine_stock_extend(seine_stock *stock, const seine_extent *extents,
+                                                 size_t count, seine_error *err);
+/* Both at once. */
+SEINE_MUST_CHECK seine_status seine_stock_add(seine_stock *stock, seine_column column,
+                                              const void *bytes, size_t size, seine_error *err);
+/* Adds a whole column of another stock. */
+SEINE_MUST_CHECK seine_status seine_stock_copy(seine_stock *stock, const seine_stock *from,
+                                               seine_column column, seine_error *err);
+
+/* From any thread. Passes over the bytes that another rank holds. */
+SEINE_MUST_CHECK seine_status seine_stock_read(const seine_stock *stock, seine_column column,
+                                               uint64_t offset, void *to, size_t size,
+                                               seine_error *err);
+
+/* How much of a column is moved at a time: whole chunks. */
+enum { SEINE_STOCK_PIECE_BYTES = 4 << 20 };
+
+/* ---- stock_exchange.c ---- */
+
+/* Rank 0 writes the columns that the file has room for. */
+SEINE_MUST_CHECK seine_status seine_all_write_stock(const seine_stock *stock,
+                                                    seine_index_file *file, seine_error *err);
+/* Gives every rank its own copy of what is scattered. */
+SEINE_MUST_CHECK seine_status seine_all_share_stock(seine_stock *stock, seine_error *err);
+
+/* The first extent of the column that ends past `offset`, or the end of them all. */
+const seine_extent *seine_stock_find(const seine_stock *stock, seine_column column,
+                                     uint64_t offset);
+
+static inline const seine_extent *seine_stock_end(const seine_stock *stock, seine_column column) {
+    const seine_buffer *extents = stock->extents + column;
+    return extents->size ? (const seine_extent *)(extents->data + extents->size) : NULL;
+}
+
+#endif
