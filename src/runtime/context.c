@@ -242,3 +242,16 @@ uint64_t seine_working_bytes(const seine_context *context) {
                                                         batch_bytes * (uint64_t)context->comm->size
                                                   : 0);
 }
+
+uint64_t seine_work_room(const seine_context *context) {
+    return context->backend->uses_host_memory
+               ? context->host_bytes / 4
+               : context->allocator.cap_bytes - context->allocator.bytes_in_use;
+}
+
+uint64_t seine_threads_of_job(const seine_context *context) {
+    uint64_t count = 0;
+    for (int rank = 0; rank < context->comm->size; rank++)
+        count += context->threads_of_rank[rank];
+    return count;
+}

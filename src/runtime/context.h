@@ -52,5 +52,9 @@ enum { SEINE_EXCHANGE_BYTES = 32 << 20 };
 
 /* What a rank needs on its device beside the index. */
 uint64_t seine_working_bytes(const seine_context *context);
+/* How much more of the backend's memory a rank may take for its work. */
+uint64_t seine_work_room(const seine_context *context);
+/* The threads of all ranks. */
+uint64_t seine_threads_of_job(const seine_context *context);
 
 #endif
