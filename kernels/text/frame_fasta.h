@@ -57,7 +57,7 @@ SEINE_TEAM_CODE fasta_tally fasta_masks(const seine_frame_job *job, uint32_t at)
 
 SEINE_TEAM_CODE fasta_tally fasta_count(const seine_frame_job *job, uint32_t at, uint32_t end) {
     fasta_tally tally = {{0}};
-    for (; at < end; at += SEINE_WINDOW) {
+    for (; at < end; at += WINDOW_BYTES) {
         fasta_tally masks = fasta_masks(job, at);
         for (unsigned kind = 0; kind < FASTA_KINDS; kind++)
             tally.of[kind] += seine_popcount32(masks.of[kind] & seine_first_bytes(end - at));
@@ -93,7 +93,7 @@ SEINE_TEAM_CODE void list_fasta_marks(const fasta_plan *plan, uint32_t chunk) {
     }
     uint32_t row = plan->before[chunk] + job->inside;
     uint32_t end_row = plan->before[chunk + 1] + job->inside;
-    for (uint32_t at = job->begin + chunk * FASTA_CHUNK; row < end_row; at += SEINE_WINDOW) {
+    for (uint32_t at = job->begin + chunk * FASTA_CHUNK; row < end_row; at += WINDOW_BYTES) {
         uint32_t marks = fasta_masks(job, at).of[FASTA_MARKS] & seine_first_bytes(job->end - at);
         for (; marks; marks &= marks - 1, row++)
             if (row <= job->max_records) plan->begins[row] = at + seine_first_of(marks);

@@ -34,7 +34,7 @@ static inline fastq_plan plan_fastq(const seine_frame_job *job, seine_scratch *s
 SEINE_TEAM_CODE void count_fastq_lines(const fastq_plan *plan, uint32_t chunk) {
     const seine_frame_job *job = &plan->job;
     uint32_t at = job->begin + chunk * FASTQ_CHUNK, n_lines = 0;
-    for (unsigned i = 0; i < FASTQ_CHUNK / SEINE_WINDOW && at < job->end; i++, at += SEINE_WINDOW)
+    for (unsigned i = 0; i < FASTQ_CHUNK / WINDOW_BYTES && at < job->end; i++, at += WINDOW_BYTES)
         n_lines += seine_popcount32(seine_bytes_equal(seine_load_window(job->text + at), '\n') &
                                     seine_first_bytes(job->end - at));
     plan->lines_before[chunk] = n_lines;
@@ -48,7 +48,7 @@ SEINE_TEAM_CODE void count_fastq_records(const fastq_plan *plan, uint32_t only) 
 SEINE_TEAM_CODE void check_fastq_lines(const fastq_plan *plan, uint32_t chunk) {
     const seine_frame_job *job = &plan->job;
     uint32_t at = job->begin + chunk * FASTQ_CHUNK, line = plan->lines_before[chunk];
-    for (unsigned i = 0; i < FASTQ_CHUNK / SEINE_WINDOW && at < job->end; i++, at += SEINE_WINDOW) {
+    for (unsigned i = 0; i < FASTQ_CHUNK / WINDOW_BYTES && at < job->end; i++, at += WINDOW_BYTES) {
         seine_text_window window = seine_load_window(job->text + at);
         uint32_t left = seine_first_bytes(job->end - at);
         uint32_t feeds = seine_bytes_equal(window, '\n') & left;

@@ -89,7 +89,7 @@ SEINE_TEAM_CODE void conclude_gathered(const gather_plan *plan, uint32_t only) {
     uint64_t size = job->result[only].size = plan->offsets[plan->n_records];
     *plan->n_windows =
         size && size <= job->capacity
-            ? (uint32_t)seine_div_up((uintptr_t)job->out % SEINE_WINDOW + size, SEINE_WINDOW)
+            ? (uint32_t)seine_div_up((uintptr_t)job->out % WINDOW_BYTES + size, WINDOW_BYTES)
             : 0;
 }
 
@@ -126,8 +126,8 @@ SEINE_TEAM_CODE gather_stretch renamed_stretch(const gather_plan *plan, uint32_t
 SEINE_TEAM_CODE void gather_window(const gather_plan *plan, uint32_t window) {
     const seine_gather_job *job = &plan->job;
     const uint64_t *offsets = plan->offsets;
-    uint64_t end = (window + 1ULL) * SEINE_WINDOW - (uintptr_t)job->out % SEINE_WINDOW;
-    uint64_t at = window ? end - SEINE_WINDOW : 0;
+    uint64_t end = (window + 1ULL) * WINDOW_BYTES - (uintptr_t)job->out % WINDOW_BYTES;
+    uint64_t at = window ? end - WINDOW_BYTES : 0;
     end = seine_min(end, offsets[plan->n_records]);
     for (uint32_t record = seine_search_wide(offsets, 0, plan->n_records, at); at < end;) {
         if (offsets[record + 1] <= at) record++;

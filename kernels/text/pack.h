@@ -58,7 +58,7 @@ SEINE_TEAM_CODE void count_piece_letters(const pack_plan *plan, uint32_t piece) 
     uint32_t record = seine_search_narrow(plan->pieces_before, 0, plan->n_records, piece);
     pack_cursor cursor = open_record(plan, record);
     uint32_t at = cursor.at + (piece - plan->pieces_before[record]) * PACK_PIECE, n_letters = 0;
-    for (unsigned i = 0; i < PACK_PIECE / SEINE_WINDOW && at < cursor.end; i++, at += SEINE_WINDOW)
+    for (unsigned i = 0; i < PACK_PIECE / WINDOW_BYTES && at < cursor.end; i++, at += WINDOW_BYTES)
         n_letters += seine_popcount32(
             seine_letter_bytes(seine_load_window(cursor.text + at), plan->job.skip_gaps) &
             seine_first_bytes(cursor.end - at));
@@ -78,7 +78,7 @@ SEINE_TEAM_CODE pack_cursor seek_letter(const pack_plan *plan, uint32_t record, 
     uint32_t piece =
         seine_search_narrow(plan->letters_before, first, plan->pieces_before[record + 1], letter);
     letter -= plan->letters_before[piece];
-    for (cursor.at += (piece - first) * PACK_PIECE;; cursor.at += SEINE_WINDOW) {
+    for (cursor.at += (piece - first) * PACK_PIECE;; cursor.at += WINDOW_BYTES) {
         uint32_t letters =
             seine_letter_bytes(seine_load_window(cursor.text + cursor.at), plan->job.skip_gaps);
         if (letter < seine_popcount32(letters)) {
@@ -99,7 +99,7 @@ SEINE_TEAM_CODE uint32_t take_letters(const pack_plan *plan, pack_cursor *cursor
         uint32_t letters = seine_letter_bytes(*window, plan->job.skip_gaps);
         uint32_t run = seine_first_of(~letters), n = seine_lesser(run, most);
         if (letters) {
-            cursor->at += n + seine_first_of((letters | 1U << SEINE_WINDOW) >> n);
+            cursor->at += n + seine_first_of((letters | 1U << WINDOW_BYTES) >> n);
             cursor->n_taken += n;
         } else {
             *cursor = seek_letter(plan, cursor->record, cursor->n_taken);

@@ -6,7 +6,7 @@
 
 #include "kernels/text/threads.h"
 
-enum { SEINE_WINDOW = 16 };
+enum { WINDOW_BYTES = 16 };
 
 typedef struct {
     uint32_t words[4];
@@ -16,7 +16,7 @@ typedef struct {
 SEINE_TEAM_CODE seine_text_window seine_load_window(const char *at) {
     seine_text_window window;
 #ifdef __CUDACC__
-    unsigned skew = (uintptr_t)at % SEINE_WINDOW;
+    unsigned skew = (uintptr_t)at % WINDOW_BYTES;
     uint4 low = __ldg((const uint4 *)(at - skew)), high = low;
     if (skew) high = __ldg((const uint4 *)(at - skew) + 1);
     uint32_t words[] = {low.x, low.y, low.z, low.w, high.x, high.y, high.z, high.w};
@@ -35,12 +35,12 @@ SEINE_TEAM_CODE seine_text_window seine_load_window(const char *at) {
 /* Stores the first `size` bytes. A whole window must go to an aligned address. */
 SEINE_TEAM_CODE void seine_store_window(char *to, seine_text_window window, uint32_t size) {
 #ifdef __CUDACC__
-    if (size == SEINE_WINDOW) {
+    if (size == WINDOW_BYTES) {
         *(uint4 *)to =
             make_uint4(window.words[0], window.words[1], window.words[2], window.words[3]);
         return;
     }
-    for (unsigned i = 0; i < SEINE_WINDOW - 1; i++)
+    for (unsigned i = 0; i < WINDOW_BYTES - 1; i++)
         if (i < size) to[i] = (char)(window.words[i / 4] >> 8 * (i % 4));
 #else
     memcpy(to, &window, size);
@@ -89,7 +89,7 @@ SEINE_INLINE uint32_t seine_letter_bytes(seine_text_window window, bool skip_gap
 
 /* The bytes of a window that has `size` or more left of its text. */
 SEINE_INLINE uint32_t seine_first_bytes(uint32_t size) {
-    return size < SEINE_WINDOW ? (1U << size) - 1 : 0xFFFF;
+    return size < WINDOW_BYTES ? (1U << size) - 1 : 0xFFFF;
 }
 
 /* Of a mask that is not 0. */
@@ -106,15 +106,15 @@ SEINE_INLINE uint32_t seine_lesser(uint32_t a, uint32_t b) { return a < b ? a : 
 /* Those CRs of the window at `at` that have an LF behind them. */
 SEINE_TEAM_CODE uint32_t seine_returns_before_feeds(const char *text, uint32_t at, uint32_t end,
                                                     uint32_t returns, uint32_t feeds) {
-    uint32_t next = at + SEINE_WINDOW;
-    if (returns >> (SEINE_WINDOW - 1) && next < end && text[next] == '\n')
-        feeds |= 1U << SEINE_WINDOW;
+    uint32_t next = at + WINDOW_BYTES;
+    if (returns >> (WINDOW_BYTES - 1) && next < end && text[next] == '\n')
+        feeds |= 1U << WINDOW_BYTES;
     return returns & feeds >> 1;
 }
 
 /* The first CR or LF in text[at, end), or else `end`. */
 SEINE_TEAM_CODE uint32_t seine_find_line_end(const char *text, uint32_t at, uint32_t end) {
-    for (; at < end; at += SEINE_WINDOW) {
+    for (; at < end; at += WINDOW_BYTES) {
         seine_text_window window = seine_load_window(text + at);
         uint32_t found = seine_bytes_equal(window, '\n') | seine_bytes_equal(window, '\r');
         if (found) return seine_lesser(at + seine_first_of(found), end);
