@@ -92,6 +92,7 @@ static seine_status run(build *self, seine_params params, seine_error *err) {
     if (!status) status = seine_index_new(context, &params, &self->index, err);
     SEINE_TRY(seine_all_agree(&context->group, status, err));
     SEINE_TRY(check_same_params(context, &params, err));
+    self->files.alphabet = params.alphabet;
     SEINE_TRY(seine_all_list_inputs(context, &options->inputs, true, &self->files, err));
     SEINE_TRY(check_fit(self, err));
     SEINE_TRY(seine_all_agree(&context->group, open_outputs(self, err), err));

@@ -67,7 +67,7 @@ static void describe_filter(seine_context *context, const seine_params *params,
 seine_status seine_index_plan(seine_context *context, const seine_params *given,
                               const seine_build_options *options, char **plan, seine_error *err) {
     seine_params params = *given;
-    seine_listing files = {0};
+    seine_listing files = {.alphabet = params.alphabet};
     seine_buffer text = {0};
     seine_status status = seine_all_agree(&context->group, seine_params_resolve(&params, err), err);
     if (!status) status = seine_all_list_inputs(context, &options->inputs, true, &files, err);

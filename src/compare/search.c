@@ -50,7 +50,7 @@ seine_status seine_search(seine_index *index, const seine_inputs *inputs, bool p
         return seine_invalid(
             err, "a PHYLIP matrix is square, so it comes from `pairs`; `merge` joins indexes");
     seine_outputs outputs = seine_outputs_of(context);
-    seine_listing files = {0};
+    seine_listing files = {.alphabet = index->params.alphabet};
     seine_claims claims = {0};
     seine_index *queries = NULL;
     seine_status status = seine_all_list_inputs(context, inputs, true, &files, err);

@@ -8,7 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "src/base/text.h"
 #include "src/io/file.h"
+#include "src/io/file_kind.h"
 
 /* A file that does not exist yet is known by its folder and `leaf`. */
 typedef struct {
@@ -21,6 +23,21 @@ typedef struct {
 bool seine_is_descriptor(const char *path) {
     return !strncmp(path, "/dev/std", 8) || !strncmp(path, "/dev/fd/", 8) ||
            !strncmp(path, "/proc/self/fd/", 14);
+}
+
+int seine_descriptor_number(const char *path) {
+    uint64_t number;
+    return seine_is_descriptor(path) && seine_parse_integer(strrchr(path, '/') + 1, &number) &&
+                   number <= INT_MAX
+               ? (int)number
+               : -1;
+}
+
+seine_status seine_check_listed_path(const char *path, seine_error *err) {
+    if (seine_descriptor_number(path) > STDERR_FILENO &&
+        (getenv("PMIX_RANK") || getenv("PMI_RANK")))
+        return seine_fail(err, "%s: " SEINE_USE_A_FIFO, path);
+    return SEINE_OK;
 }
 
 char *seine_follow_links(const char *path) {
@@ -95,7 +112,7 @@ static void claim_new_file(seine_claims *claims, const char *path) {
     free(final_path);
 }
 
-void seine_claim_output(seine_claims *claims, const char *path) {
+void seine_claim_reads_output(seine_claims *claims, const char *path) {
     if (!path || claims->status) return;
     struct stat facts;
     if (seine_is_dash(path) || strcmp(path, "/dev/stdout") == 0) {
@@ -114,6 +131,18 @@ void seine_claim_output(seine_claims *claims, const char *path) {
     } else {
         add(claims, path, &facts, NULL, true, false);
     }
+}
+
+void seine_claim_output(seine_claims *claims, const char *path) {
+    seine_claim_reads_output(claims, path);
+    struct stat facts;
+    if (claims->status || claims->endangered || seine_is_dash(path) || seine_is_descriptor(path) ||
+        stat(path, &facts) || !S_ISREG(facts.st_mode))
+        return;
+    seine_content content = seine_content_of(path);
+    if (content == SEINE_HOLDS_SEQUENCE ||
+        (content == SEINE_UNREADABLE && seine_named_as_sequence(path)))
+        claims->endangered = path;
 }
 
 static int by_file(const void *left, const void *right) {
@@ -147,6 +176,11 @@ seine_status seine_claims_check(seine_claims *claims, seine_error *err) {
     if (count) qsort(entries, count, sizeof *entries, by_file);
     for (size_t i = 1; i < count && !status; i++)
         status = check_neighbours(entries + i - 1, entries + i, err);
+    if (!status && claims->endangered)
+        status = seine_fail(err,
+                            "%s holds sequence, so it is not replaced; name another output, or "
+                            "remove the file first",
+                            claims->endangered);
     for (size_t i = 0; i < count; i++)
         free(entries[i].leaf);
     seine_buffer_free(&claims->entries);

@@ -7,7 +7,8 @@
 /* Starts zeroed. The first failure is kept for seine_claims_check. */
 typedef struct {
     seine_buffer entries;
-    bool refuse_stdout; /* with several ranks, where the launcher carries it */
+    bool refuse_stdout;     /* with several ranks, where the launcher carries it */
+    const char *endangered; /* a sequence file that an output would replace */
     seine_status status;
     seine_error err;
 } seine_claims;
@@ -15,7 +16,10 @@ typedef struct {
 /* Null paths are ignored, and "-" is stdin or stdout. Paths are borrowed until the check. */
 void seine_claim_input(seine_claims *claims, const char *path);
 void seine_claim_inputs(seine_claims *claims, seine_paths paths);
+/* For an index, table or summary, which may not replace a sequence file: in `-o *.fa`, the shell
+ * makes the first input the output. */
 void seine_claim_output(seine_claims *claims, const char *path);
+void seine_claim_reads_output(seine_claims *claims, const char *path);
 /* Fails if an input cannot be read, a pipe is read twice, or an output is an input or another
  * output. Frees the claims. */
 SEINE_MUST_CHECK seine_status seine_claims_check(seine_claims *claims, seine_error *err);
@@ -24,6 +28,13 @@ SEINE_MUST_CHECK seine_status seine_claims_check(seine_claims *claims, seine_err
 bool seine_same_file(const char *one, const char *other);
 /* Such as /dev/stdin or /dev/fd/63, which mean something else in another process. */
 bool seine_is_descriptor(const char *path);
+/* N of /dev/fd/N or /proc/self/fd/N; negative for other paths. */
+int seine_descriptor_number(const char *path);
+/* For a path from a list or sheet: fails for a descriptor that a launcher has not passed on. */
+SEINE_MUST_CHECK seine_status seine_check_listed_path(const char *path, seine_error *err);
+#define SEINE_USE_A_FIFO                                                                    \
+    "mpirun and srun pass on no descriptors, so neither /dev/fd/N nor <(...) works there; " \
+    "use a FIFO (mkfifo)"
 /* Where writing to `path` would put a file, through links that may dangle. Free it. */
 char *seine_follow_links(const char *path);
 

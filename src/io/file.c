@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 seine_status seine_input_open(const char *path, seine_stop stop, seine_input *input,
@@ -85,8 +87,22 @@ const char *seine_scratch_folder(const char *chosen) {
     return folder && *folder ? folder : "/tmp";
 }
 
+static bool is_in_memory(const char *folder) {
+    struct statfs facts;
+    return !statfs(folder, &facts) && (facts.f_type == TMPFS_MAGIC || facts.f_type == RAMFS_MAGIC);
+}
+
+/* What is spilled to a tmpfs still counts against the job's memory. */
+static const char *scratch_on_disk(void) {
+    static const char *const others[] = {"/tmp", "/var/tmp", "."};
+    const char *usual = seine_scratch_folder(NULL);
+    for (size_t i = 0; i < sizeof others / sizeof *others && is_in_memory(usual); i++)
+        if (!is_in_memory(others[i]) && !access(others[i], W_OK | X_OK)) return others[i];
+    return usual;
+}
+
 seine_status seine_scratch_open(const char *folder, int *fd, seine_error *err) {
-    folder = seine_scratch_folder(folder);
+    folder = folder ? seine_scratch_folder(folder) : scratch_on_disk();
     char path[PATH_MAX];
     (void)snprintf(path, sizeof path, "%s/seine-XXXXXX", folder);
     *fd = mkostemp(path, O_CLOEXEC);

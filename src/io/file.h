@@ -37,7 +37,8 @@ SEINE_MUST_CHECK seine_status seine_sync_and_close(int *fd, const char *name, se
 
 /* The chosen folder, else $TMPDIR, else /tmp. */
 const char *seine_scratch_folder(const char *chosen);
-/* A file with no name, so that nothing is left however the process ends. */
+/* A file with no name, so that nothing is left however the process ends. With no folder chosen, one
+ * that is held in memory gives way to /tmp, /var/tmp or the working folder. */
 SEINE_MUST_CHECK seine_status seine_scratch_open(const char *folder, int *fd, seine_error *err);
 
 #endif

@@ -1,6 +1,7 @@
 #include "src/reads/samples.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +9,7 @@
 #include <unistd.h>
 
 #include "src/io/claims.h"
+#include "src/io/file_kind.h"
 #include "src/io/lines.h"
 #include "src/io/listing.h"
 #include "src/reads/screener.h"
@@ -58,15 +60,25 @@ static seine_status from_options(const seine_screen_options *options, seine_samp
 }
 
 /* From the working folder, as nf-core has it, or else from the sheet's. */
-static const char *find_reads(seine_samples *samples, const char *sheet_path, const char *path) {
+static const char *locate(const char *sheet_path, const char *path, char beside[PATH_MAX]) {
     const char *slash = strrchr(sheet_path, '/');
-    if (!path || path[0] == '/' || !slash || access(path, F_OK) == 0) return path;
-    const char *beside = keep(samples, "%.*s/%s", (int)(slash - sheet_path), sheet_path, path);
+    if (path[0] == '/' || !slash || access(path, F_OK) == 0) return path;
+    (void)snprintf(beside, PATH_MAX, "%.*s/%s", (int)(slash - sheet_path), sheet_path, path);
     return access(beside, F_OK) == 0 ? beside : path;
 }
 
+static bool names_reads(const void *sheet_path, const char *cell) {
+    char beside[PATH_MAX];
+    const char *path = locate(sheet_path, cell, beside);
+    struct stat facts;
+    if (stat(path, &facts)) return false;
+    return S_ISFIFO(facts.st_mode) ||
+           (S_ISREG(facts.st_mode) &&
+            (seine_named_as_sequence(path) || seine_content_of(path) == SEINE_HOLDS_SEQUENCE));
+}
+
 static void name_outputs(seine_samples *samples, const seine_screen_options *options,
-                         seine_sample *sample) {
+                         const char *stem, seine_sample *sample) {
     const char *suffix = options->sheet_suffix ? options->sheet_suffix : ".fastq.gz";
     const char *folders[] = {options->out[0] ? options->out[0] : ".", options->rest[0]},
                *tags[] = {"", ".rest"};
@@ -74,7 +86,7 @@ static void name_outputs(seine_samples *samples, const seine_screen_options *opt
     for (unsigned side = 0; side < 2 && folders[side]; side++)
         for (unsigned mate = 0; mate < (split ? 2U : 1U); mate++)
             sample->paths[2 * side + mate] =
-                keep(samples, "%s/%s%s%s%s%s", folders[side], sample->name,
+                keep(samples, "%s/%s%s%s%s%s", folders[side], stem,
                      !split ? ""
                      : mate ? "_R2"
                             : "_R1",
@@ -82,32 +94,76 @@ static void name_outputs(seine_samples *samples, const seine_screen_options *opt
     sample->summary_path = keep(samples, "%s/%s.summary_mqc.json", folders[0], sample->name);
 }
 
+typedef struct {
+    uint64_t device, inode;
+    const seine_sheet_row *row;
+    const char *path;
+} lane_file;
+
+static seine_status find_lane(seine_samples *samples, const char *sheet_path,
+                              const seine_sheet_row *row, seine_source *lane, seine_buffer *files,
+                              seine_error *err) {
+    for (unsigned mate = 0; mate < 2 && row->paths[mate]; mate++) {
+        char beside[PATH_MAX];
+        const char *path = locate(sheet_path, row->paths[mate], beside);
+        struct stat facts;
+        SEINE_TRY(seine_check_listed_path(path, err));
+        if (access(path, R_OK) || stat(path, &facts)) return seine_fail_errno(err, "%s", path);
+        lane->paths[mate] = path == beside ? keep(samples, "%s", beside) : path;
+        lane_file file = {
+            .device = facts.st_dev, .inode = facts.st_ino, .row = row, .path = lane->paths[mate]};
+        if (!S_ISCHR(facts.st_mode)) seine_buffer_add(files, &file, sizeof file);
+    }
+    return seine_buffer_check(files, err);
+}
+
+static int by_file(const void *left, const void *right) {
+    const lane_file *a = left, *b = right;
+    if (a->device != b->device) return a->device < b->device ? -1 : 1;
+    if (a->inode != b->inode) return a->inode < b->inode ? -1 : 1;
+    return (a->row > b->row) - (a->row < b->row);
+}
+
+/* A sample's rows are neighbours, so after sorting so are two uses of one file. */
+static seine_status check_repeats(const char *sheet_path, seine_buffer *files, seine_error *err) {
+    lane_file *all = SEINE_ITEMS(lane_file, *files);
+    if (files->size) qsort(all, SEINE_COUNT(lane_file, *files), sizeof *all, by_file);
+    for (size_t i = 1; i < SEINE_COUNT(lane_file, *files); i++) {
+        const lane_file *a = all + i - 1, *b = all + i;
+        if (a->device == b->device && a->inode == b->inode && a->row != b->row &&
+            !strcmp(a->row->sample, b->row->sample))
+            return seine_fail(err, "%s: line %zu: sample %s has %s twice", sheet_path, b->row->line,
+                              b->row->sample, a->path);
+    }
+    return SEINE_OK;
+}
+
+/* The single lanes of a sample that also has paired ones are screened as NAME.single. */
 static seine_status from_rows(const seine_screen_options *options, const seine_sheet_row *rows,
                               size_t n_rows, seine_samples *samples, seine_error *err) {
     samples->items = calloc(n_rows, sizeof *samples->items);
     samples->lanes = calloc(n_rows, sizeof *samples->lanes);
     if (!samples->items || !samples->lanes) return seine_no_memory(err);
-    for (size_t i = 0; i < n_rows; i++) {
-        for (unsigned mate = 0; mate < 2; mate++) {
-            const char *path = samples->lanes[i].paths[mate] =
-                find_reads(samples, options->sheet_path, rows[i].paths[mate]);
-            if (path && access(path, R_OK))
-                return seine_fail_errno(err, "%s: line %zu: sample %s: %s", options->sheet_path,
-                                        rows[i].line, rows[i].sample, path);
+    seine_buffer files = {0};
+    seine_status status = SEINE_OK;
+    for (size_t i = 0; i < n_rows && !status; i++) {
+        const char *name = rows[i].sample;
+        status = find_lane(samples, options->sheet_path, rows + i, samples->lanes + i, &files, err);
+        if (status)
+            seine_error_prefix(err, "%s: line %zu: sample %s", options->sheet_path, rows[i].line,
+                               name);
+        bool same_name = i && !strcmp(name, rows[i - 1].sample);
+        if (!same_name || !rows[i].paths[1] != !rows[i - 1].paths[1]) {
+            seine_sample *sample = samples->items + samples->count++;
+            *sample = (seine_sample){.name = same_name ? keep(samples, "%s.single", name) : name,
+                                     .lanes = samples->lanes + i};
+            name_outputs(samples, options, name, sample);
         }
-        if (!i || strcmp(rows[i].sample, rows[i - 1].sample) != 0) {
-            samples->items[samples->count] =
-                (seine_sample){.name = rows[i].sample, .lanes = samples->lanes + i};
-            name_outputs(samples, options, samples->items + samples->count++);
-        }
-        seine_sample *sample = samples->items + samples->count - 1;
-        for (const seine_source *lane = sample->lanes; lane < samples->lanes + i; lane++)
-            if (seine_same_file(lane->paths[0], samples->lanes[i].paths[0]))
-                return seine_fail(err, "%s: line %zu: sample %s has %s twice", options->sheet_path,
-                                  rows[i].line, sample->name, lane->paths[0]);
-        sample->n_lanes++;
+        samples->items[samples->count - 1].n_lanes++;
     }
-    return seine_buffer_check(&samples->strings, err);
+    if (!status) status = check_repeats(options->sheet_path, &files, err);
+    seine_buffer_free(&files);
+    return status ? status : seine_buffer_check(&samples->strings, err);
 }
 
 /* Rank 0 reads the sheet, which may be a pipe, and all ranks parse it. */
@@ -125,12 +181,19 @@ static seine_status from_sheet(seine_context *context, const seine_screen_option
     free(text);
     SEINE_TRY(seine_all_agree(&context->group, status, err));
     SEINE_TRY(seine_all_broadcast_buffer(&context->group, &samples->sheet, 0, err));
-    seine_buffer rows = {0};
-    status = seine_sheet_parse(samples->sheet.data, options->sheet_path, &rows, err);
+    seine_sheet sheet = {
+        .name = options->sheet_path, .names_reads = names_reads, .user = options->sheet_path};
+    status = seine_sheet_parse(&sheet, samples->sheet.data, err);
     if (!status)
-        status = from_rows(options, SEINE_ITEMS(seine_sheet_row, rows),
-                           SEINE_COUNT(seine_sheet_row, rows), samples, err);
-    seine_buffer_free(&rows);
+        status = from_rows(options, SEINE_ITEMS(seine_sheet_row, sheet.rows),
+                           SEINE_COUNT(seine_sheet_row, sheet.rows), samples, err);
+    if (!status && sheet.n_commented && seine_is_root(context))
+        seine_say(context, SEINE_WARNING,
+                  "%s: line %zu starts with #, so its reads are not screened (%zu such row%s); "
+                  "put a sample name that starts with # in quotes",
+                  sheet.name, sheet.first_commented_line, sheet.n_commented,
+                  sheet.n_commented > 1 ? "s" : "");
+    seine_buffer_free(&sheet.rows);
     return status;
 }
 
@@ -155,7 +218,7 @@ static void claim_sample(seine_claims *claims, seine_sample *sample) {
             seine_claim_input(claims, lane->paths[mate]);
     }
     for (unsigned slot = 0; slot < SEINE_RESULT_TEXTS; slot++)
-        seine_claim_output(claims, sample->paths[slot]);
+        seine_claim_reads_output(claims, sample->paths[slot]);
     seine_claim_output(claims, sample->summary_path);
 }
 

@@ -3,154 +3,220 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "src/io/lines.h"
+#include "src/io/cells.h"
+#include "src/io/suffixes.h"
 
-enum { SAMPLE, FIRST, SECOND, N_COLUMNS, MAX_NAME_BYTES = 200, ABSENT = -1 };
+enum { MAX_NAME_BYTES = 200, N_TAKEN = 3 };
+
+/* The first N_TAKEN are read. */
+typedef enum { SAMPLE, FIRST, SECOND, OTHER_READS, REFERENCE, UNKNOWN } column_kind;
 
 typedef struct {
-    char separator;
-    int columns[N_COLUMNS], n_cells;
+    const char *name;
+    column_kind kind;
+} column;
+
+typedef struct {
+    char separator; /* 0 until a header is found */
+    char *text;     /* that the names point into */
+    seine_buffer columns;
+    bool has_second;
 } layout;
 
-typedef struct {
-    char *at;
-    size_t line;
-    bool row_ended, unclosed;
-} cursor;
-
-/* Cuts out the next cell, as RFC 4180 has it. */
-static char *next_cell(cursor *self, char separator) {
-    char *from = self->at + strspn(self->at, " "), *cell = from, *to = from;
-    bool quoted = *from == '"';
-    for (from += quoted; *from && (quoted || (*from != separator && *from != '\n')); from++) {
-        self->line += *from == '\n';
-        if (quoted && *from == '"' && from[1] != '"') {
-            quoted = false;
-            continue;
-        }
-        from += quoted && *from == '"';
-        *to++ = *from;
-    }
-    self->unclosed |= quoted;
-    self->row_ended = *from != separator;
-    self->line += *from == '\n';
-    self->at = from + (*from != '\0');
-    *to = '\0';
-    return seine_trim(cell);
-}
-
 /* "FASTQ 1", "fastq-1" and "fastq1" are all fastq_1. */
-static int column_named(const char *cell) {
-    static const char *const names[N_COLUMNS] = {"sample", "fastq1", "fastq2"};
+static column_kind kind_named(const char *cell) {
+    static const column known[] = {{"sample", SAMPLE},         {"fastq1", FIRST},
+                                   {"fastq2", SECOND},         {"fastq3", OTHER_READS},
+                                   {"longreads", OTHER_READS}, {"fasta", OTHER_READS},
+                                   {"bam", OTHER_READS},       {"reference", REFERENCE},
+                                   {"genome", REFERENCE},      {"host", REFERENCE}};
     char plain[16];
     size_t size = 0;
     for (; *cell && size + 1 < sizeof plain; cell++)
         if (!strchr(" _-#", *cell)) plain[size++] = *cell;
     plain[size] = '\0';
-    for (int column = 0; column < N_COLUMNS; column++)
-        if (strcasecmp(plain, names[column]) == 0) return column;
-    return ABSENT;
+    for (size_t i = 0; i < sizeof known / sizeof *known; i++)
+        if (strcasecmp(plain, known[i].name) == 0) return known[i].kind;
+    return UNKNOWN;
 }
 
-/* Leaves found->separator 0 unless the line is a header. */
-static seine_status try_header(const char *line, size_t size, layout *found, seine_error *err) {
+static seine_status try_header(const char *line, size_t size, layout *header, seine_error *err) {
     for (const char *separator = ",\t;|"; *separator; separator++) {
-        char *copy = strndup(line, size);
-        if (!copy) return seine_no_memory(err);
-        layout tried = {*separator, {ABSENT, ABSENT, ABSENT}, 0};
-        bool repeated = false;
-        for (cursor cells = {.at = copy}; !cells.row_ended; tried.n_cells++) {
-            int column = column_named(next_cell(&cells, *separator));
-            if (column == ABSENT) continue;
-            repeated |= tried.columns[column] != ABSENT;
-            tried.columns[column] = tried.n_cells;
+        unsigned n_named[UNKNOWN + 1] = {0};
+        free(header->text);
+        if (!(header->text = strndup(line, size))) return seine_no_memory(err);
+        header->columns.size = 0;
+        for (seine_cells cells = {.at = header->text}; !cells.row_ended;) {
+            const char *name = seine_cells_next(&cells, *separator);
+            column one = {.name = name, .kind = kind_named(name)};
+            n_named[one.kind]++;
+            seine_buffer_add(&header->columns, &one, sizeof one);
         }
-        free(copy);
-        if (tried.columns[SAMPLE] == ABSENT || tried.columns[FIRST] == ABSENT) continue;
-        *found = tried;
-        return repeated ? seine_fail(err, "the header names a column twice") : SEINE_OK;
+        if (!n_named[SAMPLE] || !n_named[FIRST]) continue;
+        header->separator = *separator;
+        header->has_second = n_named[SECOND];
+        if (n_named[SAMPLE] > 1 || n_named[FIRST] > 1 || n_named[SECOND] > 1)
+            return seine_fail(err, "the header names a column twice");
+        break;
     }
-    return SEINE_OK;
+    return seine_buffer_check(&header->columns, err);
+}
+
+static bool mentions_reads(const char *cell) {
+    return strcasestr(cell, ".fq") || strcasestr(cell, ".fastq") || seine_named_as_sequence(cell);
+}
+
+/* One row's cells, before it is known whether they are a sample, a comment or a title. */
+typedef struct {
+    const char *values[N_TAKEN];
+    const char *stray, *stray_column; /* reads in a column that is not taken */
+    bool past_header, swallows_row;
+} row_cells;
+
+/* Whether a line inside a quoted cell reads as a row of its own. */
+static bool holds_row(const seine_sheet *sheet, char *cell, char separator) {
+    const char stops[] = {separator, '\n', '\0'};
+    bool found = false;
+    for (char *part = strchr(cell, separator) ? strchr(cell, '\n') : NULL;
+         part && *part && !found;) {
+        char *end = part + 1 + strcspn(part + 1, stops), stop = *end;
+        *end = '\0';
+        found = mentions_reads(part + 1) || sheet->names_reads(sheet->user, part + 1);
+        *end = stop;
+        part = end;
+    }
+    return found;
+}
+
+static row_cells cut_row(const seine_sheet *sheet, const layout *header, seine_cells *cells) {
+    row_cells row = {0};
+    cells->row_ended = false;
+    for (size_t i = 0; !cells->row_ended; i++) {
+        char *cell = seine_cells_next(cells, header->separator);
+        if (!*cell) continue;
+        bool past_header = i >= SEINE_COUNT(column, header->columns);
+        column own = past_header ? (column){.name = "", .kind = UNKNOWN}
+                                 : SEINE_ITEMS(column, header->columns)[i];
+        row.past_header |= past_header;
+        row.swallows_row |= holds_row(sheet, cell, header->separator);
+        if (own.kind <= SECOND) row.values[own.kind] = cell;
+        /* With no fastq_2, what only sounds like reads may well be the mates. */
+        if (own.kind == OTHER_READS ||
+            (own.kind == UNKNOWN && ((!header->has_second && mentions_reads(cell)) ||
+                                     sheet->names_reads(sheet->user, cell)))) {
+            row.stray = cell;
+            row.stray_column = own.name;
+        }
+    }
+    return row;
+}
+
+static bool has_reads(const seine_sheet *sheet, const row_cells *row) {
+    for (int i = FIRST; i <= SECOND; i++)
+        if (row->values[i] &&
+            (mentions_reads(row->values[i]) || sheet->names_reads(sheet->user, row->values[i])))
+            return true;
+    return row->stray && sheet->names_reads(sheet->user, row->stray);
 }
 
 /* The name becomes part of file names, so it must not lead anywhere else. */
-static seine_status check_row(const seine_sheet_row *row, seine_error *err) {
-    if (!row->sample) return seine_fail(err, "the row has no sample name");
-    for (const char *c = row->sample; *c; c++)
+static seine_status check_name(const char *name, seine_error *err) {
+    if (!name) return seine_fail(err, "the row has no sample name");
+    if (!strcmp(name, "\""))
+        return seine_fail(err, "write the sample's name out, not a ditto mark");
+    for (const char *c = name; *c; c++)
         if (*c == '/' || (unsigned char)*c < ' ')
             return seine_fail(err, "a sample name cannot hold '/' or a control character");
-    if (row->sample[0] == '.' || strlen(row->sample) > MAX_NAME_BYTES)
+    if (name[0] == '.' || strlen(name) > MAX_NAME_BYTES)
         return seine_fail(err, "a sample name cannot start with '.' or be over %d bytes",
                           MAX_NAME_BYTES);
-    return row->paths[0] ? SEINE_OK : seine_fail(err, "sample %s has no fastq_1", row->sample);
+    return SEINE_OK;
 }
 
-static seine_status read_row(cursor *cells, const layout *header, seine_buffer *rows,
-                             seine_error *err) {
-    const char *values[N_COLUMNS] = {0};
-    seine_sheet_row row = {.line = cells->line};
-    bool comment = cells->at[strspn(cells->at, " ")] == '#', stray = false;
-    cells->row_ended = false;
-    for (int i = 0; !cells->row_ended; i++) {
-        const char *cell = next_cell(cells, header->separator);
-        for (int column = 0; column < N_COLUMNS && *cell; column++)
-            if (header->columns[column] == i) values[column] = cell;
-        /* Reads in a column that is not understood would be left out in silence. */
-        stray |= *cell && (i >= header->n_cells ||
-                           (header->columns[SECOND] == ABSENT && i != header->columns[FIRST] &&
-                            i != header->columns[SAMPLE] &&
-                            (strcasestr(cell, ".fq") || strcasestr(cell, ".fastq"))));
+static seine_status add_row(seine_sheet *sheet, const row_cells *row, size_t line,
+                            seine_error *err) {
+    const char *const *values = row->values;
+    if (!values[SAMPLE] && !values[FIRST] && !values[SECOND] && !row->stray) return SEINE_OK;
+    if (row->past_header) return seine_fail(err, "the row has a cell past the header's columns");
+    if (row->stray)
+        return seine_fail(err,
+                          "the column '%.100s' has %.2000s, but reads outside fastq_1 and fastq_2 "
+                          "are not screened; move them there, or remove the column",
+                          row->stray_column, row->stray);
+    SEINE_TRY(check_name(values[SAMPLE], err));
+    if (!values[FIRST]) return seine_fail(err, "sample %s has no fastq_1", values[SAMPLE]);
+    /* Sheets that were joined repeat the header. */
+    if (kind_named(values[SAMPLE]) == SAMPLE && kind_named(values[FIRST]) == FIRST) return SEINE_OK;
+    seine_sheet_row added = {
+        .sample = values[SAMPLE], .paths = {values[FIRST], values[SECOND]}, .line = line};
+    seine_buffer_add(&sheet->rows, &added, sizeof added);
+    return seine_buffer_check(&sheet->rows, err);
+}
+
+/* Comments, and the titles above the header, are single lines in which quotes need not match.
+ * Sorting a sheet also puts rows above its header. */
+static seine_status read_row(seine_sheet *sheet, const layout *header, seine_cells *cells,
+                             bool above_header, seine_error *err) {
+    size_t line = cells->line;
+    bool comment = cells->at[strspn(cells->at, " ")] == '#';
+    if (!comment && !above_header) {
+        row_cells row = cut_row(sheet, header, cells);
+        if (cells->unclosed) return seine_fail(err, "a quote is never closed");
+        if (row.swallows_row)
+            return seine_fail(err, "a quote that opens here runs over the next row, and hides it");
+        return add_row(sheet, &row, line, err);
     }
-    if (cells->unclosed) return seine_fail(err, "a quote is never closed");
-    if ((comment && !values[FIRST]) || (!values[SAMPLE] && !values[FIRST] && !values[SECOND]))
-        return SEINE_OK;
-    if (stray)
-        return seine_fail(err, "the row has a cell past the header's columns, or reads outside "
-                               "fastq_1 and fastq_2");
-    row.sample = values[SAMPLE];
-    row.paths[0] = values[FIRST];
-    row.paths[1] = values[SECOND];
-    SEINE_TRY(check_row(&row, err));
-    seine_buffer_add(rows, &row, sizeof row);
-    return seine_buffer_check(rows, err);
+    seine_cells own = {.at = cells->at};
+    cells->at += strcspn(cells->at, "\n");
+    if (*cells->at) *cells->at++ = '\0';
+    cells->line++;
+    row_cells row = cut_row(sheet, header, &own);
+    if (!has_reads(sheet, &row)) return SEINE_OK;
+    if (!comment) return add_row(sheet, &row, line, err);
+    if (!sheet->n_commented++) sheet->first_commented_line = line;
+    return SEINE_OK;
 }
 
 static int by_sample(const void *left, const void *right) {
     const seine_sheet_row *a = left, *b = right;
     int order = strcmp(a->sample, b->sample);
+    if (!order) order = !a->paths[1] - !b->paths[1];
     return order ? order : (a->line > b->line) - (a->line < b->line);
 }
 
-seine_status seine_sheet_parse(char *text, const char *name, seine_buffer *rows, seine_error *err) {
-    cursor cells = {.at = text, .line = 1};
-    layout header = {0};
+static seine_status read_rows(seine_sheet *sheet, layout *header, char *text, seine_error *err) {
+    char *header_at = text, *after = text;
     seine_status status = SEINE_OK;
-    size_t line = 1;
-    /* Titles and notes may stand above the header. */
-    while (!status && !header.separator && *cells.at) {
-        size_t size = strcspn(cells.at, "\n");
-        line = cells.line++;
-        status = try_header(cells.at, size, &header, err);
-        cells.at += size + (cells.at[size] != '\0');
+    size_t line = 0;
+    for (; !status && !header->separator && *after; line++) {
+        size_t size = strcspn(header_at = after, "\n");
+        status = try_header(header_at, size, header, err);
+        after += size + (after[size] != '\0');
     }
-    while (!status && *cells.at) {
-        line = cells.line;
-        status = read_row(&cells, &header, rows, err);
-    }
-    if (status) {
-        seine_error_prefix(err, "%s: line %zu", name, line);
-        return status;
-    }
-    if (!header.separator)
+    if (!status && !header->separator)
         return seine_fail(err, "%s: no header line with the columns sample, fastq_1 and fastq_2",
-                          name);
-    if (!rows->size) return seine_fail(err, "%s: the sheet has no samples", name);
+                          sheet->name);
+    for (seine_cells cells = {.at = text, .line = 1}; !status && *cells.at;) {
+        line = cells.line;
+        if (cells.at == header_at)
+            cells = (seine_cells){.at = after, .line = line + 1};
+        else
+            status = read_row(sheet, header, &cells, cells.at < header_at, err);
+    }
+    if (status) seine_error_prefix(err, "%s: line %zu", sheet->name, line);
+    return status;
+}
 
-    seine_sheet_row *all = SEINE_ITEMS(seine_sheet_row, *rows);
-    qsort(all, SEINE_COUNT(seine_sheet_row, *rows), sizeof *all, by_sample);
-    for (size_t i = 1; i < SEINE_COUNT(seine_sheet_row, *rows); i++)
-        if (!strcmp(all[i].sample, all[i - 1].sample) && !all[i].paths[1] != !all[i - 1].paths[1])
-            return seine_fail(err, "%s: line %zu: sample %s has both single and paired lanes", name,
-                              all[i].line, all[i].sample);
+seine_status seine_sheet_parse(seine_sheet *sheet, char *text, seine_error *err) {
+    layout header = {0};
+    seine_status status = read_rows(sheet, &header, text, err);
+    free(header.text);
+    seine_buffer_free(&header.columns);
+    SEINE_TRY(status);
+    if (!sheet->rows.size)
+        return seine_fail(err, "%s: the sheet has no samples%s", sheet->name,
+                          sheet->n_commented ? " but those that start with #" : "");
+    qsort(sheet->rows.data, SEINE_COUNT(seine_sheet_row, sheet->rows), sizeof(seine_sheet_row),
+          by_sample);
     return SEINE_OK;
 }

@@ -13,9 +13,17 @@ typedef struct {
     size_t line;
 } seine_sheet_row;
 
-/* Cuts up `text`, as seine_lines_read gives it, and lists the rows with those of one sample
- * together, in the sheet's order within it. */
-SEINE_MUST_CHECK seine_status seine_sheet_parse(char *text, const char *name, seine_buffer *rows,
-                                                seine_error *err);
+typedef struct {
+    const char *name;
+    /* Whether a cell is the path of a file of reads that exists. */
+    bool (*names_reads)(const void *user, const char *cell);
+    const void *user;
+    seine_buffer rows;
+    size_t n_commented, first_commented_line; /* rows that start with # */
+} seine_sheet;
+
+/* Cuts up `text`, as seine_lines_read gives it, and lists the rows by sample: first its paired
+ * lanes and then its single ones, each in the sheet's order. Fails rather than leave reads out. */
+SEINE_MUST_CHECK seine_status seine_sheet_parse(seine_sheet *sheet, char *text, seine_error *err);
 
 #endif

@@ -2,16 +2,27 @@
 
 #include <inttypes.h>
 
+void seine_tell_files_left(seine_context *context, const seine_listing *listing) {
+    const seine_left_files *ignored = &listing->ignored, *parts = &listing->other_parts;
+    if (!seine_is_root(context)) return;
+    if (ignored->count)
+        seine_say(context, SEINE_WARNING,
+                  "ignored %" PRIu64 " file%s not FASTA or FASTQ, such as %s", ignored->count,
+                  ignored->count > 1 ? "s that are backups or" : " that is a backup or",
+                  ignored->first);
+    if (parts->count)
+        seine_say(context, SEINE_WARNING,
+                  "took each NCBI assembly once, and left %" PRIu64
+                  " other file%s of theirs, such as %s",
+                  parts->count, parts->count > 1 ? "s" : "", parts->first);
+}
+
 seine_status seine_all_list_inputs(seine_context *context, const seine_inputs *inputs,
                                    bool all_read, seine_listing *listing, seine_error *err) {
     bool root = seine_is_root(context);
     SEINE_TRY(seine_all_agree(&context->group,
                               root ? seine_listing_make(inputs, listing, err) : SEINE_OK, err));
-    if (listing->n_ignored)
-        seine_say(context, SEINE_WARNING,
-                  "ignored %" PRIu64 " file%s that %s not FASTA or FASTQ, such as %s",
-                  listing->n_ignored, listing->n_ignored > 1 ? "s" : "",
-                  listing->n_ignored > 1 ? "are" : "is", listing->first_ignored);
+    seine_tell_files_left(context, listing);
     if (!seine_has_peers(context)) return SEINE_OK;
     /* Streams reach rank 0 only, so the others cannot make the list for themselves. */
     seine_all_broadcast(&context->group, &listing->from_streams, sizeof listing->from_streams, 0);

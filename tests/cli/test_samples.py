@@ -107,7 +107,6 @@ def test_sheets_as_spreadsheets_save_them(refs, lanes, text):
         (sheet() + "../up,a_1.fq,\n", "line 6: a sample name cannot hold '/'"),
         (sheet() + ",a_1.fq,\n", "line 6: the row has no sample name"),
         (sheet() + "x,a_1.fq,a_2.fq,b_1.fq\n", "line 6: the row has a cell past"),
-        (sheet() + "007,a_1.fq,\n", "both single and paired"),
         (sheet() + "007,d_1.fq,d_2.fq\n", "has d_1.fq twice"),
         (sheet() + "007_R1,a_1.fq,\n", "are the same file"),
         (sheet() + 'x,"a_1.fq\n', "never closed"),

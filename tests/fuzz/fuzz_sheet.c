@@ -3,19 +3,24 @@
 #include "src/reads/sheet.h"
 #include "tests/fuzz/memory_file.h"
 
+static bool names_reads(const void *user, const char *cell) {
+    (void)user;
+    return *cell == '/';
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     seine_error err;
-    seine_buffer rows = {0};
+    seine_sheet sheet = {.name = "sheet", .names_reads = names_reads};
     char *text = NULL;
     if (!seine_lines_read(as_file(data, size), 1 << 20, &text, &err) &&
-        !seine_sheet_parse(text, "sheet", &rows, &err)) {
-        const seine_sheet_row *row = SEINE_ITEMS(seine_sheet_row, rows);
-        for (size_t i = 0; i < SEINE_COUNT(seine_sheet_row, rows); i++)
+        !seine_sheet_parse(&sheet, text, &err)) {
+        const seine_sheet_row *row = SEINE_ITEMS(seine_sheet_row, sheet.rows);
+        for (size_t i = 0; i < SEINE_COUNT(seine_sheet_row, sheet.rows); i++)
             if (!*row[i].sample || *row[i].sample == '.' || strchr(row[i].sample, '/') ||
                 !*row[i].paths[0])
                 abort();
     }
-    seine_buffer_free(&rows);
+    seine_buffer_free(&sheet.rows);
     free(text);
     return 0;
 }

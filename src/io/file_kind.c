@@ -1,0 +1,19 @@
+#include "src/io/file_kind.h"
+
+#include "src/io/decoder.h"
+#include "src/io/format_hint.h"
+
+seine_content seine_content_of(const char *path) {
+    seine_decoder *decoder = NULL;
+    seine_error unused;
+    char start[64] = "";
+    size_t size = 0;
+    bool readable = !seine_decoder_open(path, (seine_stop){0}, NULL, &decoder, &unused) &&
+                    !seine_decoder_read(decoder, start, sizeof start - 1, &size, NULL, &unused);
+    seine_decoder_close(decoder);
+    if (!readable) return SEINE_UNREADABLE;
+    char first = start[strspn(start, " \t\r\n\xEF\xBB\xBF")];
+    return (first == '>' || first == '@') && !seine_format_hint((seine_text){start, size})
+               ? SEINE_HOLDS_SEQUENCE
+               : SEINE_HOLDS_OTHER;
+}

@@ -1,0 +1,13 @@
+#include "src/io/listed.h"
+
+void seine_listing_add(seine_listing *listing, const char *path, uint64_t size_bytes) {
+    seine_listed file = {listing->paths.size, size_bytes};
+    seine_buffer_add(&listing->files, &file, sizeof file);
+    seine_buffer_add_string(&listing->paths, path);
+    listing->from_streams |= size_bytes == SEINE_STREAM_SIZE;
+}
+
+void seine_listing_free(seine_listing *listing) {
+    seine_buffer_free(&listing->files);
+    seine_buffer_free(&listing->paths);
+}

@@ -1,0 +1,44 @@
+/* A list of files and their sizes. */
+#ifndef SEINE_IO_LISTED_H
+#define SEINE_IO_LISTED_H
+
+#include "src/base/buffer.h"
+
+/* The size of a pipe or descriptor, which only the rank that was given it can read. */
+#define SEINE_STREAM_SIZE UINT64_MAX
+
+typedef struct {
+    uint64_t path_offset, size_bytes;
+} seine_listed;
+
+typedef struct {
+    uint64_t count;
+    char first[256];
+} seine_left_files;
+
+/* Plain bytes in two buffers, so that ranks can compare and send it. Starts zeroed, but for the
+ * alphabet. */
+typedef struct {
+    seine_alphabet alphabet; /* picks among an NCBI assembly's files */
+    seine_buffer files, paths;
+    bool from_streams; /* a file or a list is a stream */
+    /* In folders: what is not sequence or is a backup, and what an assembly has beside its best. */
+    seine_left_files ignored, other_parts;
+} seine_listing;
+
+void seine_listing_add(seine_listing *listing, const char *path, uint64_t size_bytes);
+void seine_listing_free(seine_listing *listing);
+
+static inline size_t seine_listing_count(const seine_listing *listing) {
+    return SEINE_COUNT(seine_listed, listing->files);
+}
+
+static inline const char *seine_listing_path(const seine_listing *listing, size_t i) {
+    return listing->paths.data + SEINE_ITEMS(seine_listed, listing->files)[i].path_offset;
+}
+
+static inline uint64_t seine_listing_size(const seine_listing *listing, size_t i) {
+    return SEINE_ITEMS(seine_listed, listing->files)[i].size_bytes;
+}
+
+#endif

@@ -1,0 +1,12 @@
+/* What a file's name says that it holds. */
+#ifndef SEINE_IO_SUFFIXES_H
+#define SEINE_IO_SUFFIXES_H
+
+#include "src/base/buffer.h"
+
+/* The length of a name without the suffix of a codec. */
+size_t seine_unpacked_length(const char *name);
+/* Such as .fa, .FASTQ or .fna.gz. */
+bool seine_named_as_sequence(const char *name);
+
+#endif
