@@ -217,7 +217,8 @@ SEINE_CALL seine_status seine_index_insert(seine_index *index, const seine_seque
  * bits of ceil(symbols / 64) words. The filter must not be sharded. */
 SEINE_CALL seine_status seine_index_contains(seine_index *index, const seine_sequence *sequence,
                                              uint64_t *hits, seine_error *err);
-/* Sketches the sequence as one more genome. Always blocks. */
+/* Adds the sequence as one more genome: its sketch, its markers and, as seine_index_insert does,
+ * its k-mers to the filter if there is one. Always blocks. */
 SEINE_CALL seine_status seine_index_add_genome(seine_index *index, const char *name,
                                                const seine_sequence *sequence, seine_error *err);
 

@@ -3,7 +3,7 @@
 #define SEINE_INDEX_GENOMES_H
 
 #include "kernels/math/markers.h"
-#include "src/index/stock.h"
+#include "src/index/shelf.h"
 
 /* Format 1's row. */
 typedef struct {

@@ -13,7 +13,7 @@ seine_status seine_index_new(seine_context *context, const seine_params *params,
     index->params = *params;
     index->filter.shape = seine_filter_shape(params);
     index->filter.crowded_above = SEINE_BLOCK_BITS;
-    if (!(index->stock = seine_stock_create(context, &index->file))) return seine_no_memory(err);
+    if (!(index->shelf = seine_shelf_create(context, &index->file))) return seine_no_memory(err);
     return seine_genome_table_update(&index->genomes, NULL, err);
 }
 
@@ -34,7 +34,7 @@ void seine_index_close(seine_index *index) {
     seine_memory_free(&index->context->allocator, &index->main_memory);
     seine_memory_free(&index->context->allocator, &index->overflow_memory);
     seine_genome_table_free(&index->genomes);
-    seine_stock_destroy(index->stock);
+    seine_shelf_destroy(index->shelf);
     seine_buffer_free(&index->blacklist);
     seine_buffer_free(&index->left_out);
     seine_index_file_free(&index->file);
@@ -52,7 +52,7 @@ uint64_t seine_column_offset(const seine_index *index, seine_column column, uint
 static seine_status read_genomes(const seine_index *index, seine_column column, uint64_t first,
                                  uint64_t count, void *to, seine_error *err) {
     uint64_t offset = seine_column_offset(index, column, first);
-    return seine_stock_read(index->stock, column, offset, to,
+    return seine_shelf_read(index->shelf, column, offset, to,
                             seine_column_offset(index, column, first + count) - offset, err);
 }
 
@@ -67,22 +67,22 @@ seine_status seine_index_read_contigs(const seine_index *index, uint64_t first, 
 }
 
 seine_status seine_index_fetch_sketches(const seine_index *index, seine_error *err) {
-    seine_buffer *fetched = &index->stock->sketches;
-    size_t size = index->stock->sizes[SEINE_SKETCHES] - fetched->size;
+    seine_buffer *fetched = &index->shelf->sketches;
+    size_t size = index->shelf->sizes[SEINE_SKETCHES] - fetched->size;
     if (!size) return SEINE_OK;
     char *room = seine_buffer_room(fetched, size);
     if (!room)
         return seine_fail(err, "out of memory for %s of sketches", seine_format_size(size).text);
-    SEINE_TRY(seine_stock_read(index->stock, SEINE_SKETCHES, fetched->size, room, size, err));
+    SEINE_TRY(seine_shelf_read(index->shelf, SEINE_SKETCHES, fetched->size, room, size, err));
     fetched->size += size;
     return SEINE_OK;
 }
 
-seine_status seine_index_add_stocked(seine_index *index, const char *name, const seine_genome *row,
+seine_status seine_index_add_shelved(seine_index *index, const char *name, const seine_genome *row,
                                      const seine_extent *extents, size_t n_extents,
                                      seine_error *err) {
     index->changed = true;
-    SEINE_TRY(seine_stock_extend(index->stock, extents, n_extents, err));
+    SEINE_TRY(seine_shelf_extend(index->shelf, extents, n_extents, err));
     seine_buffer_add(&index->genomes.rows, row, sizeof *row);
     seine_buffer_add_string(&index->genomes.names, name);
     return seine_genome_table_update(&index->genomes, index->path, err);
@@ -90,13 +90,13 @@ seine_status seine_index_add_stocked(seine_index *index, const char *name, const
 
 static seine_status add_fetched(seine_index *index, const char *name, seine_genome row,
                                 const uint16_t *sketch, seine_error *err) {
-    seine_stock *stock = index->stock;
+    seine_shelf *shelf = index->shelf;
     SEINE_TRY(seine_index_fetch_sketches(index, err));
-    seine_buffer_add(&stock->sketches, sketch, index->params.sketch_size * sizeof *sketch);
-    SEINE_TRY(seine_buffer_check(&stock->sketches, err));
-    stock->sizes[SEINE_SKETCHES] = stock->sketches.size;
+    seine_buffer_add(&shelf->sketches, sketch, index->params.sketch_size * sizeof *sketch);
+    SEINE_TRY(seine_buffer_check(&shelf->sketches, err));
+    shelf->sizes[SEINE_SKETCHES] = shelf->sketches.size;
     row.distinct_kmers = seine_sketch_distinct(sketch, index->params.sketch_size);
-    return seine_index_add_stocked(index, name, &row, NULL, 0, err);
+    return seine_index_add_shelved(index, name, &row, NULL, 0, err);
 }
 
 seine_status seine_index_add_row(seine_index *index, const char *name, seine_genome_counts counts,
@@ -118,16 +118,30 @@ seine_status seine_index_add_marked_row(seine_index *index, const char *name,
         row.n_bases += contig_lengths[i];
         row.longest = seine_max(row.longest, contig_lengths[i]);
     }
-    SEINE_TRY(seine_stock_add(index->stock, SEINE_CONTIGS, contig_lengths,
+    SEINE_TRY(seine_shelf_add(index->shelf, SEINE_CONTIGS, contig_lengths,
                               n_contigs * sizeof *contig_lengths, err));
     SEINE_TRY(
-        seine_stock_add(index->stock, SEINE_MARKERS, markers, n_markers * sizeof *markers, err));
+        seine_shelf_add(index->shelf, SEINE_MARKERS, markers, n_markers * sizeof *markers, err));
     return add_fetched(index, name, row, sketch, err);
 }
 
 void seine_index_drop_markers(seine_index *index) {
     if (seine_has_markers(index)) seine_genome_table_drop_markers(&index->genomes);
     index->params.no_markers = true;
+}
+
+seine_status seine_index_refuse_reads(const seine_index *index, seine_error *err) {
+    for (uint64_t genome = 0; genome < seine_n_genomes(index); genome++) {
+        if (!(seine_genome_of(index, genome)->flags & SEINE_GENOME_IS_READS)) continue;
+        seine_error_set(err,
+                        "%.1000s holds reads, not an assembly, so its ANI would be too low; `seine "
+                        "profile` tells which genomes reads hold%s",
+                        seine_label_of(index, genome),
+                        index->path ? ", and `seine merge --remove` takes it out" : "");
+        if (index->path) seine_error_prefix(err, "%s", index->path);
+        return SEINE_FAILED;
+    }
+    return SEINE_OK;
 }
 
 seine_status seine_index_check_alike(const seine_index *one, const seine_index *other,
@@ -157,7 +171,7 @@ seine_status seine_index_append(seine_index *index, const seine_index *more, sei
     if (!seine_has_markers(more)) seine_index_drop_markers(index);
     for (int column = 0; column < SEINE_N_COLUMNS; column++)
         if (column == SEINE_SKETCHES || seine_has_markers(index))
-            SEINE_TRY(seine_stock_copy(index->stock, more->stock, (seine_column)column, err));
+            SEINE_TRY(seine_shelf_copy(index->shelf, more->shelf, (seine_column)column, err));
     seine_genome_table *table = &index->genomes;
     seine_buffer_add(&table->rows, more->genomes.rows.data, more->genomes.rows.size);
     seine_buffer_add(&table->names, more->genomes.names.data, more->genomes.names.size);

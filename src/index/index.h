@@ -16,7 +16,7 @@ struct seine_index {
     uint64_t distinct_kmers, fpr_probes, fpr_false_hits;
 
     seine_genome_table genomes;
-    seine_stock *stock;
+    seine_shelf *shelf;
     seine_buffer blacklist, left_out; /* as they are stored */
 
     /* The file that it was opened from, if any. */
@@ -74,11 +74,11 @@ SEINE_MUST_CHECK seine_status seine_index_read_contigs(const seine_index *index,
 
 /* After seine_index_fetch_sketches. */
 static inline const uint16_t *seine_sketch_of(const seine_index *index, uint64_t genome) {
-    return SEINE_ITEMS(uint16_t, index->stock->sketches) + genome * index->params.sketch_size;
+    return SEINE_ITEMS(uint16_t, index->shelf->sketches) + genome * index->params.sketch_size;
 }
 
-/* Adds a genome whose bytes are in some rank's stock. */
-SEINE_MUST_CHECK seine_status seine_index_add_stocked(seine_index *index, const char *name,
+/* Adds a genome whose bytes are on some rank's shelf. */
+SEINE_MUST_CHECK seine_status seine_index_add_shelved(seine_index *index, const char *name,
                                                       const seine_genome *row,
                                                       const seine_extent *extents, size_t n_extents,
                                                       seine_error *err);
@@ -96,6 +96,8 @@ void seine_index_note_left_out(seine_index *index, seine_left_out kind, const ch
 /* From now on the index has no markers, and makes none. */
 void seine_index_drop_markers(seine_index *index);
 
+/* Fails if a genome is a set of reads, whose errors and gaps would pass for divergence. */
+SEINE_MUST_CHECK seine_status seine_index_refuse_reads(const seine_index *index, seine_error *err);
 /* Fails unless the two were sketched alike. */
 SEINE_MUST_CHECK seine_status seine_index_check_alike(const seine_index *one,
                                                       const seine_index *other, seine_error *err);

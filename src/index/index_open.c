@@ -102,7 +102,7 @@ static seine_status find_columns(seine_index *index, seine_error *err) {
         if (whole.size_bytes !=
             seine_column_offset(index, (seine_column)column, seine_n_genomes(index)))
             return sizes_differ(index, err);
-        SEINE_TRY(seine_stock_extend(index->stock, &whole, 1, err));
+        SEINE_TRY(seine_shelf_extend(index->shelf, &whole, 1, err));
     }
     return SEINE_OK;
 }

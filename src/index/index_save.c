@@ -127,7 +127,7 @@ seine_status seine_all_write_index(seine_index *index, seine_outputs *outputs, c
     seine_status status =
         seine_all_agree(&context->group, seine_index_begin_file(index, index, &file, err), err);
     if (!status) status = all_write_filter(index, outputs->items, &file, err);
-    if (!status) status = seine_all_write_stock(index->stock, &file, err);
+    if (!status) status = seine_all_write_shelf(index->shelf, &file, err);
     if (!status)
         status = seine_all_agree(
             &context->group,

@@ -82,7 +82,7 @@ static seine_status add_rows(merge *self, const char *path, seine_error *err) {
         }
         seine_genome row = *seine_genome_of(part, genome);
         row.distinct_kmers = seine_index_genome(part, genome).distinct_kmers;
-        SEINE_TRY(seine_index_add_stocked(self->merged, seine_given_name_of(part, genome), &row,
+        SEINE_TRY(seine_index_add_shelved(self->merged, seine_given_name_of(part, genome), &row,
                                           NULL, 0, err));
         if (!seine_has_markers(part) && !self->unmarked) self->unmarked = path;
     }
@@ -112,7 +112,7 @@ static seine_status write_waiting(merge *self, seine_column column, bool all, se
     column_writer *writer = self->writers + column;
     seine_buffer *waiting = &writer->waiting;
     SEINE_TRY(seine_buffer_check(waiting, err));
-    if (waiting->size < (all ? 1 : SEINE_STOCK_PIECE_BYTES)) return SEINE_OK;
+    if (waiting->size < (all ? 1 : SEINE_SHELF_PIECE_BYTES)) return SEINE_OK;
     size_t size = all ? waiting->size : waiting->size / SEINE_CHUNK_BYTES * SEINE_CHUNK_BYTES;
     SEINE_TRY(seine_index_file_write(&self->file, seine_section_of(column), writer->n_written,
                                      waiting->data, size, err));
@@ -138,8 +138,8 @@ static seine_status copy_column(merge *self, seine_column column, uint64_t **dig
             if (at >= window_end) {
                 window_start = at / SEINE_CHUNK_BYTES * SEINE_CHUNK_BYTES;
                 window_end =
-                    seine_min(window_start + SEINE_STOCK_PIECE_BYTES, part->stock->sizes[column]);
-                SEINE_TRY(seine_stock_read(part->stock, column, window_start, self->window,
+                    seine_min(window_start + SEINE_SHELF_PIECE_BYTES, part->shelf->sizes[column]);
+                SEINE_TRY(seine_shelf_read(part->shelf, column, window_start, self->window,
                                            window_end - window_start, err));
             }
             size = seine_min(end, window_end) - at;
@@ -155,7 +155,7 @@ static seine_status copy_column(merge *self, seine_column column, uint64_t **dig
 }
 
 static seine_status copy_columns(merge *self, seine_error *err) {
-    self->window = malloc(SEINE_STOCK_PIECE_BYTES);
+    self->window = malloc(SEINE_SHELF_PIECE_BYTES);
     self->hash = XXH3_createState();
     self->digests = calloc(seine_n_genomes(self->merged), sizeof *self->digests);
     if (!self->window || !self->hash || !self->digests) return seine_no_memory(err);

@@ -41,11 +41,11 @@ static void thin(seine_buffer *pending, unsigned level) {
     pending->size = n_kept * sizeof *markers;
 }
 
-static seine_status stock_markers(seine_open_genome *genome, seine_error *err) {
+static seine_status shelve_markers(seine_open_genome *genome, seine_error *err) {
     size_t size = genome->markers.size;
     genome->row.n_markers += SEINE_COUNT(seine_marker, genome->markers);
     genome->markers.size = 0;
-    return seine_stock_put(genome->stock, SEINE_MARKERS, genome->markers.data, size,
+    return seine_shelf_put(genome->shelf, SEINE_MARKERS, genome->markers.data, size,
                            &genome->extents, err);
 }
 
@@ -70,7 +70,7 @@ seine_status seine_open_genome_add_piece(seine_open_genome *genome, const seine_
     }
     genome->markers.size = (size_t)((char *)kept - genome->markers.data);
     genome->n_positions = n_positions;
-    return !level && genome->markers.size >= PENDING_BYTES ? stock_markers(genome, err) : SEINE_OK;
+    return !level && genome->markers.size >= PENDING_BYTES ? shelve_markers(genome, err) : SEINE_OK;
 }
 
 static int longest_first(const void *left, const void *right) {
@@ -96,15 +96,15 @@ seine_status seine_open_genome_end(seine_open_genome *genome, const uint16_t *sk
     if (row->flags) {
         genome->extents.size = row->n_markers = row->marker_level = lengths->size = 0;
     } else if (genome->with_markers) {
-        SEINE_TRY(stock_markers(genome, err));
-        SEINE_TRY(seine_stock_put(genome->stock, SEINE_CONTIGS, lengths->data, lengths->size,
+        SEINE_TRY(shelve_markers(genome, err));
+        SEINE_TRY(seine_shelf_put(genome->shelf, SEINE_CONTIGS, lengths->data, lengths->size,
                                   &genome->extents, err));
         row->n_contigs = row->n_records;
     }
     row->n50 =
         n50_of(SEINE_ITEMS(uint64_t, *lengths), SEINE_COUNT(uint64_t, *lengths), row->n_bases);
     row->distinct_kmers = seine_sketch_distinct(sketch, n_buckets);
-    return seine_stock_put(genome->stock, SEINE_SKETCHES, sketch, n_buckets * sizeof *sketch,
+    return seine_shelf_put(genome->shelf, SEINE_SKETCHES, sketch, n_buckets * sizeof *sketch,
                            &genome->extents, err);
 }
 

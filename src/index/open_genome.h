@@ -7,12 +7,12 @@
 
 /* Starts zeroed but for its first three fields, and serves one genome after another. */
 typedef struct {
-    seine_stock *stock;
+    seine_shelf *shelf;
     bool is_dna, with_markers;
     seine_genome row;
     seine_buffer lengths;
     uint64_t n_fastq_records;
-    seine_buffer markers; /* that are not yet in the stock */
+    seine_buffer markers; /* that are not yet on the shelf */
     uint64_t n_positions; /* whose 31-mers have been seen */
     seine_buffer extents;
 } seine_open_genome;
@@ -31,7 +31,7 @@ typedef struct {
 SEINE_MUST_CHECK seine_status seine_open_genome_add_piece(seine_open_genome *genome,
                                                           const seine_marked_piece *piece,
                                                           seine_error *err);
-/* Completes `row`, and puts all the genome's bytes in the stock, where `extents` says. */
+/* Completes `row`, and puts all the genome's bytes on the shelf, where `extents` says. */
 SEINE_MUST_CHECK seine_status seine_open_genome_end(seine_open_genome *genome,
                                                     const uint16_t *sketch, uint32_t n_buckets,
                                                     seine_error *err);

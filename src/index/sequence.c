@@ -1,11 +1,13 @@
 /* Inserting, looking up and sketching sequence that the caller already has in memory. */
 #include <stdlib.h>
 
+#include "src/index/extractor.h"
 #include "src/index/index.h"
+#include "src/index/open_genome.h"
 #include "src/index/sizing.h"
 #include "src/index/sketching.h"
 
-enum { MAX_BORROWED = 8 };
+enum { MAX_BORROWED = 8, MARKED_AT_ONCE = 1 << 24 };
 
 /* One call's stream and temporary memory. */
 typedef struct {
@@ -15,6 +17,7 @@ typedef struct {
     void *borrowed[MAX_BORROWED];
     unsigned n_borrowed;
     seine_kmers kmers;
+    const uint64_t *gaps; /* may be null */
 } call;
 
 static void *borrow(call *self, size_t size_bytes) {
@@ -66,6 +69,7 @@ static seine_status begin(call *self, seine_context *context, const seine_shape 
     if (self->short_of_memory) return seine_no_memory(err);
     self->backend->filter->mark_starts(self->stream, shape->k, gaps, kmers->n_positions, starts);
     kmers->starts = starts;
+    self->gaps = gaps;
     return SEINE_OK;
 }
 
@@ -158,10 +162,32 @@ static void find_minima(call *self, const seine_shape *shape, seine_span *spans,
     self->backend->memory->copy(self->stream, minima, row, n_buckets * sizeof *row);
 }
 
-seine_status seine_index_add_genome(seine_index *index, const char *name,
-                                    const seine_sequence *sequence, seine_error *err) {
-    if (index->blacklist.size)
-        return seine_invalid(err, "an index with a blacklist takes genomes only from files");
+static seine_status find_markers(const call *self, seine_allocator *allocator,
+                                 seine_open_genome *genome, seine_error *err) {
+    seine_extractor extractor = {.allocator = allocator};
+    seine_status status = SEINE_OK;
+    uint64_t length = self->kmers.n_positions;
+    for (uint64_t first = 0; !status && first < length; first += MARKED_AT_ONCE) {
+        uint64_t n = seine_min(length - first, MARKED_AT_ONCE + SEINE_MARKER_BASES - 1);
+        seine_kmers part = {.words = self->kmers.words + first / 32,
+                            .n_words = seine_packed_words(n, SEINE_DNA_BITS),
+                            .n_positions = n};
+        status = seine_extract(&extractor, self->stream, &part,
+                               self->gaps ? self->gaps + first / 64 : NULL,
+                               seine_marker_level(first + n), err);
+        /* As in a file, a gap follows the record. */
+        seine_marked_piece piece = {.end = (uint32_t)n + (first + n == length),
+                                    .skipped = first,
+                                    .markers = extractor.markers,
+                                    .n_markers = extractor.n_markers};
+        if (!status) status = seine_open_genome_add_piece(genome, &piece, err);
+    }
+    seine_extractor_free(&extractor);
+    return status;
+}
+
+static seine_status describe(seine_index *index, const seine_sequence *sequence,
+                             seine_open_genome *genome, seine_error *err) {
     seine_shape shape = seine_sketch_shape(&index->params);
     uint32_t n_buckets = index->params.sketch_size;
     seine_span *spans = malloc(seine_most_spans(sequence->length, 1) * sizeof *spans);
@@ -172,15 +198,33 @@ seine_status seine_index_add_genome(seine_index *index, const char *name,
                               ? begin(&self, index->context, &shape, sequence, err)
                               : seine_no_memory(err);
     if (!status) find_minima(&self, &shape, spans, n_buckets, minima);
+    if (!status && genome->with_markers)
+        status = find_markers(&self, &index->context->allocator, genome, err);
     status = end(&self, status, true, err);
     if (!status) {
         uint64_t n_letters = sequence->length *
                              (sequence->letters ? 1 : seine_letters_per_symbol(shape.symbol_bits));
+        seine_open_genome_add_record(genome, n_letters, false);
         seine_sketch_add_minima(minima, n_buckets, sketch);
-        status = seine_index_add_row(index, name, (seine_genome_counts){1, n_letters}, sketch, err);
+        status = seine_open_genome_end(genome, sketch, n_buckets, err);
     }
     free(spans);
     free(minima);
     free(sketch);
+    return status;
+}
+
+seine_status seine_index_add_genome(seine_index *index, const char *name,
+                                    const seine_sequence *sequence, seine_error *err) {
+    if (index->blacklist.size || index->left_out.size)
+        return seine_invalid(err, "an index that leaves k-mers out takes genomes only from files");
+    if (!index->params.no_filter) SEINE_TRY(seine_index_insert(index, sequence, err));
+    seine_open_genome genome = {.shelf = index->shelf, .with_markers = seine_has_markers(index)};
+    seine_status status = describe(index, sequence, &genome, err);
+    if (!status)
+        status = seine_index_add_shelved(index, name, &genome.row,
+                                         SEINE_ITEMS(seine_extent, genome.extents),
+                                         SEINE_COUNT(seine_extent, genome.extents), err);
+    seine_open_genome_free(&genome);
     return status;
 }

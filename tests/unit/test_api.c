@@ -75,7 +75,6 @@ static void an_index_made_in_memory_is_saved_and_compared(void **state) {
     seine_index *index;
     assert_ok(
         seine_index_create(context, &(seine_params){.size_bytes = 1 << 20}, &index, &failure));
-    assert_ok(seine_index_insert(index, &half, &failure));
     assert_ok(seine_index_add_genome(index, "whole", &whole, &failure));
     assert_ok(seine_index_add_genome(index, "first\thalf", &half, &failure));
     assert_ok(seine_index_save(index, path, &failure));
@@ -88,8 +87,8 @@ static void an_index_made_in_memory_is_saved_and_compared(void **state) {
     assert_null(seine_index_genome(index, 2).name);
     uint64_t *hits = zeroed(2 * PLANE_BYTES);
     assert_ok(seine_index_contains(index, &whole, hits, &failure));
-    assert_int_equal(context->simd->count_bits(hits, 0, LENGTH - 30), LENGTH - 30);
-    assert_true(context->simd->count_bits(hits, LENGTH, 2 * LENGTH) < LENGTH / 4);
+    assert_int_equal(context->simd->count_bits(hits, 0, 2 * LENGTH), 2 * LENGTH - 30);
+    assert_in_range(seine_index_genome(index, 1).n_markers, 400, 2000);
 
     seine_pair pair;
     assert_ok(seine_compare_tiles(NULL, index, &(seine_compare_options){0}, keep_first_pair, &pair,

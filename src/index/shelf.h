@@ -1,8 +1,8 @@
 /* The bulk of an index's genomes: sketches, contig lengths and markers. Each is a column of bytes
  * in the genomes' order, whose extents lie in the index's file, in memory up to a budget, or in a
  * scratch file. So a command reads only what it needs, and a build holds no more than it may. */
-#ifndef SEINE_INDEX_STOCK_H
-#define SEINE_INDEX_STOCK_H
+#ifndef SEINE_INDEX_SHELF_H
+#define SEINE_INDEX_SHELF_H
 
 #include "src/index/index_file.h"
 #include "src/runtime/context.h"
@@ -42,49 +42,49 @@ typedef struct {
     seine_buffer allocations;
     uint64_t budget_bytes, scratch_bytes;
     int scratch_fd;
-} seine_stock;
+} seine_shelf;
 
 /* Null when out of memory. The budget starts as all that the rank may keep in memory. */
-seine_stock *seine_stock_create(seine_context *context, const seine_index_file *file);
+seine_shelf *seine_shelf_create(seine_context *context, const seine_index_file *file);
 /* Accepts null. */
-void seine_stock_destroy(seine_stock *stock);
+void seine_shelf_destroy(seine_shelf *shelf);
 
 /* Keeps a copy of the bytes, and adds its extent to `extents`. From any thread. */
-SEINE_MUST_CHECK seine_status seine_stock_put(seine_stock *stock, seine_column column,
+SEINE_MUST_CHECK seine_status seine_shelf_put(seine_shelf *shelf, seine_column column,
                                               const void *bytes, size_t size, seine_buffer *extents,
                                               seine_error *err);
 /* Puts extents at the ends of their columns. */
-SEINE_MUST_CHECK seine_status seine_stock_extend(seine_stock *stock, const seine_extent *extents,
+SEINE_MUST_CHECK seine_status seine_shelf_extend(seine_shelf *shelf, const seine_extent *extents,
                                                  size_t count, seine_error *err);
 /* Both at once. */
-SEINE_MUST_CHECK seine_status seine_stock_add(seine_stock *stock, seine_column column,
+SEINE_MUST_CHECK seine_status seine_shelf_add(seine_shelf *shelf, seine_column column,
                                               const void *bytes, size_t size, seine_error *err);
-/* Adds a whole column of another stock. */
-SEINE_MUST_CHECK seine_status seine_stock_copy(seine_stock *stock, const seine_stock *from,
+/* Adds a whole column of another shelf. */
+SEINE_MUST_CHECK seine_status seine_shelf_copy(seine_shelf *shelf, const seine_shelf *from,
                                                seine_column column, seine_error *err);
 
 /* From any thread. Passes over the bytes that another rank holds. */
-SEINE_MUST_CHECK seine_status seine_stock_read(const seine_stock *stock, seine_column column,
+SEINE_MUST_CHECK seine_status seine_shelf_read(const seine_shelf *shelf, seine_column column,
                                                uint64_t offset, void *to, size_t size,
                                                seine_error *err);
 
 /* How much of a column is moved at a time: whole chunks. */
-enum { SEINE_STOCK_PIECE_BYTES = 4 << 20 };
+enum { SEINE_SHELF_PIECE_BYTES = 4 << 20 };
 
-/* ---- stock_exchange.c ---- */
+/* ---- shelf_exchange.c ---- */
 
 /* Rank 0 writes the columns that the file has room for. */
-SEINE_MUST_CHECK seine_status seine_all_write_stock(const seine_stock *stock,
+SEINE_MUST_CHECK seine_status seine_all_write_shelf(const seine_shelf *shelf,
                                                     seine_index_file *file, seine_error *err);
 /* Gives every rank its own copy of what is scattered. */
-SEINE_MUST_CHECK seine_status seine_all_share_stock(seine_stock *stock, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_all_share_shelf(seine_shelf *shelf, seine_error *err);
 
 /* The first extent of the column that ends past `offset`, or the end of them all. */
-const seine_extent *seine_stock_find(const seine_stock *stock, seine_column column,
+const seine_extent *seine_shelf_find(const seine_shelf *shelf, seine_column column,
                                      uint64_t offset);
 
-static inline const seine_extent *seine_stock_end(const seine_stock *stock, seine_column column) {
-    const seine_buffer *extents = stock->extents + column;
+static inline const seine_extent *seine_shelf_end(const seine_shelf *shelf, seine_column column) {
+    const seine_buffer *extents = shelf->extents + column;
     return extents->size ? (const seine_extent *)(extents->data + extents->size) : NULL;
 }
 

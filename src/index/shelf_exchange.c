@@ -1,13 +1,13 @@
 /* Bringing together the columns that several ranks have made, in a file or on every rank. */
 #include <stdlib.h>
 
-#include "src/index/stock.h"
+#include "src/index/shelf.h"
 
 /* Writes to one file take turns, so a few threads are enough to keep it busy. */
 enum { MOST_WRITERS = 4 };
 
 typedef struct {
-    const seine_stock *stock;
+    const seine_shelf *shelf;
     seine_column column;
     uint64_t offset, end;
     char *piece, *packed;
@@ -18,8 +18,8 @@ typedef enum { COUNT, PACK, UNPACK } action;
 /* A rank's bytes of the range travel end to end, in one message. Returns how many they are. */
 static size_t move_bytes_of(const range *self, int rank, action what) {
     size_t total = 0;
-    for (const seine_extent *extent = seine_stock_find(self->stock, self->column, self->offset);
-         extent != seine_stock_end(self->stock, self->column) && extent->start < self->end;
+    for (const seine_extent *extent = seine_shelf_find(self->shelf, self->column, self->offset);
+         extent != seine_shelf_end(self->shelf, self->column) && extent->start < self->end;
          extent++) {
         if (extent->rank != rank) continue;
         uint64_t begin = seine_max(extent->start, self->offset);
@@ -33,18 +33,18 @@ static size_t move_bytes_of(const range *self, int rank, action what) {
 }
 
 /* Reads a piece, whole on rank 0 or, with `everywhere`, on all. `piece` has room for two. */
-static seine_status all_read(const seine_stock *stock, seine_column column, uint64_t offset,
+static seine_status all_read(const seine_shelf *shelf, seine_column column, uint64_t offset,
                              char *piece, size_t size, bool everywhere, seine_error *err) {
-    seine_group *group = &stock->context->group;
+    seine_group *group = &shelf->context->group;
     seine_comm *comm = group->comm;
-    range self = {.stock = stock,
+    range self = {.shelf = shelf,
                   .column = column,
                   .offset = offset,
                   .end = offset + size,
                   .piece = piece,
-                  .packed = piece + SEINE_STOCK_PIECE_BYTES};
+                  .packed = piece + SEINE_SHELF_PIECE_BYTES};
     SEINE_TRY(
-        seine_all_agree(group, seine_stock_read(stock, column, offset, piece, size, err), err));
+        seine_all_agree(group, seine_shelf_read(shelf, column, offset, piece, size, err), err));
     for (int rank = everywhere ? 0 : 1; rank < comm->size; rank++) {
         bool own = rank == comm->rank;
         if (!own && !everywhere && comm->rank) continue;
@@ -62,7 +62,7 @@ static seine_status all_read(const seine_stock *stock, seine_column column, uint
 }
 
 typedef struct {
-    const seine_stock *stock;
+    const seine_shelf *shelf;
     seine_index_file *file;
     seine_column column;
     _Atomic uint64_t n_taken;
@@ -73,38 +73,38 @@ static seine_status write_pieces(void *shared, unsigned worker, seine_error *err
     writing *self = shared;
     seine_section section = seine_section_of(self->column);
     uint64_t total = seine_section_bytes(self->file, section);
-    char *piece = malloc(SEINE_STOCK_PIECE_BYTES);
+    char *piece = malloc(SEINE_SHELF_PIECE_BYTES);
     seine_status status = piece ? SEINE_OK : seine_no_memory(err);
-    for (uint64_t at; !status && (at = self->n_taken++ * SEINE_STOCK_PIECE_BYTES) < total;) {
-        size_t size = seine_min(total - at, SEINE_STOCK_PIECE_BYTES);
-        status = seine_stock_read(self->stock, self->column, at, piece, size, err);
+    for (uint64_t at; !status && (at = self->n_taken++ * SEINE_SHELF_PIECE_BYTES) < total;) {
+        size_t size = seine_min(total - at, SEINE_SHELF_PIECE_BYTES);
+        status = seine_shelf_read(self->shelf, self->column, at, piece, size, err);
         if (!status) status = seine_index_file_write(self->file, section, at, piece, size, err);
     }
     free(piece);
     return status;
 }
 
-static seine_status write_own(const seine_stock *stock, seine_index_file *file, seine_error *err) {
+static seine_status write_own(const seine_shelf *shelf, seine_index_file *file, seine_error *err) {
     for (int column = 0; column < SEINE_N_COLUMNS; column++) {
-        writing job = {.stock = stock, .file = file, .column = (seine_column)column};
+        writing job = {.shelf = shelf, .file = file, .column = (seine_column)column};
         uint64_t n_pieces =
-            seine_section_bytes(file, seine_section_of(job.column)) / SEINE_STOCK_PIECE_BYTES + 1;
+            seine_section_bytes(file, seine_section_of(job.column)) / SEINE_SHELF_PIECE_BYTES + 1;
         unsigned n_writers =
-            (unsigned)seine_min(seine_min(stock->context->n_threads, MOST_WRITERS), n_pieces);
+            (unsigned)seine_min(seine_min(shelf->context->n_threads, MOST_WRITERS), n_pieces);
         SEINE_TRY(seine_team_run(n_writers, write_pieces, &job, err));
     }
     return SEINE_OK;
 }
 
-static seine_status all_write_scattered(const seine_stock *stock, seine_index_file *file,
+static seine_status all_write_scattered(const seine_shelf *shelf, seine_index_file *file,
                                         char *piece, seine_error *err) {
-    seine_context *context = stock->context;
+    seine_context *context = shelf->context;
     for (int column = 0; column < SEINE_N_COLUMNS; column++) {
         seine_section section = seine_section_of((seine_column)column);
         uint64_t total = seine_section_bytes(file, section);
-        for (uint64_t at = 0; at < total; at += SEINE_STOCK_PIECE_BYTES) {
-            size_t size = seine_min(total - at, SEINE_STOCK_PIECE_BYTES);
-            SEINE_TRY(all_read(stock, (seine_column)column, at, piece, size, false, err));
+        for (uint64_t at = 0; at < total; at += SEINE_SHELF_PIECE_BYTES) {
+            size_t size = seine_min(total - at, SEINE_SHELF_PIECE_BYTES);
+            SEINE_TRY(all_read(shelf, (seine_column)column, at, piece, size, false, err));
             seine_status status = seine_is_root(context)
                                       ? seine_index_file_write(file, section, at, piece, size, err)
                                       : SEINE_OK;
@@ -114,39 +114,39 @@ static seine_status all_write_scattered(const seine_stock *stock, seine_index_fi
     return SEINE_OK;
 }
 
-seine_status seine_all_write_stock(const seine_stock *stock, seine_index_file *file,
+seine_status seine_all_write_shelf(const seine_shelf *shelf, seine_index_file *file,
                                    seine_error *err) {
-    seine_context *context = stock->context;
-    if (!stock->scattered)
+    seine_context *context = shelf->context;
+    if (!shelf->scattered)
         return seine_all_agree(
-            &context->group, seine_is_root(context) ? write_own(stock, file, err) : SEINE_OK, err);
+            &context->group, seine_is_root(context) ? write_own(shelf, file, err) : SEINE_OK, err);
     char *piece;
-    SEINE_TRY(seine_all_alloc(&context->group, 2, SEINE_STOCK_PIECE_BYTES, &piece, err));
-    seine_status status = all_write_scattered(stock, file, piece, err);
+    SEINE_TRY(seine_all_alloc(&context->group, 2, SEINE_SHELF_PIECE_BYTES, &piece, err));
+    seine_status status = all_write_scattered(shelf, file, piece, err);
     free(piece);
     return status;
 }
 
 /* Before `first`, every rank has only extents of its own. */
-static seine_status all_share_from(seine_stock *stock, seine_column column, uint64_t first,
+static seine_status all_share_from(seine_shelf *shelf, seine_column column, uint64_t first,
                                    char *piece, seine_error *err) {
     seine_buffer copies = {0};
     seine_status status = SEINE_OK;
-    for (uint64_t at = first; !status && at < stock->sizes[column]; at += SEINE_STOCK_PIECE_BYTES) {
-        size_t size = seine_min(stock->sizes[column] - at, SEINE_STOCK_PIECE_BYTES);
-        status = all_read(stock, column, at, piece, size, true, err);
+    for (uint64_t at = first; !status && at < shelf->sizes[column]; at += SEINE_SHELF_PIECE_BYTES) {
+        size_t size = seine_min(shelf->sizes[column] - at, SEINE_SHELF_PIECE_BYTES);
+        status = all_read(shelf, column, at, piece, size, true, err);
         if (!status)
             status =
-                seine_all_agree(&stock->context->group,
-                                seine_stock_put(stock, column, piece, size, &copies, err), err);
+                seine_all_agree(&shelf->context->group,
+                                seine_shelf_put(shelf, column, piece, size, &copies, err), err);
     }
     if (!status && copies.size) {
-        stock->extents[column].size =
-            (size_t)((const char *)seine_stock_find(stock, column, first) -
-                     stock->extents[column].data);
-        stock->sizes[column] = first;
-        status = seine_all_agree(&stock->context->group,
-                                 seine_stock_extend(stock, SEINE_ITEMS(seine_extent, copies),
+        shelf->extents[column].size =
+            (size_t)((const char *)seine_shelf_find(shelf, column, first) -
+                     shelf->extents[column].data);
+        shelf->sizes[column] = first;
+        status = seine_all_agree(&shelf->context->group,
+                                 seine_shelf_extend(shelf, SEINE_ITEMS(seine_extent, copies),
                                                     SEINE_COUNT(seine_extent, copies), err),
                                  err);
     }
@@ -155,28 +155,28 @@ static seine_status all_share_from(seine_stock *stock, seine_column column, uint
 }
 
 /* Where this rank's column first has bytes of another rank. */
-static uint64_t first_foreign(const seine_stock *stock, seine_column column) {
-    for (const seine_extent *extent = seine_stock_find(stock, column, 0);
-         extent != seine_stock_end(stock, column); extent++)
-        if (extent->rank != stock->context->comm->rank) return extent->start;
-    return stock->sizes[column];
+static uint64_t first_foreign(const seine_shelf *shelf, seine_column column) {
+    for (const seine_extent *extent = seine_shelf_find(shelf, column, 0);
+         extent != seine_shelf_end(shelf, column); extent++)
+        if (extent->rank != shelf->context->comm->rank) return extent->start;
+    return shelf->sizes[column];
 }
 
-seine_status seine_all_share_stock(seine_stock *stock, seine_error *err) {
-    if (!stock->scattered) return SEINE_OK;
-    seine_group *group = &stock->context->group;
+seine_status seine_all_share_shelf(seine_shelf *shelf, seine_error *err) {
+    if (!shelf->scattered) return SEINE_OK;
+    seine_group *group = &shelf->context->group;
     char *piece;
-    SEINE_TRY(seine_all_alloc(group, 2, SEINE_STOCK_PIECE_BYTES, &piece, err));
+    SEINE_TRY(seine_all_alloc(group, 2, SEINE_SHELF_PIECE_BYTES, &piece, err));
     seine_status status = SEINE_OK;
     for (int column = 0; !status && column < SEINE_N_COLUMNS; column++) {
         /* The first scattered extent is foreign to rank 0 or, if it is rank 0's, to rank 1. */
-        uint64_t own = first_foreign(stock, (seine_column)column), firsts[] = {own, own};
+        uint64_t own = first_foreign(shelf, (seine_column)column), firsts[] = {own, own};
         for (int rank = 0; rank < 2; rank++)
             seine_all_broadcast(group, firsts + rank, sizeof own, rank);
-        status = all_share_from(stock, (seine_column)column, seine_min(firsts[0], firsts[1]), piece,
+        status = all_share_from(shelf, (seine_column)column, seine_min(firsts[0], firsts[1]), piece,
                                 err);
     }
     free(piece);
-    stock->scattered = status != SEINE_OK;
+    shelf->scattered = status != SEINE_OK;
     return status;
 }

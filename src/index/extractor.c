@@ -1,0 +1,42 @@
+#include "src/index/extractor.h"
+
+typedef struct {
+    uint32_t count;
+    seine_marker markers[];
+} findings;
+
+static seine_status reserve_scratch(seine_extractor *self, uint64_t n_positions, seine_error *err) {
+    size_t size = seine_extract_scratch_words(n_positions) * sizeof(uint64_t);
+    if (size <= self->scratch.size_bytes) return SEINE_OK;
+    seine_memory_free(self->allocator, &self->scratch);
+    return seine_memory_alloc(self->allocator, &self->scratch, size + size / 4, SEINE_FOR_WORK,
+                              err);
+}
+
+seine_status seine_extract(seine_extractor *self, seine_stream *stream, const seine_kmers *kmers,
+                           const uint64_t *gaps, unsigned level, seine_error *err) {
+    SEINE_TRY(reserve_scratch(self, kmers->n_positions, err));
+    for (uint32_t capacity = seine_extract_capacity(kmers->n_positions, level);;) {
+        size_t size = sizeof(findings) + capacity * sizeof(seine_marker);
+        SEINE_TRY(seine_mirror_reserve(self->allocator, &self->found, size, err));
+        findings *found = self->found.host;
+        seine_extract_job job = {.gaps = gaps,
+                                 .level = level,
+                                 .capacity = capacity,
+                                 .scratch = self->scratch.at,
+                                 .markers = seine_on_device(&self->found, found->markers),
+                                 .n_markers = seine_on_device(&self->found, &found->count)};
+        stream->device->backend->markers->extract(stream, kmers, &job);
+        seine_download(self->allocator, stream, &self->found, found, size);
+        SEINE_TRY(seine_wait(self->allocator, stream, err));
+        self->markers = found->markers;
+        self->n_markers = found->count;
+        if (found->count <= capacity) return SEINE_OK;
+        capacity = found->count;
+    }
+}
+
+void seine_extractor_free(seine_extractor *self) {
+    seine_mirror_free(self->allocator, &self->found);
+    seine_memory_free(self->allocator, &self->scratch);
+}

@@ -1,0 +1,23 @@
+/* Finding a batch's markers on the backend, and bringing them to the host. */
+#ifndef SEINE_INDEX_EXTRACTOR_H
+#define SEINE_INDEX_EXTRACTOR_H
+
+#include "src/runtime/memory.h"
+
+/* One thread's. Starts zeroed but for the allocator. */
+typedef struct {
+    seine_allocator *allocator;
+    seine_mirror found; /* the count, and then the markers */
+    seine_memory scratch;
+    /* The result, which lasts until the next call. */
+    seine_marker *markers;
+    uint32_t n_markers;
+} seine_extractor;
+
+/* `kmers` and `gaps` are the backend's memory. Waits for the stream. */
+SEINE_MUST_CHECK seine_status seine_extract(seine_extractor *extractor, seine_stream *stream,
+                                            const seine_kmers *kmers, const uint64_t *gaps,
+                                            unsigned level, seine_error *err);
+void seine_extractor_free(seine_extractor *extractor);
+
+#endif
