@@ -6,6 +6,7 @@
 #include "kernels/backend/markers.h"
 #include "kernels/backend/records.h"
 #include "kernels/backend/sketch.h"
+#include "kernels/backend/verdicts.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -16,6 +17,7 @@ struct seine_backend {
     bool uses_host_memory;
     const seine_memory_table *memory;
     const seine_filter_table *filter;
+    const seine_verdict_table *verdicts;
     const seine_sketch_table *sketch;
     const seine_marker_table *markers;
     const seine_records_table *records;

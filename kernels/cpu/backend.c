@@ -7,15 +7,6 @@
 #include "src/base/clock.h"
 #include "src/base/pages.h"
 
-/* Runs a call into the SIMD table and counts it as kernel time. */
-#define TIMED(stream, call)                                  \
-    do {                                                     \
-        const seine_simd *simd = (stream)->device->simd;     \
-        double began = seine_seconds();                      \
-        call;                                                \
-        (stream)->kernel_seconds += seine_seconds() - began; \
-    } while (0)
-
 static void *alloc(const seine_device *device, size_t size_bytes) {
     (void)device;
     return seine_pages_alloc(size_bytes);
@@ -208,6 +199,7 @@ static const seine_backend backend = {
     .uses_host_memory = true,
     .memory = &memory_table,
     .filter = &filter_table,
+    .verdicts = &seine_cpu_verdicts,
     .sketch = &sketch_table,
     .markers = &seine_cpu_markers,
     .records = &seine_cpu_records,

@@ -3,6 +3,16 @@
 #define SEINE_CPU_TASKS_H
 
 #include "kernels/cpu/simd.h"
+#include "src/base/clock.h"
+
+/* Runs a call into the SIMD table and counts it as kernel time. */
+#define TIMED(stream, call)                                  \
+    do {                                                     \
+        const seine_simd *simd = (stream)->device->simd;     \
+        double began = seine_seconds();                      \
+        call;                                                \
+        (stream)->kernel_seconds += seine_seconds() - began; \
+    } while (0)
 
 void seine_cpu_screen(const seine_simd *simd, const seine_filter *filter, const seine_kmers *kmers,
                       const seine_screen_job *job);
@@ -12,6 +22,7 @@ void seine_cpu_select(const seine_simd *simd, const seine_strip *strip);
 void seine_cpu_collect(seine_stream *stream, const seine_strip *strip, uint32_t first_row,
                        uint32_t max_pairs, seine_pair *pairs);
 
+extern const seine_verdict_table seine_cpu_verdicts;
 extern const seine_marker_table seine_cpu_markers;
 extern const seine_records_table seine_cpu_records;
 

@@ -170,6 +170,7 @@ const seine_backend backend = {
     .uses_host_memory = false,
     .memory = &memory_table,
     .filter = &filter_table,
+    .verdicts = &verdict_table,
     .sketch = &sketch_table,
     .markers = &marker_table,
     .records = &records_table,

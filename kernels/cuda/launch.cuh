@@ -131,6 +131,8 @@ void lookup_overflow_stretches(Launch &, const seine_filter &, const seine_kmers
                                uint64_t *hits);
 // screen.cu
 void screen(seine_stream *, const seine_filter *, const seine_kmers *, const seine_screen_job *);
+// verdicts.cu
+extern const seine_verdict_table verdict_table;
 // minima.cu
 void minima(seine_stream *, const seine_shape *, const seine_kmers *, const seine_span *,
             uint32_t n_spans, uint32_t n_buckets, uint32_t *rows);

@@ -39,6 +39,13 @@ SEINE_INLINE unsigned seine_equal_residues(uint64_t window, unsigned k) {
     return score;
 }
 
+/* How much a k-mer repeats itself. Random 31-mers score 6 on average, and poly-A 406. */
+SEINE_INLINE unsigned seine_repeat_score(const seine_shape *shape, uint64_t window) {
+    if (shape->symbol_bits == SEINE_PROTEIN_BITS) return seine_equal_residues(window, shape->k);
+    unsigned n_bases = shape->k * shape->symbol_bits / 2;
+    return n_bases < 4 ? 0 : seine_equal_triplets(window, n_bases);
+}
+
 /* A 31-mer has 406 pairs of triplets and is of low complexity when over 50 are equal; other
  * lengths keep that share. A peptide is when over half its pairs of residues are equal. */
 SEINE_INLINE bool seine_is_low_complexity(const seine_shape *shape, uint64_t window) {

@@ -94,11 +94,10 @@ uint32_t oracle_bucket(const seine_shape *shape, const char *letters, uint32_t n
     return (uint32_t)scale((uint64_t)(uint32_t)(head * tail) << 32, n_buckets);
 }
 
-bool oracle_is_low_complexity(const seine_shape *shape, const char *letters) {
-    size_t word = is_protein(shape) ? 1 : 3, n_letters = shape->k * width(shape), n_pairs = 0,
-           n_equal = 0;
+size_t oracle_repeat_score(const seine_shape *shape, const char *letters) {
+    size_t word = is_protein(shape) ? 1 : 3, n_letters = shape->k * width(shape), n_equal = 0;
     for (size_t i = 0; i + word <= n_letters; i++) {
-        for (size_t j = 0; j < i; j++, n_pairs++) {
+        for (size_t j = 0; j < i; j++) {
             size_t n_same = 0;
             while (n_same < word &&
                    code_of(shape, letters[i + n_same]) == code_of(shape, letters[j + n_same]))
@@ -106,5 +105,12 @@ bool oracle_is_low_complexity(const seine_shape *shape, const char *letters) {
             n_equal += n_same == word;
         }
     }
+    return n_equal;
+}
+
+bool oracle_is_low_complexity(const seine_shape *shape, const char *letters) {
+    size_t n_equal = oracle_repeat_score(shape, letters), n = shape->k * width(shape);
+    if (!is_protein(shape)) n = n < 3 ? 0 : n - 2;
+    size_t n_pairs = n * (n - 1) / 2;
     return is_protein(shape) ? 2 * n_equal > n_pairs : 406 * n_equal > 50 * n_pairs;
 }

@@ -1,0 +1,65 @@
+/* Weighing hits. With early exit, a stretch is looked up only when an unsettled read needs it. */
+#include "kernels/cpu/level/level.h"
+
+/* Reads below this length need nearly every stretch, which is faster done in one go. */
+enum { SHORTEST_FOR_EARLY_EXIT = 2 * SEINE_STRETCH };
+
+/* Adds the k-mers at [begin, end) to a tally, until it has enough. */
+SEINE_INLINE void add_kmers(const seine_verdict_job *job, uint64_t begin, uint64_t end,
+                            uint64_t enough, seine_tally *tally) {
+    const seine_weighing *rule = &job->rule;
+    const seine_kmers *kmers = &job->batch.kmers;
+    for (uint64_t word = begin / 64; word * 64 < end; word++) {
+        uint64_t starts = kmers->starts[word] & seine_plane_mask(word, begin, end);
+        for (uint64_t hits = job->batch.hits[word] & starts; hits; hits &= hits - 1) {
+            uint64_t through = hits ^ (hits - 1);
+            seine_tally_misses(rule, tally, seine_popcount(starts & through) - 1);
+            starts &= ~through;
+            uint64_t window =
+                seine_window(kmers, word * 64 + lowest_bit(hits), rule->shape.symbol_bits);
+            seine_tally_hits(tally, 1, seine_hit_weight(rule, window));
+            if (tally->best >= enough) return;
+        }
+        seine_tally_misses(rule, tally, seine_popcount(starts));
+    }
+}
+
+void LEVEL(weigh)(const seine_simd *simd, const seine_filter *filter,
+                  const seine_verdict_job *job) {
+    const seine_judged *batch = &job->batch;
+    uint64_t n_done = seine_div_up(batch->kmers.n_positions, SEINE_STRETCH);
+    if (job->early_exit && batch->longest >= SHORTEST_FOR_EARLY_EXIT)
+        n_done = 0;
+    else if (filter)
+        seine_simd_lookup(simd, filter, &batch->kmers, 0, n_done, batch->hits, batch->doubtful);
+    for (uint32_t unit = 0; unit < batch->n_units; unit++) {
+        uint64_t at = seine_unit_begin(batch, unit), end = seine_unit_begin(batch, unit + 1);
+        uint64_t enough = seine_unit_enough(job, (uint32_t)(end - at));
+        seine_tally tally = job->carry ? job->carry->tally : (seine_tally){0};
+        while (at < end && tally.best < enough) {
+            if (at / SEINE_STRETCH >= n_done) {
+                n_done = at / SEINE_STRETCH + 1;
+                seine_simd_lookup(simd, filter, &batch->kmers, n_done - 1, n_done, batch->hits,
+                                  batch->doubtful);
+            }
+            uint64_t stop = seine_min(end, n_done * SEINE_STRETCH);
+            add_kmers(job, at, stop, enough, &tally);
+            at = stop;
+        }
+        if (seine_unit_settle(job, unit, &tally)) job->doubts[(*job->n_doubts)++] = unit;
+    }
+}
+
+void LEVEL(cover)(const seine_verdict_job *job) {
+    const seine_judged *batch = &job->batch;
+    unsigned k = job->rule.shape.k;
+    for (uint32_t unit = 0; unit < batch->n_units; unit++) {
+        uint32_t begin = seine_unit_begin(batch, unit), end = seine_unit_begin(batch, unit + 1);
+        uint32_t n_covered = 0;
+        for (uint32_t half = begin / 32; half <= (end - 1) / 32; half++)
+            n_covered += seine_popcount32(seine_covered_half(batch->hits, half, k) &
+                                          seine_half_mask(half, begin, end));
+        batch->evidence[unit] =
+            job->carry ? seine_cover_part(job->carry, batch->hits, end, n_covered, k) : n_covered;
+    }
+}
