@@ -87,22 +87,27 @@ void seine_all_least(seine_group *group, uint32_t *values, size_t count) {
 }
 
 void seine_all_exchange(seine_group *group, seine_parcel *parcels, size_t n_parcels) {
-    if (has_peers(group)) group->comm->table->exchange(group->comm, parcels, n_parcels);
+    if (has_peers(group)) {
+        group->comm->table->exchange(group->comm, parcels, n_parcels);
+        return;
+    }
+    seine_parcel *to = parcels;
+    for (const seine_parcel *from = parcels; from < parcels + n_parcels; from++) {
+        if (!from->sending || !from->size) continue;
+        while (to->sending || !to->size)
+            to++;
+        memcpy(to++->bytes, from->bytes, from->size);
+    }
 }
 
 seine_status seine_all_to_all(seine_group *group, const seine_text *outgoing,
                               seine_buffer *incoming, uint64_t *sizes, seine_error *err) {
     seine_comm *comm = group->comm;
     incoming->size = 0;
-    if (!has_peers(group)) {
-        sizes[0] = outgoing->size;
-        seine_buffer_add(incoming, outgoing->bytes, outgoing->size);
-        return seine_buffer_check(incoming, err);
-    }
     size_t n_ranks = (size_t)comm->size, total = 0, largest = 0;
     for (size_t rank = 0; rank < n_ranks; rank++)
         largest = seine_max(largest, sizes[rank] = outgoing[rank].size);
-    comm->table->swap(comm, NULL, sizes, sizeof *sizes);
+    if (has_peers(group)) comm->table->swap(comm, NULL, sizes, sizeof *sizes);
     for (size_t rank = 0; rank < n_ranks; rank++)
         total += sizes[rank];
     seine_parcel *parcels = calloc(2 * n_ranks, sizeof *parcels);

@@ -26,7 +26,7 @@ SEINE_MUST_CHECK seine_status seine_all_sum(seine_group *group, uint64_t *values
                                             seine_error *err);
 /* Leaves in each place the least of all ranks' values. */
 void seine_all_least(seine_group *group, uint32_t *values, size_t count);
-/* Only the ranks that the parcels name wait for each other. A lone rank has none to give. */
+/* Only the ranks that the parcels name wait for each other. */
 void seine_all_exchange(seine_group *group, seine_parcel *parcels, size_t n_parcels);
 /* Sends outgoing[r], under 2 GiB, to rank r. Replaces `incoming` with what all ranks sent here, in
  * rank order, and sets sizes[r] to how much of it is rank r's. */

@@ -2,6 +2,7 @@
  * The page that an append leaves unfinished waits on rank 0, whose bytes come next. */
 #include "src/runtime/joint_output.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -66,6 +67,31 @@ static void release(seine_joint *self) {
     free(self);
 }
 
+/* The page that rank 0 has begun may be finished by another rank, so it leaves rank 0's cache. */
+static seine_status take_over(const seine_joint *self, joined_output *item, seine_error *err) {
+    off_t size = lseek(item->fd, 0, SEEK_CUR);
+    if (size < 0) return seine_fail_errno(err, "%s", item->name);
+    item->size = (uint64_t)size;
+    uint64_t n_waiting = item->size % self->page_bytes, page = item->size - n_waiting;
+    if (!n_waiting) return SEINE_OK;
+    SEINE_TRY(seine_read_at(item->fd, item->name, item->unfinished, n_waiting, page, err));
+    if (fsync(item->fd)) return seine_fail_errno(err, "%s: cannot sync", item->name);
+    (void)posix_fadvise(item->fd, 0, 0, POSIX_FADV_DONTNEED);
+    return SEINE_OK;
+}
+
+static seine_status all_join(seine_joint *self, joined_output *item, const seine_output *output,
+                             seine_error *err) {
+    item->fd = -1;
+    if (output && output->name) (void)snprintf(item->name, sizeof item->name, "%s", output->name);
+    seine_all_broadcast(self->group, item->name, sizeof item->name, 0);
+    if (*item->name) SEINE_TRY(seine_all_share_draft(self->group, output, &item->fd, err));
+    if (item->fd < 0) return SEINE_OK;
+    SEINE_TRY(seine_all_agree(self->group, output ? take_over(self, item, err) : SEINE_OK, err));
+    seine_all_broadcast(self->group, &item->size, sizeof item->size, 0);
+    return SEINE_OK;
+}
+
 seine_status seine_all_joint_open(seine_joint **joint, seine_context *context, seine_group *group,
                                   seine_outputs *outputs, unsigned n_slots, seine_error *err) {
     size_t n_ranks = (size_t)group->comm->size;
@@ -85,12 +111,7 @@ seine_status seine_all_joint_open(seine_joint **joint, seine_context *context, s
     seine_status status = seine_all_agree(group, has_room ? SEINE_OK : seine_no_memory(err), err);
     for (; !status && self->n_slots < n_slots; self->n_slots++) {
         joined_output *item = self->items + self->n_slots;
-        const seine_output *output = is_root(self) ? outputs->items + self->n_slots : NULL;
-        if (output && output->name)
-            (void)snprintf(item->name, sizeof item->name, "%s", output->name);
-        seine_all_broadcast(group, item->name, sizeof item->name, 0);
-        item->fd = -1;
-        if (*item->name) status = seine_all_share_draft(group, output, &item->fd, err);
+        status = all_join(self, item, is_root(self) ? outputs->items + self->n_slots : NULL, err);
         self->funnel.takes[self->n_slots] = *item->name && item->fd < 0;
     }
     if (!status) return SEINE_OK;
@@ -247,7 +268,7 @@ static seine_status end_file(seine_joint *self, unsigned slot, seine_error *err)
     if (!is_root(self)) return seine_sync_and_close(&item->fd, item->name, err);
     uint64_t n_waiting = item->size % self->page_bytes;
     SEINE_TRY(put(self, slot, item->unfinished, n_waiting, item->size - n_waiting, err));
-    /* Committing adds a codec's ending here. */
+    /* Rank 0 goes on from here, if only with a codec's ending. */
     if (lseek(item->fd, (off_t)item->size, SEEK_SET) < 0)
         return seine_fail_errno(err, "%s", item->name);
     return SEINE_OK;

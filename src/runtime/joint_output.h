@@ -21,7 +21,7 @@ typedef struct {
     seine_joint_range ranges[SEINE_MAX_OUTPUTS]; /* set by the append */
 } seine_joint_job;
 
-/* Joins slots [0, n_slots), to which nothing has been written. Only rank 0's `outputs` are read. */
+/* Joins slots [0, n_slots), from where they stand. Only rank 0's `outputs` are read. */
 SEINE_MUST_CHECK seine_status seine_all_joint_open(seine_joint **joint, seine_context *context,
                                                    seine_group *group, seine_outputs *outputs,
                                                    unsigned n_slots, seine_error *err);
@@ -32,8 +32,8 @@ SEINE_MUST_CHECK seine_status seine_all_joint_append(seine_joint *joint, seine_j
 /* Once for each append that succeeded, from any thread and in any order; the pieces are borrowed
  * until then. A failure shows at the next append or at the close. */
 void seine_joint_write(seine_joint *joint, seine_joint_job *job);
-/* After every write. Agrees on the status, and leaves the outputs for rank 0 to commit. Null gives
- * `status` back. */
+/* After every write. Agrees on the status, and leaves the outputs for rank 0 to write on or commit.
+ * Null gives `status` back. */
 SEINE_MUST_CHECK seine_status seine_all_joint_close(seine_joint *joint, seine_status status,
                                                     seine_error *err);
 

@@ -11,7 +11,13 @@
 #include "src/runtime/report.h"
 #include "src/runtime/shared_file.h"
 
-enum { N_SLOTS = 2, N_APPENDS = 60, MOST_PIECES = 3, MOST_PAGES = 4096 };
+enum {
+    N_SLOTS = 2,
+    N_APPENDS = 60,
+    MOST_PIECES = 3,
+    MOST_PAGES = 4096,
+    HEADING_BYTES = SEINE_PAGE_BYTES * 3 / 2
+};
 
 static uint64_t writers[N_SLOTS][MOST_PAGES];
 static char **paths;
@@ -49,6 +55,7 @@ static size_t make_pieces(int append, int rank, seine_joint_piece *pieces) {
 static void write_expected(int n_ranks) {
     for (int slot = 0; slot < N_SLOTS; slot++) {
         FILE *file = fopen(slot ? "expected1" : "expected0", "w");
+        if (file && slot) (void)fwrite(noise, 1, HEADING_BYTES, file);
         for (int i = 0; file && i < N_APPENDS * n_ranks; i++) {
             seine_joint_piece pieces[MOST_PIECES];
             for (size_t j = 0, n = make_pieces(i / n_ranks, i % n_ranks, pieces); j < n; j++)
@@ -98,6 +105,9 @@ static seine_status run(seine_context *context, seine_error *err) {
     seine_status status = check_all_to_all(group, err);
     for (unsigned slot = 0; !status && seine_is_root(context) && slot < N_SLOTS; slot++)
         status = seine_outputs_open(&outputs, slot, paths[slot], false, err);
+    seine_buffer headings[N_SLOTS] = {{0}, {.data = noise, .size = HEADING_BYTES}};
+    if (!status && strcmp(paths[1], "/dev/full") != 0)
+        status = seine_outputs_write(&outputs, headings, N_SLOTS, err);
     status = seine_all_agree(group, status, err);
     if (!status) status = seine_all_joint_open(&joint, context, group, &outputs, N_SLOTS, err);
     if (!status) status = append_all(joint, group->comm->rank, err);
