@@ -1,10 +1,16 @@
 #include "src/io/listed.h"
 
 void seine_listing_add(seine_listing *listing, const char *path, uint64_t size_bytes) {
-    seine_listed file = {listing->paths.size, size_bytes};
+    seine_listed file = {.path_offset = listing->paths.size, .size_bytes = size_bytes, .name_offset = listing->paths.size};
     seine_buffer_add(&listing->files, &file, sizeof file);
     seine_buffer_add_string(&listing->paths, path);
     listing->from_streams |= size_bytes == SEINE_STREAM_SIZE;
+}
+
+void seine_listing_set_name(seine_listing *listing, size_t i, const char *name) {
+    if (i >= seine_listing_count(listing)) return;
+    SEINE_ITEMS(seine_listed, listing->files)[i].name_offset = listing->paths.size;
+    seine_buffer_add_string(&listing->paths, name);
 }
 
 void seine_listing_free(seine_listing *listing) {

@@ -9,6 +9,7 @@
 
 typedef struct {
     uint64_t path_offset, size_bytes;
+    uint64_t name_offset; /* in `paths` too */
 } seine_listed;
 
 typedef struct {
@@ -27,6 +28,7 @@ typedef struct {
 } seine_listing;
 
 void seine_listing_add(seine_listing *listing, const char *path, uint64_t size_bytes);
+void seine_listing_set_name(seine_listing *listing, size_t i, const char *name);
 void seine_listing_free(seine_listing *listing);
 
 static inline size_t seine_listing_count(const seine_listing *listing) {
@@ -35,6 +37,15 @@ static inline size_t seine_listing_count(const seine_listing *listing) {
 
 static inline const char *seine_listing_path(const seine_listing *listing, size_t i) {
     return listing->paths.data + SEINE_ITEMS(seine_listed, listing->files)[i].path_offset;
+}
+
+/* Its path, unless it has been given a name. */
+static inline const char *seine_listing_name(const seine_listing *listing, size_t i) {
+    return listing->paths.data + SEINE_ITEMS(seine_listed, listing->files)[i].name_offset;
+}
+
+static inline bool seine_listing_is_named(const seine_listing *listing, size_t i) {
+    return seine_listing_name(listing, i) != seine_listing_path(listing, i);
 }
 
 static inline uint64_t seine_listing_size(const seine_listing *listing, size_t i) {

@@ -34,21 +34,36 @@ static seine_status add_path(seine_listing *listing, const char *path, seine_err
     return SEINE_OK;
 }
 
-/* A line is a path if there is such a file; else it may be a comment, or a path in quotes. */
+static char *unquoted(char *cell) {
+    size_t size = strlen(cell);
+    if (size < 3 || !strchr("\"'", cell[0]) || cell[size - 1] != cell[0]) return cell;
+    cell[size - 1] = '\0';
+    return cell + 1;
+}
+
+/* A line is a path if there is such a file. Else it may be a comment, or a path in quotes, and a
+ * tab and a name may follow. */
 static seine_status add_line(seine_listing *listing, char *line, seine_error *err) {
-    size_t size = strlen(line);
-    if (!size) return SEINE_OK;
+    if (!*line) return SEINE_OK;
+    char *name = strchr(line, '\t') && access(line, F_OK) ? strchr(line, '\t') : NULL;
+    if (name) *name++ = '\0';
+    line = seine_trim(line);
     if (strchr("#\"'>@", line[0]) && access(line, F_OK)) {
         if (line[0] == '#') return SEINE_OK;
         if (line[0] == '>' || line[0] == '@')
             return seine_fail(err, "this is sequence, not a list of paths; give it without -l");
-        if (size > 2 && line[size - 1] == line[0]) {
-            line[size - 1] = '\0';
-            line++;
-        }
+        line = unquoted(line);
     }
     SEINE_TRY(seine_check_listed_path(line, err));
-    return add_path(listing, line, err);
+    size_t before = seine_listing_count(listing);
+    SEINE_TRY(add_path(listing, line, err));
+    if (!name) return SEINE_OK;
+    name = unquoted(seine_trim(name));
+    if (strchr(name, '\t')) return seine_fail(err, "a list has two columns at most: path and name");
+    if (seine_listing_count(listing) > before + 1)
+        return seine_fail(err, "%s is a folder of several files, so it cannot take a name", line);
+    seine_listing_set_name(listing, before, name);
+    return SEINE_OK;
 }
 
 static seine_status add_list(seine_listing *listing, const char *path, seine_error *err) {
