@@ -3,7 +3,7 @@
 #define SEINE_BACKEND_MARKERS_H
 
 #include "kernels/backend/device.h"
-#include "kernels/math/markers.h"
+#include "kernels/math/chaining.h"
 
 typedef struct {
     const uint64_t *gaps; /* a plane; null if there are none */
@@ -28,9 +28,26 @@ static inline uint32_t seine_extract_capacity(uint64_t n_positions, unsigned lev
     return (uint32_t)(2 * (n_positions << level) / SEINE_MARKER_SPACING + 256);
 }
 
+/* A genome's markers, with their contigs spaced, and where its loci go. */
+typedef struct {
+    const seine_marker *markers;
+    seine_loci genome;
+} seine_preparation;
+
+/* The first genome is walked along the second, and then what that left of the second along the
+ * first. Only the first walk counts differences. */
+typedef struct {
+    seine_loci genomes[2];
+    uint32_t *covered; /* zeroed: a bit for each locus of the second */
+} seine_chain_pair;
+
 typedef struct {
     /* Takes up to 2^31 DNA symbols, and does not read `starts`. */
     void (*extract)(seine_stream *, const seine_kmers *, const seine_extract_job *);
+    /* Writes each genome's loci and slots. */
+    void (*prepare)(seine_stream *, const seine_preparation *, uint32_t n_genomes);
+    /* Adds to each pair's sums. */
+    void (*chain)(seine_stream *, const seine_chain_pair *, uint32_t n_pairs, seine_chain_sums *);
 } seine_marker_table;
 
 #endif

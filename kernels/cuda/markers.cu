@@ -1,4 +1,5 @@
 // Finding markers, in order: mark and count them in each section, sum the counts, then list them.
+#include "kernels/cuda/chains.cuh"
 #include "kernels/cuda/launch.cuh"
 
 namespace seine {
@@ -102,6 +103,7 @@ void extract(seine_stream *stream, const seine_kmers *kmers, const seine_extract
 
 } // namespace
 
-const seine_marker_table marker_table = {.extract = extract};
+const seine_marker_table marker_table = {
+    .extract = extract, .prepare = prepare_loci, .chain = chain};
 
 } // namespace seine

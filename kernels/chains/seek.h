@@ -1,0 +1,84 @@
+/* A warp's walk of one genome's loci along another's, and how it starts a chain: by seeking a seed
+ * among the next 32 loci. */
+#ifndef SEINE_CHAINS_SEEK_H
+#define SEINE_CHAINS_SEEK_H
+
+#include "kernels/math/chaining.h"
+#include "kernels/text/threads.h"
+
+/* Of 24 flanking bases. Unrelated loci of one seed pass 3 times in 10,000. */
+enum { MOST_SEED_DIFFERENCES = 5 };
+
+/* Locus numbers in the walker and the target. */
+typedef struct {
+    int32_t own, other;
+} locus_pair;
+
+/* The same in all lanes. The guide is the chain's last match, or before that its seed. */
+typedef struct {
+    seine_loci walker, target;
+    int32_t next, end; /* the walker's loci that are left */
+    locus_pair guide, first;
+    int32_t direction; /* in the target */
+    uint32_t guide_after, n_matches;
+    uint32_t n_steady; /* links with no gap whose markers do not overlap */
+} walk;
+
+SEINE_TEAM_CODE unsigned lowest_lane(uint32_t lanes) {
+#ifdef __CUDACC__
+    return __ffs((int)lanes) - 1;
+#else
+    return (unsigned)__builtin_ctz(lanes);
+#endif
+}
+
+SEINE_TEAM_CODE unsigned highest_lane(uint32_t lanes) {
+#ifdef __CUDACC__
+    return 31 - __clz((int)lanes);
+#else
+    return 31 - (unsigned)__builtin_clz(lanes);
+#endif
+}
+
+SEINE_TEAM_CODE uint32_t magnitude(int32_t x) { return x < 0 ? 0 - (uint32_t)x : (uint32_t)x; }
+
+#define NO_SEED UINT32_MAX
+
+/* The target's locus of the same seed, doubled, plus 1 if it is flipped. The hinted locus comes
+ * first, so that a genome meets itself in the same copy of each repeat. */
+SEINE_TEAM_CODE uint32_t find_seed(seine_loci target, seine_locus own, uint32_t hint) {
+    uint32_t n = target.n_loci;
+    if (hint < n && !seine_locus_differences(own, target.loci[hint])) return 2 * hint;
+    uint32_t hash = seine_seed_hash(own, n), entry = seine_slots(target)[seine_seed_slot(hash, n)];
+    uint32_t found = entry >> seine_check_bits(n);
+    if (found >= n || entry != seine_seed_entry(hash, found, n)) return NO_SEED;
+    bool flipped = seine_loci_are_flipped(own, target.loci[found]);
+    seine_locus other = seine_locus_facing(target.loci[found], flipped);
+    bool same = !(((own.before ^ other.before) | (own.after ^ other.after)) & seine_seed_mask(n));
+    return same && seine_locus_differences(own, other) <= MOST_SEED_DIFFERENCES
+               ? 2 * found + flipped
+               : NO_SEED;
+}
+
+/* Makes the first seed the guide of a new chain. */
+SEINE_TEAM_CODE bool seek(walk *self) {
+    SEINE_PER_THREAD(uint32_t, seeds, SEINE_WARP);
+    SEINE_PER_THREAD(bool, seeded, SEINE_WARP);
+    SEINE_EACH(lane, SEINE_WARP) {
+        int32_t at = self->next + (int32_t)lane;
+        uint32_t hint = lane ? NO_SEED : (uint32_t)(self->guide.other + at - self->guide.own);
+        SEINE_OWN(seeds, lane) =
+            at < self->end ? find_seed(self->target, self->walker.loci[at], hint) : NO_SEED;
+        SEINE_OWN(seeded, lane) = SEINE_OWN(seeds, lane) != NO_SEED;
+    }
+    uint32_t lanes = seine_warp_ballot(seeded);
+    if (!lanes) return false;
+    uint32_t seed = seine_warp_pick(seeds, lowest_lane(lanes));
+    self->guide.own = self->next + (int32_t)lowest_lane(lanes);
+    self->guide.other = (int32_t)(seed / 2);
+    self->direction = seed % 2 ? -1 : 1;
+    self->n_matches = self->n_steady = 0;
+    return true;
+}
+
+#endif

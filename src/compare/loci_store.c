@@ -1,0 +1,232 @@
+#include "src/compare/loci_store.h"
+
+#include <stdlib.h>
+
+#include "src/base/checksum.h"
+
+/* What one lease reads, so that threads share the reading. */
+enum { MOST_CLAIMED_BYTES = 2 << 20 };
+
+/* A genome that a lease is to prepare. */
+typedef struct {
+    const seine_index *index;
+    uint32_t genome;
+    unsigned level;
+    seine_stored_genome *stored;
+} claim;
+
+static uint32_t n_markers_of(const seine_index *index, uint64_t genome) {
+    return (uint32_t)seine_genome_of(index, genome)->n_markers;
+}
+
+typedef struct {
+    uint64_t all_bytes, largest_bytes;
+} need;
+
+static seine_status add_side(seine_store_side *side, const seine_index *index, need *total,
+                             seine_error *err) {
+    unsigned densest = 0;
+    for (uint64_t genome = 0; genome < seine_n_genomes(index); genome++) {
+        const seine_genome *row = seine_genome_of(index, genome);
+        if (row->n_markers > SEINE_MOST_LOCI)
+            return seine_fail(err, "%s is too large to align: use --no-refine",
+                              seine_label_of(index, genome));
+        uint64_t size_bytes = seine_loci_bytes((uint32_t)row->n_markers);
+        total->all_bytes += size_bytes * (row->marker_level + 1);
+        total->largest_bytes = seine_max(total->largest_bytes, size_bytes);
+        densest = (unsigned)seine_max(densest, row->marker_level);
+    }
+    side->index = index;
+    side->genomes = calloc(seine_n_genomes(index) * (densest + 1) + 1, sizeof *side->genomes);
+    return side->genomes ? SEINE_OK : seine_no_memory(err);
+}
+
+seine_status seine_loci_store_init(seine_loci_store *self, const seine_index *queries,
+                                   const seine_index *references, uint64_t cap_bytes,
+                                   seine_error *err) {
+    seine_context *context = references->context;
+    *self = (seine_loci_store){.context = context,
+                               .lock = PTHREAD_MUTEX_INITIALIZER,
+                               .changed = PTHREAD_COND_INITIALIZER,
+                               .round = 1};
+    need total = {0};
+    SEINE_TRY(add_side(self->sides + 1, references, &total, err));
+    if (queries && queries != references)
+        SEINE_TRY(add_side(self->sides, queries, &total, err));
+    else
+        self->sides[0] = self->sides[1];
+    if (!cap_bytes) {
+        uint64_t taken = context->allocator.bytes_in_use + seine_working_bytes(context);
+        uint64_t left =
+            context->allocator.cap_bytes - seine_min(taken, context->allocator.cap_bytes);
+        cap_bytes = left / 4 * 3;
+    }
+    uint64_t size_bytes = seine_max(seine_min(cap_bytes, total.all_bytes), 2 * total.largest_bytes);
+    return seine_memory_alloc(&context->allocator, &self->memory, size_bytes, SEINE_FOR_WORK, err);
+}
+
+void seine_loci_store_free(seine_loci_store *self) {
+    if (!self->context) return;
+    seine_memory_free(&self->context->allocator, &self->memory);
+    if (self->sides[0].genomes != self->sides[1].genomes) free(self->sides[0].genomes);
+    free(self->sides[1].genomes);
+    pthread_mutex_destroy(&self->lock);
+    pthread_cond_destroy(&self->changed);
+}
+
+void seine_lease_free(seine_loci_store *self, seine_lease *lease) {
+    self->context->backend->memory->stream_close(lease->stream);
+    seine_mirror_free(&self->context->allocator, &lease->staging);
+    seine_buffer_free(&lease->pairs);
+    seine_buffer_free(&lease->claims);
+    seine_buffer_free(&lease->contigs);
+}
+
+/* Both genomes of a pair, at the sparser of their levels. */
+static void claims_of(const seine_loci_store *self, seine_candidate pair, claim wanted[2]) {
+    unsigned level =
+        (unsigned)seine_min(seine_genome_of(self->sides[0].index, pair.query)->marker_level,
+                            seine_genome_of(self->sides[1].index, pair.reference)->marker_level);
+    for (unsigned i = 0; i < 2; i++) {
+        const seine_store_side *side = self->sides + i;
+        uint32_t genome = i ? pair.reference : pair.query;
+        wanted[i] =
+            (claim){.index = side->index,
+                    .genome = genome,
+                    .level = level,
+                    .stored = side->genomes + level * seine_n_genomes(side->index) + genome};
+    }
+}
+
+static uint64_t bytes_missing(const seine_loci_store *self, const claim *wanted) {
+    if (wanted->stored->round == self->round) return 0;
+    return seine_loci_bytes(n_markers_of(wanted->index, wanted->genome));
+}
+
+/* Takes pairs while there is room, and claims the genomes that nobody has. Under the lock. */
+static void take_pairs(seine_loci_store *self, seine_lease *lease, const seine_candidate *pairs,
+                       uint32_t n_pairs) {
+    uint64_t used_before = self->used_bytes, bitmap_bytes = 0;
+    for (uint32_t i = 0; i < n_pairs && self->used_bytes - used_before < MOST_CLAIMED_BYTES; i++) {
+        claim wanted[2];
+        claims_of(self, pairs[i], wanted);
+        uint64_t most_markers = seine_max(n_markers_of(wanted[0].index, wanted[0].genome),
+                                          n_markers_of(wanted[1].index, wanted[1].genome));
+        bitmap_bytes += seine_div_up(most_markers, 32) * sizeof(uint32_t);
+        if (i && bitmap_bytes > SEINE_LEASE_BITMAP_BYTES) return;
+        if (bytes_missing(self, wanted) + bytes_missing(self, wanted + 1) >
+            self->memory.size_bytes - self->used_bytes)
+            return;
+        for (claim *one = wanted; one < wanted + 2; one++) {
+            if (one->stored->round == self->round) continue;
+            void *place = (char *)self->memory.at + self->used_bytes;
+            self->used_bytes += bytes_missing(self, one);
+            *one->stored = (seine_stored_genome){.loci = {.loci = place}, .round = self->round};
+            seine_buffer_add(&lease->claims, one, sizeof *one);
+        }
+        seine_stored_pair pair = {.query = wanted[0].stored, .reference = wanted[1].stored};
+        seine_buffer_add(&lease->pairs, &pair, sizeof pair);
+    }
+}
+
+/* Keeps the markers of the claim's level, and moves contigs apart so that no chain spans two. */
+static seine_status read_genome(seine_lease *lease, const claim *job, seine_marker *markers,
+                                seine_error *err) {
+    const seine_genome *row = seine_genome_of(job->index, job->genome);
+    uint64_t *lengths =
+        (uint64_t *)seine_buffer_room(&lease->contigs, row->n_contigs * sizeof *lengths);
+    if (!lengths) return seine_no_memory(err);
+    SEINE_TRY(seine_index_read_contigs(job->index, job->genome, 1, lengths, err));
+    SEINE_TRY(seine_index_read_markers(job->index, job->genome, 1, markers, err));
+    uint64_t position = 0, n_begun = 0, next_contig = 0;
+    uint32_t n_kept = 0;
+    for (uint64_t i = 0; i < row->n_markers; i++) {
+        seine_marker marker = markers[i];
+        position += (uint32_t)(marker.position - (uint32_t)position);
+        while (position >= next_contig && n_begun < row->n_contigs)
+            next_contig += lengths[n_begun++] + 1;
+        marker.position += (uint32_t)n_begun * SEINE_CONTIG_SPACER;
+        markers[n_kept] = marker;
+        n_kept += job->level == row->marker_level || seine_marker_in_level(marker, job->level);
+    }
+    job->stored->loci.n_loci = n_kept;
+    job->stored->checksum = seine_checksum(markers, n_kept * sizeof *markers, 0);
+    return SEINE_OK;
+}
+
+static seine_status prepare_claims(seine_context *context, seine_lease *lease, seine_error *err) {
+    SEINE_TRY(seine_buffer_check(&lease->pairs, err));
+    SEINE_TRY(seine_buffer_check(&lease->claims, err));
+    const claim *claims = SEINE_ITEMS(claim, lease->claims);
+    uint32_t n_claims = (uint32_t)SEINE_COUNT(claim, lease->claims);
+    if (!n_claims) return SEINE_OK;
+    uint64_t size_bytes = n_claims * sizeof(seine_preparation);
+    for (uint32_t i = 0; i < n_claims; i++)
+        size_bytes += n_markers_of(claims[i].index, claims[i].genome) * sizeof(seine_marker);
+    SEINE_TRY(seine_mirror_reserve(&context->allocator, &lease->staging, size_bytes, err));
+    seine_preparation *jobs = lease->staging.host;
+    seine_marker *markers = (seine_marker *)(jobs + n_claims);
+    for (uint32_t i = 0; i < n_claims; i++) {
+        SEINE_TRY(read_genome(lease, claims + i, markers, err));
+        jobs[i] = (seine_preparation){.markers = seine_on_device(&lease->staging, markers),
+                                      .genome = claims[i].stored->loci};
+        markers += jobs[i].genome.n_loci;
+    }
+    seine_upload(&context->allocator, lease->stream, &lease->staging, jobs,
+                 (size_t)((char *)markers - (char *)jobs), SEINE_DIRECT);
+    context->backend->markers->prepare(lease->stream, lease->staging.device, n_claims);
+    return seine_wait(&context->allocator, lease->stream, err);
+}
+
+/* Under the lock. */
+static void take_pairs_or_empty(seine_loci_store *self, seine_lease *lease,
+                                const seine_candidate *pairs, uint32_t n_pairs) {
+    while (!lease->pairs.size && !lease->pairs.failed && !self->failed) {
+        if (!self->full) {
+            take_pairs(self, lease, pairs, n_pairs);
+            self->full = !lease->pairs.size;
+        } else if (self->n_leases) {
+            pthread_cond_wait(&self->changed, &self->lock);
+        } else {
+            self->round++;
+            self->used_bytes = 0;
+            self->full = false;
+        }
+    }
+}
+
+seine_status seine_lease_begin(seine_loci_store *self, seine_lease *lease,
+                               const seine_candidate *pairs, uint32_t n_pairs, seine_error *err) {
+    seine_context *context = self->context;
+    if (!lease->stream)
+        SEINE_TRY(
+            context->backend->memory->stream_open(&context->device, NULL, &lease->stream, err));
+    lease->pairs.size = lease->claims.size = 0;
+    pthread_mutex_lock(&self->lock);
+    take_pairs_or_empty(self, lease, pairs, n_pairs);
+    self->n_leases++;
+    pthread_mutex_unlock(&self->lock);
+
+    seine_status status = prepare_claims(context, lease, err);
+
+    pthread_mutex_lock(&self->lock);
+    if (status) self->failed = true;
+    for (size_t i = 0; i < SEINE_COUNT(claim, lease->claims); i++)
+        SEINE_ITEMS(claim, lease->claims)[i].stored->ready = true;
+    if (lease->claims.size) pthread_cond_broadcast(&self->changed);
+    const seine_stored_pair *taken = SEINE_ITEMS(seine_stored_pair, lease->pairs);
+    for (size_t i = 0; i < SEINE_COUNT(seine_stored_pair, lease->pairs); i++)
+        while (!self->failed && !(taken[i].query->ready && taken[i].reference->ready))
+            pthread_cond_wait(&self->changed, &self->lock);
+    if (self->failed && !status) status = seine_stopped(err);
+    pthread_mutex_unlock(&self->lock);
+    if (status) seine_lease_end(self);
+    return status;
+}
+
+void seine_lease_end(seine_loci_store *self) {
+    pthread_mutex_lock(&self->lock);
+    self->n_leases--;
+    if (self->full || self->failed) pthread_cond_broadcast(&self->changed);
+    pthread_mutex_unlock(&self->lock);
+}
