@@ -19,7 +19,7 @@ static bool print_tile(void *user, const seine_pair_tile *tile) {
 
 int main(int argc, char **argv) {
     int threading;
-    MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &threading);
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &threading);
     seine_params params = {.no_filter = true};
     seine_build_options build = {.inputs.paths = {(const char *const *)argv + 1, (size_t)argc - 1}};
     seine_compare_options nearest = {.top = 1};

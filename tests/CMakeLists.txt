@@ -72,6 +72,7 @@ endfunction()
 add_cli_tests(product cpu index merge rates inputs bad_inputs usage ranks)
 add_cli_tests(product cpu joint_output)
 add_cli_tests(product cpu gzip_kinds replacing sheet_rows folders)
+add_cli_tests(system cpu launchers configure)
 add_cli_tests(product.threads cpu query filter samples compare outputs)
 add_cli_tests(system cpu specimens real_data accuracy failures faults scale bench hosts slurm install
               docs pictures layout)

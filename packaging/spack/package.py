@@ -27,7 +27,10 @@ class Seine(CMakePackage, CudaPackage):  # type: ignore[misc]
     depends_on("xz")
     depends_on("bzip2")
     depends_on("isa-l", when="+isal")
-    depends_on("nccl", when="+cuda", type=("build", "link", "run"))
+    depends_on("cuda@11.8:", when="+cuda")
+    depends_on("nccl@2.14:", when="+cuda", type=("build", "link", "run"))
+    for architecture in CudaPackage.cuda_arch_values:
+        depends_on(f"nccl cuda_arch={architecture}", when=f"+cuda cuda_arch={architecture}")
 
     def cmake_args(self) -> list[str]:
         arguments = [

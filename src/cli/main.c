@@ -78,9 +78,9 @@ int main(int argc, char **argv) {
     seine_error err;
     occupy_standard_descriptors();
     cli_block_signals();
-    seine_status status = seine_launch_start(&self.launch, &err);
+    seine_status status = seine_launch_check_descriptors(argv, &err);
+    seine_launch_start(&self.launch);
     cli_watch_signals(self.launch.rank);
-    self.met_others = status != SEINE_OK;
     if (!status) status = dispatch(&self, argc, argv, &err);
     if (!status) status = flush_stdout(&err);
     cli_signals_conclude(status != SEINE_OK);

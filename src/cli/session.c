@@ -11,12 +11,12 @@ const cli_option cli_backend_options[] = {
      .per_host = true},
     {"device-memory", 0, "BYTES",
      "cap per rank on GPU memory, or on a CPU rank's filter [what is free]", .per_host = true},
-    {"scratch", 0, "FOLDER", "for what does not fit in memory [$TMPDIR, else /tmp]",
+    {"scratch", 0, "FOLDER", "for what does not fit in memory [$TMPDIR or /tmp, unless a tmpfs]",
      .per_host = true},
     {0}};
 
 const cli_option cli_basic_options[] = {
-    {"threads", 't', "N", "workers per rank [the rank's share of the job's CPUs]",
+    {"threads", 't', "N", "workers per rank [0: the rank's share of the job's CPUs]",
      .per_host = true},
     {"quiet", 'q', NULL, "only warnings and errors on stderr", .per_host = true},
     {"help", 'h', NULL, "show this help"},
@@ -71,7 +71,9 @@ static seine_status read_context_options(cli *self, bool wants_backend, seine_er
                                        .on_message = cli_on_message,
                                        .on_progress = shows_progress ? cli_on_progress : NULL,
                                        .user = self};
-    SEINE_TRY(cli_count(self, "threads", &options->threads, err));
+    const char *threads = cli_value(self, "threads");
+    if (threads && strcmp(threads, "0") != 0)
+        SEINE_TRY(cli_count(self, "threads", &options->threads, err));
     SEINE_TRY(cli_size(self, "memory", &options->memory_bytes, err));
     return cli_size(self, "device-memory", &options->device_memory_bytes, err);
 }
@@ -99,6 +101,7 @@ static seine_status check_same_command(cli *self, seine_error *err) {
 seine_status cli_start(cli *self, bool wants_backend, seine_error *err) {
     SEINE_TRY(read_context_options(self, wants_backend, err));
     self->met_others = true;
+    SEINE_TRY(seine_launch_check(&self->launch, err));
     if (seine_launch_first_with(&self->launch, false) < self->launch.size) return SEINE_STOPPED;
     SEINE_TRY(seine_launch_context(&self->launch, self->launch.size, &self->context_options,
                                    &self->context, err));

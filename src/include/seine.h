@@ -3,6 +3,7 @@
  * Fallible calls return a seine_status and, on failure, leave a message in `err`. The library
  * never prints or exits. A zeroed options struct means the defaults. Pointers are borrowed for the
  * call unless a comment says otherwise. One thread at a time may use a context and its indexes.
+ * Every call leaves the thread's current CUDA device as it was.
  * On a context from seine_mpi.h, calls marked "collective" are made by every rank with the same
  * arguments, and return the same status and message on all of them. */
 #ifndef SEINE_H
@@ -56,13 +57,20 @@ typedef struct {
     unsigned threads;             /* 0: this rank's share of the job's CPUs */
     uint64_t memory_bytes;        /* packed references kept in memory; the rest go to scratch */
     uint64_t device_memory_bytes; /* cap on the backend's memory */
-    const char *scratch_folder;   /* null: $TMPDIR, else /tmp. Must outlive the context. */
+    const char *scratch_folder;   /* null: $TMPDIR or /tmp, if on disk. Must outlive the context. */
     bool bind_threads;            /* bind the calling thread, and so ours, near the GPU */
     /* Both may be null, and are called from any of our threads, one call at a time. `total` is 0
      * when unknown; a null phase means that the last one has ended. */
     void (*on_message)(void *user, seine_severity severity, const char *text);
     void (*on_progress)(void *user, const char *phase, uint64_t done_bytes, uint64_t total_bytes);
     void *user;
+    /* With chooses_gpu, this rank takes CUDA device number `gpu`, or fails. Otherwise the ranks of
+     * a host take the visible GPUs in turn. */
+    bool chooses_gpu;
+    unsigned gpu;
+    /* May be null. Asked often, from several threads at once. Once it gives true on any rank, the
+     * call in progress soon ends with SEINE_STOPPED and leaves no unfinished output. */
+    bool (*should_cancel)(void *user);
 } seine_context_options;
 
 /* A context of one rank, which never starts MPI. */

@@ -40,6 +40,7 @@ seine_status seine_all_agree(seine_group *group, seine_status status, seine_erro
 
 bool seine_should_stop(void *owner) {
     seine_group *group = owner;
+    if (!group->failed && seine_stop_requested(group->cancel)) group->failed = true;
     if (!group->failed && has_peers(group) && group->comm->table->alarm_raised(group->comm))
         group->failed = true;
     return group->failed;

@@ -10,6 +10,7 @@
 typedef struct {
     seine_comm *comm;
     uint32_t *statuses;  /* a slot for each rank, so that agreeing needs no allocation */
+    seine_stop cancel;   /* the caller's */
     _Atomic bool failed; /* here or elsewhere, since the last agreement */
 } seine_group;
 
@@ -43,7 +44,7 @@ SEINE_MUST_CHECK seine_status seine_all_gather_buffers(seine_group *group, seine
 SEINE_MUST_CHECK seine_status seine_all_check_same(seine_group *group, const void *bytes,
                                                    size_t size, const char *what, seine_error *err);
 
-/* Whether this or another rank has failed since the last agreement. */
+/* Whether this or another rank has failed since the last agreement, or the caller cancels. */
 bool seine_should_stop(void *group);
 static inline seine_stop seine_stop_of(seine_group *group) {
     return (seine_stop){.requested = seine_should_stop, .owner = group};

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "src/base/text.h"
+#include "src/topo/launcher.h"
 
 /* A batch holds a whole tile of FASTA, so that reads are seldom cut. */
 enum { TILE_BYTES = 2 << 20, BATCH_SYMBOLS = 2304 * SEINE_GROUP_SYMBOLS, MAX_THREADS = 1024 };
@@ -12,7 +13,8 @@ enum { TILE_BYTES = 2 << 20, BATCH_SYMBOLS = 2304 * SEINE_GROUP_SYMBOLS, MAX_THR
 typedef struct {
     seine_topo_request place;
     int host;
-    bool has_gpu;
+    bool has_gpu, binding_was_asked;
+    seine_gpu_id gpu_id;
     uint64_t device_bytes;
 } rank_facts;
 
@@ -34,10 +36,18 @@ static seine_status choose_backend(seine_context *context, rank_facts *ranks, se
     seine_comm *comm = context->comm;
     seine_status status = SEINE_OK;
     bool suspect = false, all_have_gpu = true;
-    if (context->options.backend != SEINE_BACKEND_CPU)
-        ranks[comm->rank].has_gpu =
-            !seine_cuda_open(&context->device, (unsigned)comm->local_rank, &suspect, why_cpu);
-    if (!ranks[comm->rank].has_gpu && context->options.backend == SEINE_BACKEND_CUDA)
+    const seine_context_options *options = &context->options;
+    rank_facts *own = ranks + comm->rank;
+    unsigned gpu = options->chooses_gpu ? options->gpu : (unsigned)comm->local_rank;
+    if (options->backend != SEINE_BACKEND_CPU)
+        own->has_gpu = !seine_cuda_open(&context->device, gpu, &suspect, why_cpu);
+    if (own->has_gpu) own->gpu_id = seine_driver_gpu_id(&context->driver, context->device.ordinal);
+    if (options->chooses_gpu && options->backend == SEINE_BACKEND_CPU)
+        status = seine_invalid(err, "a GPU is chosen, but the backend is the CPU");
+    else if (options->chooses_gpu && (!own->has_gpu || (unsigned)context->device.ordinal != gpu))
+        status = seine_fail(err, "GPU %u cannot be had: %.2000s", gpu,
+                            own->has_gpu ? "fewer are visible" : why_cpu->message);
+    else if (!own->has_gpu && options->backend == SEINE_BACKEND_CUDA)
         status = seine_fail(err, "--backend cuda: %.2000s", why_cpu->message);
     else if (suspect && comm->local_rank == 0)
         seine_say(context, SEINE_WARNING, "%s", why_cpu->message);
@@ -64,10 +74,6 @@ static seine_status place_threads(seine_context *context, const rank_facts *rank
     context->site.plan = seine_topo_place(context->site.topo, local, (unsigned)comm->local_size,
                                           (unsigned)comm->local_rank);
     free(local);
-    /* A lone rank that is told to use more threads than are near its GPU gets all the job has. */
-    if (comm->local_size == 1 &&
-        context->options.threads > (unsigned)CPU_COUNT(&context->site.plan.cpus))
-        context->site.plan.cpus = *given;
     if (context->options.bind_threads)
         context->site.bound = seine_topo_bind(context->site.topo, &context->site.plan.cpus);
 
@@ -84,15 +90,21 @@ static seine_status place_threads(seine_context *context, const rank_facts *rank
 static uint64_t device_share(const seine_context *context, const rank_facts *ranks) {
     if (context->backend->uses_host_memory) return context->host_bytes / 8 * 7;
     /* The driver and NCCL take some later, and ranks on one GPU split the rest. */
+    const seine_gpu_id *own_id = &ranks[context->comm->rank].gpu_id;
     uint64_t n_sharing = 0, reserve_bytes = 768 << 20;
     for (int rank = 0; rank < context->comm->size; rank++)
         n_sharing += ranks[rank].host == context->comm->host &&
-                     strcmp(ranks[rank].place.gpu, context->device.bus_id) == 0;
+                     strcmp(ranks[rank].place.gpu, context->device.bus_id) == 0 &&
+                     !memcmp(&ranks[rank].gpu_id, own_id, sizeof *own_id);
     uint64_t share = context->device.free_bytes / seine_max(n_sharing, 1);
     return share - seine_min(reserve_bytes, share / 4);
 }
 
-static seine_status open_topology(seine_context *context, rank_facts *own, seine_error *err) {
+static seine_status open_topology(seine_context *context, rank_facts *ranks, seine_error *err) {
+    rank_facts *own = ranks + context->comm->rank;
+    bool binding_was_asked = false;
+    for (int rank = 0; rank < context->comm->size; rank++)
+        binding_was_asked |= ranks[rank].binding_was_asked;
     SEINE_TRY(seine_topo_open(getenv("HWLOC_XMLFILE"), !context->backend->uses_host_memory,
                               &context->site.topo, err));
     own->host = context->comm->host;
@@ -100,21 +112,24 @@ static seine_status open_topology(seine_context *context, rank_facts *own, seine
     if (getenv("HWLOC_XMLFILE"))
         seine_topo_all_cpus(context->site.topo, &own->place.given);
     else
-        seine_job_cpus(&own->place.given);
+        seine_job_cpus(binding_was_asked, &own->place.given);
     return SEINE_OK;
 }
 
 static seine_status set_up(seine_context *context, rank_facts *ranks, seine_error *err) {
     seine_comm *comm = context->comm;
     seine_error why_cpu = {{0}};
+    if (context->options.backend != SEINE_BACKEND_CPU && seine_cuda_details())
+        context->driver = seine_driver_load();
+    SEINE_PUBLIC_CALL(context);
+    ranks[comm->rank].binding_was_asked = seine_binding_was_asked();
     seine_status status = seine_simd_choose(&context->simd, err);
     if (context->options.threads > MAX_THREADS)
         status = seine_invalid(err, "threads must be from 1 to %d", MAX_THREADS);
     SEINE_TRY(seine_all_agree(&context->group, status, err));
     context->device.simd = context->simd;
     SEINE_TRY(choose_backend(context, ranks, &why_cpu, err));
-    SEINE_TRY(
-        seine_all_agree(&context->group, open_topology(context, ranks + comm->rank, err), err));
+    SEINE_TRY(seine_all_agree(&context->group, open_topology(context, ranks, err), err));
     seine_all_gather(&context->group, ranks, sizeof *ranks);
     SEINE_TRY(seine_all_agree(&context->group, place_threads(context, ranks, err), err));
 
@@ -178,6 +193,8 @@ seine_status seine_context_start(seine_comm *comm, const seine_context_options *
         if (ranks && context->group.statuses && context->threads_of_rank)
             status = set_up(context, ranks, err);
         seine_phase_end(&context->statistics);
+        context->group.cancel = context->side_group.cancel = (seine_stop){
+            .requested = context->options.should_cancel, .owner = context->options.user};
     }
     free(ranks);
     if (status && status != SEINE_RANKS_LOST) seine_context_destroy(context);
@@ -192,6 +209,7 @@ seine_status seine_context_create(const seine_context_options *options, seine_co
 
 void seine_context_destroy(seine_context *context) {
     if (!context) return;
+    SEINE_PUBLIC_CALL(context);
     seine_workspaces_free(&context->workspaces);
     if (context->comm->table) context->comm->table->close(context->comm);
     seine_mirror_free(&context->allocator, &context->exchange);

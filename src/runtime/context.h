@@ -4,6 +4,7 @@
 
 #include "src/io/output.h"
 #include "src/runtime/collectives.h"
+#include "src/runtime/driver.h"
 #include "src/runtime/workspace.h"
 
 /* Where a rank's threads run. */
@@ -16,6 +17,7 @@ typedef struct {
 struct seine_context {
     seine_context_options options;
     seine_comm *comm, lone;
+    seine_driver driver;
     seine_device device;
     const seine_backend *backend;
     const seine_simd *simd;
@@ -38,6 +40,9 @@ struct seine_context {
 SEINE_MUST_CHECK seine_status seine_context_start(seine_comm *comm,
                                                   const seine_context_options *options,
                                                   seine_context **context, seine_error *err);
+
+/* First in every public function that may use the device. */
+#define SEINE_PUBLIC_CALL(context) SEINE_KEEP_CURRENT_DEVICE(&(context)->driver)
 
 static inline bool seine_is_root(const seine_context *context) { return context->comm->rank == 0; }
 static inline bool seine_has_peers(const seine_context *context) { return context->comm->size > 1; }

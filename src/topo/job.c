@@ -1,46 +1,20 @@
 /* What the launcher, the cgroup and Slurm allow this job. */
 #include <limits.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "kernels/math/bits.h"
 #include "src/base/text.h"
+#include "src/topo/launcher.h"
 #include "src/topo/topo.h"
 
-SEINE_PRINTF(3) static bool read_line(char *line, int size, const char *format, ...) {
-    char path[PATH_MAX];
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(path, sizeof path, format, arguments);
-    va_end(arguments);
-    FILE *file = fopen(path, "re");
-    if (!file) return false;
-    bool found = fgets(line, size, file) != NULL;
-    (void)fclose(file);
-    return found;
-}
-
-/* The nearest ancestor that is Open MPI's launcher or daemon; 0 if there is none. */
-static pid_t find_launcher(void) {
-    char line[512];
-    for (pid_t pid = getppid(); pid > 1 && read_line(line, sizeof line, "/proc/%d/stat", pid);) {
-        if (strstr(line, "(mpirun") || strstr(line, "(mpiexec") || strstr(line, "(orte"))
-            return pid;
-        const char *after_name = strrchr(line, ')');
-        pid = after_name ? (pid_t)strtol(after_name + 4, NULL, 10) : 0;
-    }
-    return 0;
-}
-
-void seine_job_cpus(cpu_set_t *cpus) {
+void seine_job_cpus(bool binding_was_asked, cpu_set_t *cpus) {
     bool bound_by_default =
-        getenv("OMPI_MCA_orte_bound_at_launch") && !getenv("OMPI_MCA_hwloc_base_binding_policy") &&
-        !getenv("OMPI_MCA_hwloc_base_cpu_list") && !getenv("OMPI_MCA_hwloc_base_cpu_set") &&
-        !getenv("OMPI_MCA_rmaps_base_mapping_policy") && !getenv("OMPI_MCA_orte_rankfile");
+        !binding_was_asked && (getenv("OMPI_MCA_orte_bound_at_launch") || getenv("PRTE_LAUNCHED"));
     CPU_ZERO(cpus);
-    if (sched_getaffinity(bound_by_default ? find_launcher() : 0, sizeof *cpus, cpus) == 0) return;
+    if (sched_getaffinity(bound_by_default ? seine_find_launcher() : 0, sizeof *cpus, cpus) == 0)
+        return;
     for (long cpu = 0; cpu < sysconf(_SC_NPROCESSORS_ONLN) && cpu < CPU_SETSIZE; cpu++)
         CPU_SET((int)cpu, cpus);
 }
@@ -70,7 +44,7 @@ static uint64_t cgroup_limit(const char *controller, limit_reader read_limit) {
 
 /* "max", -1 and a missing file all mean no limit. */
 static uint64_t read_number(const char *folder, const char *name, char **rest, char line[64]) {
-    if (!read_line(line, 64, "%s/%s", folder, name)) return UINT64_MAX;
+    if (!seine_read_first_line(line, 64, "%s/%s", folder, name)) return UINT64_MAX;
     uint64_t value = strtoull(line, rest, 10);
     return value ? value : UINT64_MAX;
 }

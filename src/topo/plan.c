@@ -33,27 +33,41 @@ static unsigned take(hwloc_topology_t machine, hwloc_obj_type_t unit, const cpu_
     return count;
 }
 
+/* Adds one of n_sharing even parts, if the CPUs are enough to go round. */
+static bool take_share(hwloc_topology_t machine, const cpu_set_t *cpus, unsigned turn,
+                       unsigned n_sharing, cpu_set_t *share) {
+    static const hwloc_obj_type_t units[] = {HWLOC_OBJ_CORE, HWLOC_OBJ_PU};
+    for (unsigned i = 0; i < 2; i++) {
+        unsigned count = take(machine, units[i], cpus, 0, 0, share);
+        if (count < n_sharing) continue;
+        take(machine, units[i], cpus, turn * count / n_sharing, (turn + 1) * count / n_sharing,
+             share);
+        return true;
+    }
+    return false;
+}
+
 seine_topo_plan seine_topo_place(const seine_topo *topo, const seine_topo_request *requests,
                                  unsigned n_requests, unsigned own) {
     seine_topo_plan plan = wanted_by(topo->machine, requests + own);
-    unsigned n_sharing = 1, turn = 0;
+    cpu_set_t wanted = plan.cpus, spare = requests[own].given, claimed;
+    unsigned n_sharing = 0, turn = 0, n_in_job = 0, turn_in_job = 0;
     for (unsigned i = 0; i < n_requests; i++) {
         seine_topo_plan other = wanted_by(topo->machine, requests + i);
-        if (i == own || !CPU_EQUAL(&other.cpus, &plan.cpus)) continue;
-        n_sharing++;
-        turn += i < own;
+        bool shares = CPU_EQUAL(&other.cpus, &wanted),
+             given_same = CPU_EQUAL(&requests[i].given, &requests[own].given);
+        n_sharing += shares;
+        turn += shares && i < own;
+        n_in_job += given_same;
+        turn_in_job += given_same && i < own;
+        CPU_AND(&claimed, &spare, &other.cpus);
+        CPU_XOR(&spare, &spare, &claimed);
     }
-    static const hwloc_obj_type_t units[] = {HWLOC_OBJ_CORE, HWLOC_OBJ_PU};
-    for (unsigned i = 0; i < 2; i++) {
-        cpu_set_t share;
-        CPU_ZERO(&share);
-        unsigned count = take(topo->machine, units[i], &plan.cpus, 0, 0, &share);
-        if (count < n_sharing) continue;
-        take(topo->machine, units[i], &plan.cpus, turn * count / n_sharing,
-             (turn + 1) * count / n_sharing, &share);
-        plan.cpus = share;
-        break;
-    }
+    CPU_ZERO(&plan.cpus);
     /* With more ranks than CPUs, all keep the whole set and the scheduler balances them. */
+    if (!take_share(topo->machine, &wanted, turn, n_sharing, &plan.cpus)) plan.cpus = wanted;
+    /* A far CPU inflates and parses for a rank all the same, so none is left idle. */
+    if (!take_share(topo->machine, &spare, turn_in_job, n_in_job, &plan.cpus))
+        CPU_OR(&plan.cpus, &plan.cpus, &spare);
     return plan;
 }

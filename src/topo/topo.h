@@ -27,7 +27,7 @@ void seine_topo_close(seine_topo *topo);
 void seine_topo_all_cpus(const seine_topo *topo, cpu_set_t *cpus);
 
 /* Pure: the place of rank `own` among the ranks of a host. Ranks that want the same CPUs split
- * them by whole cores, in rank order. */
+ * them by whole cores, in rank order, and likewise those of the job's that no rank wants. */
 seine_topo_plan seine_topo_place(const seine_topo *topo, const seine_topo_request *requests,
                                  unsigned n_requests, unsigned own);
 
@@ -43,7 +43,7 @@ const char *seine_topo_library_version(void);
 
 /* The CPUs that the job gave this process: its affinity mask, or the launcher's where Open MPI
  * narrowed it without being asked. */
-void seine_job_cpus(cpu_set_t *cpus);
+void seine_job_cpus(bool binding_was_asked, cpu_set_t *cpus);
 /* Limits from the cgroup and Slurm, for all the job's ranks on this host. */
 unsigned seine_job_cpu_quota(unsigned n_local_ranks);
 uint64_t seine_job_memory_bytes(void);

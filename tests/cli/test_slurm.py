@@ -155,3 +155,13 @@ def test_a_plain_srun_is_refused(slurm, example):
     assert done.returncode != 0
     assert done.stderr.count("--mpi=pmix") == 1
     assert not Path("refs.seine").exists()
+
+
+@pytest.mark.parametrize("mpi", ["none", "pmix"])
+def test_a_shell_from_srun_runs_seine_alone_or_in_steps(slurm, mpi):
+    need("script")
+    step = "srun --overlap --mpi=pmix -n 2"
+    write("typed", f"$SEINE topo >alone; {step} sh -c '$SEINE topo; true' >joined; exit\n")
+    srun = f"srun -p gpus --mpi={mpi} -n 4 --pty bash --norc"
+    slurm("sh", "-c", f"timeout 60 script -qec '{srun}' /dev/null <typed")
+    assert [len(read(name).splitlines()) for name in ("alone", "joined")] == [2, 3]

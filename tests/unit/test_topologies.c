@@ -64,6 +64,14 @@ static void a_job_never_leaves_the_cpus_it_was_given(void **state) {
     CHECK("power8gpudistances.xml", 0, 1, {"0002:01:00.0", "0", 0}, {"0003:01:00.0", "1", 0});
 }
 
+static void far_cpus_that_no_rank_is_near_are_shared_out(void **state) {
+    (void)state;
+    CHECK("power8gpudistances.xml", 24, 999,
+          {"0002:01:00.0", "24-25,80-81,88-89,96-97,104-105", 0});
+    CHECK("power8gpudistances.xml", 24, 999, {"0002:01:00.0", "24,80-81,88-89", 0},
+          {"0003:01:00.0", "25,96-97,104-105", 0});
+}
+
 static void ranks_without_a_known_gpu_split_the_machine(void **state) {
     (void)state;
     CHECK("nvidiaDGX2.xml", 0, 999, {"", "0-1", -1}, {"0000:ff:00.0", "24-25", -1});
@@ -75,6 +83,7 @@ int main(void) {
         cmocka_unit_test(uneven_sockets_with_interleaved_cpus),
         cmocka_unit_test(more_gpus_than_cores_share_their_socket),
         cmocka_unit_test(a_job_never_leaves_the_cpus_it_was_given),
+        cmocka_unit_test(far_cpus_that_no_rank_is_near_are_shared_out),
         cmocka_unit_test(ranks_without_a_known_gpu_split_the_machine)};
     if (getenv("SEINE_TEST_SHARED")) return cmocka_run_group_tests(tests, NULL, NULL) != 0;
     puts("skipped: SEINE_TEST_SHARED is not set");
