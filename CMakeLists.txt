@@ -80,7 +80,7 @@ target_link_libraries(seine_shared PRIVATE $<BUILD_INTERFACE:seine_settings>)
 target_link_options(seine_shared PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 set_target_properties(seine_shared PROPERTIES
-  OUTPUT_NAME seine EXPORT_NAME seine VERSION ${PROJECT_VERSION} SOVERSION 0)
+  OUTPUT_NAME seine EXPORT_NAME seine VERSION ${PROJECT_VERSION} SOVERSION 1)
 
 file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.c src/bench/*.c)
 add_executable(seine ${program_sources} mpi/launch.c)

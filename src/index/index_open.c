@@ -111,6 +111,7 @@ seine_status seine_index_open_alone(seine_context *context, const char *path, se
                                     seine_error *err) {
     SEINE_TRY(seine_index_new(context, &(seine_params){0}, opened, err));
     seine_index *index = *opened;
+    if (!path) return seine_invalid(err, "the index to open needs a path");
     if (!(index->path = strdup(path))) return seine_no_memory(err);
     SEINE_TRY(seine_input_open(index->path, (seine_stop){0}, &index->input, err));
     SEINE_TRY(seine_index_file_open(&index->file, &index->input, err));
@@ -121,6 +122,7 @@ seine_status seine_index_open_alone(seine_context *context, const char *path, se
 
 seine_status seine_index_open(seine_context *context, const char *path, seine_index **index,
                               seine_error *err) {
+    SEINE_PUBLIC_CALL(context);
     seine_phase_begin(&context->statistics, SEINE_PHASE_LOAD, 0);
     seine_status status = seine_index_open_alone(context, path, index, err);
     status = seine_all_agree(&context->group, status, err);
@@ -145,6 +147,7 @@ static seine_status load_filter(seine_index *index, seine_error *err) {
 }
 
 seine_status seine_index_load(seine_index *index, seine_error *err) {
+    SEINE_PUBLIC_CALL(index->context);
     if (index->params.no_filter)
         return seine_fail(
             err, "%s has no filter, only sketches: it was merged, or built with --no-filter",
@@ -179,6 +182,7 @@ static seine_status verify_sections(void *shared, unsigned worker, seine_error *
 }
 
 seine_status seine_index_verify(seine_index *index, seine_error *err) {
+    SEINE_PUBLIC_CALL(index->context);
     if (!index->path) return seine_invalid(err, "the index was not opened from a file");
     const seine_comm *comm = index->context->comm;
     seine_filter share = {

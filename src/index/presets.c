@@ -62,6 +62,7 @@ static seine_status apply(seine_params *params, char *text, const char *name, se
 }
 
 seine_status seine_params_load(seine_params *params, const char *ini_path, seine_error *err) {
+    if (!ini_path) return seine_invalid(err, "the config file needs a path");
     char *text;
     SEINE_TRY(seine_lines_read(ini_path, MAX_CONFIG_BYTES, &text, err));
     return apply(params, text, ini_path, err);

@@ -94,6 +94,7 @@ static seine_status require_whole_filter(seine_index *index, seine_error *err) {
 
 seine_status seine_index_create(seine_context *context, const seine_params *given,
                                 seine_index **index, seine_error *err) {
+    SEINE_PUBLIC_CALL(context);
     seine_params params = *given;
     params.no_overflow = true;
     *index = NULL;
@@ -116,6 +117,7 @@ seine_status seine_index_create(seine_context *context, const seine_params *give
 
 seine_status seine_index_insert(seine_index *index, const seine_sequence *sequence,
                                 seine_error *err) {
+    SEINE_PUBLIC_CALL(index->context);
     SEINE_TRY(require_whole_filter(index, err));
     if (index->filter.overflow.n_blocks)
         return seine_invalid(
@@ -142,6 +144,7 @@ static void look_up(call *self, const seine_filter *filter, uint64_t *hits) {
 
 seine_status seine_index_contains(seine_index *index, const seine_sequence *sequence,
                                   uint64_t *hits, seine_error *err) {
+    SEINE_PUBLIC_CALL(index->context);
     SEINE_TRY(require_whole_filter(index, err));
     call self = {0};
     seine_status status = begin(&self, index->context, &index->filter.shape, sequence, err);
@@ -216,6 +219,8 @@ static seine_status describe(seine_index *index, const seine_sequence *sequence,
 
 seine_status seine_index_add_genome(seine_index *index, const char *name,
                                     const seine_sequence *sequence, seine_error *err) {
+    SEINE_PUBLIC_CALL(index->context);
+    if (!name) return seine_invalid(err, "a genome needs a name");
     if (index->blacklist.size || index->left_out.size)
         return seine_invalid(err, "an index that leaves k-mers out takes genomes only from files");
     if (!index->params.no_filter) SEINE_TRY(seine_index_insert(index, sequence, err));

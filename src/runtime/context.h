@@ -14,6 +14,12 @@ typedef struct {
     bool bound;
 } seine_site;
 
+/* What a rank has done. */
+typedef struct {
+    uint64_t counters[SEINE_N_COUNTERS], exchanged_bytes;
+    double phase_seconds[SEINE_N_PHASES], kernel_seconds;
+} seine_work_done;
+
 struct seine_context {
     seine_context_options options;
     seine_comm *comm, lone;
@@ -30,6 +36,7 @@ struct seine_context {
     seine_group group;
     seine_group side_group; /* for a second thread, while the first serves shards on `group` */
     seine_statistics statistics;
+    seine_work_done summarised; /* the work that earlier summaries have covered */
     seine_allocator allocator;
     seine_workspaces workspaces;
     seine_mirror exchange;

@@ -17,8 +17,8 @@ typedef struct {
     char host[256], device[128], bus_id[32];
     seine_topo_plan plan;
     bool bound;
-    uint64_t counters[SEINE_N_COUNTERS], workers, exchanged_bytes, host_peak_bytes;
-    double phase_seconds[SEINE_N_PHASES], kernel_seconds;
+    uint64_t workers, host_peak_bytes;
+    seine_work_done work;
 } rank_report;
 
 const char *seine_version(void) { return SEINE_VERSION; }
@@ -45,8 +45,32 @@ json_t *seine_json_name(const char *name) {
     return string;
 }
 
-static seine_status gather_reports(seine_context *context, rank_report **reports,
-                                   seine_error *err) {
+static const seine_work_done nothing;
+
+/* Peaks and the sizes of buffers describe the context, so they are never differences. */
+static seine_work_done work_since(const seine_context *context, const seine_work_done *since) {
+    const seine_statistics *now = &context->statistics;
+    seine_work_done work = {
+        .exchanged_bytes = context->group.comm->bytes_sent - since->exchanged_bytes +
+                           context->side_group.comm->bytes_sent,
+        .kernel_seconds = 1e-9 * (double)now->kernel_nanoseconds - since->kernel_seconds};
+    for (int i = 0; i < SEINE_N_COUNTERS; i++) {
+        bool is_level = i == SEINE_COUNT_DEVICE_PEAK_BYTES || i == SEINE_COUNT_PINNED_BUFFERS ||
+                        i == SEINE_COUNT_PINNED_BUFFERS_ON_NODE ||
+                        i == SEINE_COUNT_STAGING_CAPACITY_BYTES;
+        work.counters[i] = now->counters[i] - (is_level ? 0 : since->counters[i]);
+    }
+    for (int i = 0; i < SEINE_N_PHASES; i++)
+        work.phase_seconds[i] = now->phase_seconds[i] - since->phase_seconds[i];
+    return work;
+}
+
+void seine_start_next_summary(seine_context *context) {
+    context->summarised = work_since(context, &nothing);
+}
+
+static seine_status gather_reports(seine_context *context, const seine_work_done *since,
+                                   rank_report **reports, seine_error *err) {
     SEINE_TRY(seine_all_alloc(&context->group, (size_t)context->comm->size, sizeof **reports,
                               reports, err));
     rank_report *own = *reports + context->comm->rank;
@@ -58,12 +82,8 @@ static seine_status gather_reports(seine_context *context, rank_report **reports
     own->plan = context->site.plan;
     own->bound = context->site.bound;
     own->workers = context->n_threads;
-    own->exchanged_bytes = context->group.comm->bytes_sent + context->side_group.comm->bytes_sent;
     own->host_peak_bytes = (uint64_t)usage.ru_maxrss << 10;
-    own->kernel_seconds = 1e-9 * (double)context->statistics.kernel_nanoseconds;
-    for (int i = 0; i < SEINE_N_COUNTERS; i++)
-        own->counters[i] = context->statistics.counters[i];
-    memcpy(own->phase_seconds, context->statistics.phase_seconds, sizeof own->phase_seconds);
+    own->work = work_since(context, since);
     seine_all_gather(&context->group, *reports, sizeof *own);
     return SEINE_OK;
 }
@@ -85,15 +105,16 @@ static json_t *describe_work(const seine_context *context, const rank_report *re
                              json_t *object) {
     json_t *phases = json_object();
     for (int i = 0; i < SEINE_N_PHASES; i++)
-        if (report->phase_seconds[i] > 0)
-            json_object_set_new(phases, seine_phase_names[i], json_real(report->phase_seconds[i]));
+        if (report->work.phase_seconds[i] > 0)
+            json_object_set_new(phases, seine_phase_names[i],
+                                json_real(report->work.phase_seconds[i]));
     json_object_set_new(object, "phase_seconds", phases);
-    json_object_set_new(object, "kernel_seconds", json_real(report->kernel_seconds));
+    json_object_set_new(object, "kernel_seconds", json_real(report->work.kernel_seconds));
     json_object_set_new(object, "workers", seine_json_count(report->workers));
     json_object_set_new(object, "input_in_place", json_boolean(context->backend->uses_host_memory));
     for (int i = 0; i < SEINE_N_COUNTERS; i++)
-        json_object_set_new(object, counter_names[i], seine_json_count(report->counters[i]));
-    json_object_set_new(object, "exchanged_bytes", seine_json_count(report->exchanged_bytes));
+        json_object_set_new(object, counter_names[i], seine_json_count(report->work.counters[i]));
+    json_object_set_new(object, "exchanged_bytes", seine_json_count(report->work.exchanged_bytes));
     json_object_set_new(object, "host_peak_bytes", seine_json_count(report->host_peak_bytes));
     return object;
 }
@@ -101,19 +122,20 @@ static json_t *describe_work(const seine_context *context, const rank_report *re
 /* A phase takes as long as its slowest rank; all else adds up. */
 static void add_to_total(rank_report *total, const rank_report *report) {
     for (int i = 0; i < SEINE_N_PHASES; i++)
-        if (report->phase_seconds[i] > total->phase_seconds[i])
-            total->phase_seconds[i] = report->phase_seconds[i];
+        if (report->work.phase_seconds[i] > total->work.phase_seconds[i])
+            total->work.phase_seconds[i] = report->work.phase_seconds[i];
     for (int i = 0; i < SEINE_N_COUNTERS; i++)
-        total->counters[i] += report->counters[i];
-    total->kernel_seconds += report->kernel_seconds;
+        total->work.counters[i] += report->work.counters[i];
+    total->work.kernel_seconds += report->work.kernel_seconds;
     total->workers += report->workers;
-    total->exchanged_bytes += report->exchanged_bytes;
+    total->work.exchanged_bytes += report->work.exchanged_bytes;
     total->host_peak_bytes += report->host_peak_bytes;
 }
 
-static seine_status add_statistics(seine_context *context, json_t *object, seine_error *err) {
+static seine_status add_statistics(seine_context *context, const seine_work_done *since,
+                                   json_t *object, seine_error *err) {
     rank_report *reports, total = {0};
-    SEINE_TRY(gather_reports(context, &reports, err));
+    SEINE_TRY(gather_reports(context, since, &reports, err));
     json_t *ranks = json_array();
     for (int rank = 0; rank < context->comm->size; rank++) {
         json_array_append_new(
@@ -138,20 +160,21 @@ static seine_status hand_over(json_t *object, seine_status status, char **json, 
 
 seine_status seine_context_statistics(seine_context *context, char **json, seine_error *err) {
     json_t *object = json_object();
-    return hand_over(object, add_statistics(context, object, err), json, err);
+    return hand_over(object, add_statistics(context, &nothing, object, err), json, err);
 }
 
 seine_status seine_context_topology(seine_context *context, char **json, seine_error *err) {
+    SEINE_PUBLIC_CALL(context);
     /* A trial buffer shows whether pinned memory lands where the plan says. */
     seine_mirror trial = {0};
     seine_status status = seine_mirror_reserve(&context->allocator, &trial, 1 << 20, err);
     seine_mirror_free(&context->allocator, &trial);
     SEINE_TRY(seine_all_agree(&context->group, status, err));
     rank_report *reports;
-    SEINE_TRY(gather_reports(context, &reports, err));
+    SEINE_TRY(gather_reports(context, &nothing, &reports, err));
     json_t *ranks = json_array();
     for (int rank = 0; rank < context->comm->size; rank++) {
-        const uint64_t *counters = reports[rank].counters;
+        const uint64_t *counters = reports[rank].work.counters;
         json_t *place = describe_place(reports + rank, rank);
         json_object_set_new(place, "threads", seine_json_count(reports[rank].workers));
         json_object_set_new(place, "pinned_on_node",
@@ -174,7 +197,7 @@ seine_status seine_open_outputs(seine_outputs *outputs, seine_claims *claims,
     SEINE_TRY(seine_claims_check(claims, err));
     for (unsigned slot = 0; slot < n_paths; slot++)
         SEINE_TRY(seine_outputs_open(outputs, slot, paths[slot], true, err));
-    return seine_outputs_open(outputs, SEINE_SUMMARY_SLOT, summary_path, false, err);
+    return seine_outputs_open(outputs, SEINE_SUMMARY_SLOT, summary_path, true, err);
 }
 
 static int append_json(const char *bytes, size_t size, void *buffer) {
@@ -187,6 +210,13 @@ seine_status seine_summary_write(seine_outputs *outputs, const json_t *summary, 
     seine_buffer texts[SEINE_MAX_OUTPUTS] = {{0}}, *text = texts + SEINE_SUMMARY_SLOT;
     text->failed = json_dump_callback(summary, append_json, text, JSON_STYLE) != 0 || text->failed;
     seine_buffer_add_char(text, '\n');
+    const seine_codec *codec = outputs->items[SEINE_SUMMARY_SLOT].codec;
+    if (codec && !text->failed) {
+        seine_buffer plain = *text;
+        *text = (seine_buffer){0};
+        codec->encode(plain.data, plain.size, text);
+        seine_buffer_free(&plain);
+    }
     seine_status status = seine_outputs_write(outputs, texts, SEINE_MAX_OUTPUTS, err);
     seine_buffer_free(text);
     return status;
@@ -195,12 +225,13 @@ seine_status seine_summary_write(seine_outputs *outputs, const json_t *summary, 
 seine_status seine_all_conclude(seine_context *context, seine_status status, seine_outputs *outputs,
                                 json_t *summary, seine_error *err) {
     seine_phase_end(&context->statistics);
-    if (!status) status = add_statistics(context, summary, err);
+    if (!status) status = add_statistics(context, &context->summarised, summary, err);
     if (!status) {
         status = seine_summary_write(outputs, summary, err);
         if (!status) status = seine_outputs_commit(outputs, err);
         status = seine_all_agree(&context->group, status, err);
     }
+    seine_start_next_summary(context);
     seine_outputs_close(outputs);
     json_decref(summary);
     return status;

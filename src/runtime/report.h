@@ -27,6 +27,9 @@ SEINE_MUST_CHECK seine_status seine_open_outputs(seine_outputs *outputs, seine_c
 SEINE_MUST_CHECK seine_status seine_summary_write(seine_outputs *outputs, const json_t *summary,
                                                   seine_error *err);
 
+/* What has been counted so far stays out of later summaries. */
+void seine_start_next_summary(seine_context *context);
+
 /* Ends a command that has reached the agreed `status`. On success, rank 0 writes `summary` with
  * the statistics added and commits its outputs. Always closes them and releases the summary.
  * Collective. */
