@@ -8,14 +8,6 @@ namespace {
 constexpr unsigned DENSE_PAIRS = 640;
 constexpr unsigned SPARSE_THREADS = 128;
 
-__device__ bool keep_pair(const seine_strip &strip, uint32_t query, uint32_t reference,
-                          seine_counts counts) {
-    if (!seine_keeps(&strip.rule, counts, seine_strip_collision(&strip, query, reference)))
-        return false;
-    strip.cells[(query - strip.first_query) * strip.stride + reference] = seine_counts_pack(counts);
-    return true;
-}
-
 // A warp counts one reference against the queries of a square that `rows` marks, into consecutive
 // `counts`. The reference stays in registers and out of the L1 cache, which then holds the queries.
 __device__ void count_column(const seine_strip &strip, uint32_t query, uint64_t rows,
@@ -81,7 +73,8 @@ __device__ void settle_square(const seine_strip &strip, uint32_t query, uint32_t
         for (int j = 0; j < 4; j++) {
             unsigned column = 4 * reference_quad() + j;
             if (open[row] >> column & 1)
-                kept |= keep_pair(strip, query + row, reference + column, counts[i][j]) << j;
+                kept |= seine_strip_keep(&strip, query + row, reference + column, counts[i][j])
+                        << j;
         }
         uint64_t bits = join_nibbles(kept);
         __syncwarp();
@@ -147,7 +140,7 @@ __global__ void __launch_bounds__(SPARSE_THREADS, 5) sparse_kernel(seine_strip s
     __syncthreads();
     for (uint32_t i = threadIdx.x; i < square.n_open; i += SPARSE_THREADS) {
         unsigned row = listed[i] / GROUP, column = listed[i] % GROUP;
-        if (!keep_pair(strip, query + row, reference + column, counts[i]))
+        if (!seine_strip_keep(&strip, query + row, reference + column, counts[i]))
             atomicAnd(reinterpret_cast<unsigned long long *>(square.open + row), ~(1ULL << column));
     }
     square.store(strip, query, reference);

@@ -64,11 +64,16 @@ SEINE_INLINE bool seine_keeps(const seine_keep_rule *rule, seine_counts counts,
            seine_containment(rule, counts, chance) >= rule->min_containment;
 }
 
-/* Orders a query's pairs, greatest first: by containment, then by the reference's position. */
+/* Orders a query's pairs, greatest first: by merit, then by the partner's position. Never 0. */
+SEINE_INLINE uint64_t seine_key(uint32_t merit, uint32_t partner) {
+    return (uint64_t)merit << 32 | (uint32_t)~partner;
+}
+
+/* By containment. */
 SEINE_INLINE uint64_t seine_rank_key(const seine_keep_rule *rule, seine_counts counts,
                                      uint32_t collision, uint32_t reference) {
     uint64_t chance = seine_tie_chance(counts, rule->n_buckets, collision);
-    return seine_containment(rule, counts, chance) >> 1 << 32 | (uint32_t)~reference;
+    return seine_key((uint32_t)(seine_containment(rule, counts, chance) >> 1), reference);
 }
 
 /* One step of finding the wanted-th greatest key, given a histogram of the byte at `shift` over
@@ -123,6 +128,9 @@ typedef struct {
     seine_pair_space space;
     seine_keep_rule rule;
     uint32_t top; /* pairs kept per query; 0 for all */
+    /* Within one set, or null: a pair is kept only if, seen from one of its genomes, its key is
+     * above that genome's floor. */
+    const uint64_t *floors;
     seine_bound bound;
 
     /* Results, in rows of `stride` references, a multiple of 64: a plane of the kept pairs, their
@@ -145,6 +153,22 @@ SEINE_INLINE uint32_t seine_strip_collision(const seine_strip *strip, uint32_t q
                                             uint32_t reference) {
     return (uint32_t)seine_max(strip->queries.collisions[query],
                                strip->references.collisions[reference]);
+}
+
+/* Stores the counts of a pair if it is to be kept. */
+SEINE_INLINE bool seine_strip_keep(const seine_strip *strip, uint32_t query, uint32_t reference,
+                                   seine_counts counts) {
+    uint32_t collision = seine_strip_collision(strip, query, reference);
+    if (!seine_keeps(&strip->rule, counts, collision)) return false;
+    if (strip->floors) {
+        uint64_t key = seine_rank_key(&strip->rule, counts, collision, reference);
+        if (key <= strip->floors[query] &&
+            seine_key((uint32_t)(key >> 32), query) <= strip->floors[reference])
+            return false;
+    }
+    strip->cells[(query - strip->first_query) * strip->stride + reference] =
+        seine_counts_pack(counts);
+    return true;
 }
 
 SEINE_INLINE uint64_t seine_strip_rank_key(const seine_strip *strip, uint32_t row,

@@ -1,4 +1,4 @@
-/* `search` and `pairs`, which differ only in where the queries come from. */
+/* The commands that compare genomes: `search`, `pairs` and `cluster`. */
 #include "src/cli/cli.h"
 
 static const cli_option table_options[] = {
@@ -7,6 +7,9 @@ static const cli_option table_options[] = {
     {"format", 0, "tsv|mash|phylip|matrix", "[tsv]"},
     {"top", 0, "N", "only each query's N nearest, best first"},
     {"min-ani", 0, "PERCENT", "only pairs at or above this ANI"},
+    {"min-aligned", 0, "PERCENT",
+     "only pairs in which this much of both genomes aligns [10 of either; in a matrix 15 of both]"},
+    {"no-refine", 0, NULL, "the sketches' k-mer ANI alone: faster, but low for incomplete genomes"},
     {"all", 0, NULL, "also pairs that are not significant, with NA where there is no signal"},
     {"exhaustive", 0, NULL, "count every pair in full; the answer is the same"},
     CLI_SUMMARY_OPTION,
@@ -17,19 +20,35 @@ static const cli_option query_options[] = {
     {"per-record", 0, NULL, "each record of a sequence file is a query"},
     {0}};
 
+static seine_status read_percent(const cli *self, const char *name, double *percent,
+                                 seine_error *err) {
+    SEINE_TRY(cli_real(self, name, 0, 100, percent, err));
+    return *percent > 0 && *percent < 1
+               ? seine_invalid(err, "--%s is in percent: did you mean %g?", name, 100 * *percent)
+               : SEINE_OK;
+}
+
+/* To the library, 0 is the default and a negative threshold is none. */
+static seine_status read_thresholds(const cli *self, double *min_ani, double *min_aligned,
+                                    seine_error *err) {
+    SEINE_TRY(read_percent(self, "min-ani", min_ani, err));
+    if (*min_ani == 1) return seine_invalid(err, "--min-ani is in percent: did you mean 100?");
+    SEINE_TRY(read_percent(self, "min-aligned", min_aligned, err));
+    if (cli_value(self, "min-aligned") && *min_aligned == 0) *min_aligned = -1;
+    return SEINE_OK;
+}
+
 static seine_status read_options(const cli *self, seine_compare_options *compare,
                                  seine_error *err) {
     unsigned format = SEINE_TSV;
     SEINE_TRY(cli_choice(self, "format", &format, err));
     *compare = (seine_compare_options){.all = cli_value(self, "all") != NULL,
                                        .exhaustive = cli_value(self, "exhaustive") != NULL,
+                                       .no_refine = cli_value(self, "no-refine") != NULL,
                                        .format = (seine_format)format,
                                        .output_path = cli_value(self, "output"),
                                        .summary_path = cli_value(self, "summary")};
-    SEINE_TRY(cli_real(self, "min-ani", 0, 100, &compare->min_ani, err));
-    if (compare->min_ani > 0 && compare->min_ani <= 1)
-        return seine_invalid(err, "--min-ani is in percent: did you mean %g?",
-                             100 * compare->min_ani);
+    SEINE_TRY(read_thresholds(self, &compare->min_ani, &compare->min_aligned, err));
     return cli_count(self, "top", &compare->top, err);
 }
 
@@ -48,6 +67,25 @@ static seine_status run_pairs(cli *self, seine_error *err) {
     SEINE_TRY(read_options(self, &compare, err));
     SEINE_TRY(cli_open_index(self, true, err));
     return seine_pairs(self->index, &compare, err);
+}
+
+static const cli_option cluster_options[] = {
+    {"output", 'o', "FILE",
+     "the table, compressed by its suffix [stdout; needed with several ranks]"},
+    {"min-ani", 0, "PERCENT", "a member's least ANI to its representative [95]"},
+    {"min-aligned", 0, "PERCENT", "the least share of both that aligns [30]"},
+    {"priority", 0, "TABLE", "names and scores; the highest are chosen first [assembly quality]"},
+    CLI_SUMMARY_OPTION,
+    {0}};
+
+static seine_status run_cluster(cli *self, seine_error *err) {
+    seine_cluster_options cluster = {.priority_path = cli_value(self, "priority"),
+                                     .output_path = cli_value(self, "output"),
+                                     .summary_path = cli_value(self, "summary")};
+    SEINE_TRY(read_thresholds(self, &cluster.min_ani, &cluster.min_aligned, err));
+    if (cli_value(self, "min-ani") && cluster.min_ani == 0) cluster.min_ani = -1;
+    SEINE_TRY(cli_open_index(self, true, err));
+    return seine_cluster(self->index, &cluster, err);
 }
 
 const cli_command cli_search = {
@@ -71,3 +109,14 @@ const cli_command cli_pairs = {
     1,
     {table_options, cli_backend_options, cli_basic_options},
     run_pairs};
+
+const cli_command cli_cluster = {
+    "cluster",
+    "Choose representative genomes, and assign the others to them",
+    "INDEX",
+    "Each member meets both thresholds against its representative; no two representatives do.",
+    "seine cluster genomes.seine --min-ani 95 -o species.tsv",
+    1,
+    1,
+    {cluster_options, cli_backend_options, cli_basic_options},
+    run_cluster};

@@ -5,6 +5,9 @@
 #include "src/index/index.h"
 #include "src/io/claims.h"
 
+/* Whether the index has markers. If it could have had them, says how to get them. */
+bool seine_can_refine(const seine_index *index);
+
 /* Checks the options, and opens the outputs on rank 0 against the inputs claimed there. Collective.
  */
 SEINE_MUST_CHECK seine_status seine_all_open_table(const seine_index *references,

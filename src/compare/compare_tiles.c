@@ -1,69 +1,126 @@
 /* Tiles of pairs for an embedding program. */
-#include "src/compare/strip_runner.h"
+#include <stdlib.h>
+
+#include "src/compare/nearest.h"
 
 /* Strips in flight: one in the callback, and enough behind it to keep a GPU full. */
 enum { N_RUNNERS = 6 };
 
 typedef struct {
-    seine_comparison comparison;
-    seine_strip_runner runners[N_RUNNERS];
+    seine_matching matching;
+    seine_tile_callback callback;
+    void *user;
 } tiling;
 
-/* Strips go round the ranks, which evens out the triangle. False past the last. */
-static bool begin_strip(tiling *self, uint64_t own_number) {
-    const seine_comm *comm = self->comparison.context->comm;
-    uint64_t first = (own_number * (uint64_t)comm->size + (uint64_t)comm->rank) * SEINE_SLICE_ROWS;
-    uint64_t n_queries = self->comparison.strip.queries.n_rows;
-    if (first >= n_queries) return false;
-    seine_strip_begin(self->runners + own_number % N_RUNNERS, (uint32_t)first,
-                      (uint32_t)seine_min(SEINE_SLICE_ROWS, n_queries - first));
+static seine_status deliver(const tiling *self, const seine_pair_tile *tile, seine_error *err) {
+    return seine_should_stop(&self->matching.comparison.context->group) ||
+                   !self->callback(self->user, tile)
+               ? seine_stopped(err)
+               : SEINE_OK;
+}
+
+static seine_strip_runner *runner_of(tiling *self, uint64_t turn) {
+    return &self->matching.matchers[turn % self->matching.n_matchers].runner;
+}
+
+/* False past this rank's last. */
+static bool begin_strip(tiling *self, uint64_t turn) {
+    const seine_comm *comm = self->matching.comparison.context->comm;
+    uint64_t strip = turn * (uint64_t)comm->size + (uint64_t)comm->rank;
+    if (strip >= self->matching.n_strips) return false;
+    seine_rows rows = seine_strip_rows(&self->matching, strip);
+    seine_strip_begin(runner_of(self, turn), rows.first, rows.count);
     return true;
 }
 
-static seine_status run_strips(tiling *self, seine_tile_callback callback, void *user,
-                               seine_error *err) {
-    seine_context *context = self->comparison.context;
-    uint64_t n_begun = 0;
-    for (unsigned i = 0; i < N_RUNNERS; i++)
-        SEINE_TRY(
-            seine_strip_runner_init(self->runners + i, &self->comparison, SEINE_SLICE_ROWS, err));
-    seine_phase_begin(&context->statistics, SEINE_PHASE_COMPARE, 0);
-    for (uint64_t number = 0;; number++) {
-        while (n_begun < number + N_RUNNERS && begin_strip(self, n_begun))
+static seine_status deliver_strips(tiling *self, seine_error *err) {
+    for (uint64_t turn = 0, n_begun = 0;; turn++) {
+        while (n_begun < turn + self->matching.n_matchers && begin_strip(self, n_begun))
             n_begun++;
-        if (number == n_begun) return SEINE_OK;
+        if (turn == n_begun) return SEINE_OK;
         for (seine_pair_tile tile;;) {
-            SEINE_TRY(seine_strip_next(self->runners + number % N_RUNNERS, &tile, err));
+            SEINE_TRY(seine_strip_next(runner_of(self, turn), &tile, err));
             if (!tile.n_queries) break;
-            if (seine_should_stop(&context->group) || !callback(user, &tile))
-                return seine_stopped(err);
+            SEINE_TRY(deliver(self, &tile, err));
         }
     }
+}
+
+static int by_reference(const void *left, const void *right) {
+    uint32_t a = ((const seine_pair *)left)->reference, b = ((const seine_pair *)right)->reference;
+    return (a > b) - (a < b);
+}
+
+/* Lists as many of this rank's consecutive queries as fit. */
+static void fill_tile(tiling *self, seine_nearest *nearest, seine_pair_tile *tile) {
+    const seine_strip_runner *runner = tile->owner;
+    for (uint32_t query = tile->first_query;
+         query < runner->strip.queries.n_rows &&
+         seine_rank_of_query(&self->matching, query) == (int)tile->replica;
+         query++) {
+        size_t count;
+        const seine_match *matches = seine_nearest_of(nearest, query, &count);
+        if (tile->n_pairs + count > seine_strip_capacity(runner)) return;
+        seine_pair *pairs = (seine_pair *)runner->pairs.host + tile->n_pairs;
+        for (size_t i = 0; i < count; i++)
+            pairs[i] = matches[i].pair;
+        qsort(pairs, count, sizeof *pairs, by_reference);
+        tile->n_pairs += count;
+        tile->n_queries++;
+    }
+}
+
+/* The lists were joined on the host, and a tile's pairs are promised in the backend's memory. */
+static seine_status deliver_nearest(tiling *self, seine_nearest *nearest, seine_error *err) {
+    seine_allocator *allocator = &self->matching.comparison.context->allocator;
+    seine_strip_runner *runner = runner_of(self, 0);
+    for (uint32_t query = 0; query < runner->strip.queries.n_rows;) {
+        seine_pair_tile tile = seine_strip_empty_tile(runner, query);
+        fill_tile(self, nearest, &tile);
+        query += (uint32_t)seine_max(tile.n_queries, 1);
+        if (!tile.n_queries) continue;
+        seine_upload(allocator, runner->stream, &runner->pairs, runner->pairs.host,
+                     tile.n_pairs * sizeof(seine_pair), SEINE_DIRECT);
+        SEINE_TRY(deliver(self, &tile, err));
+        SEINE_TRY(seine_wait(allocator, runner->stream, err));
+    }
+    return SEINE_OK;
 }
 
 seine_status seine_compare_tiles(seine_index *queries, seine_index *references,
                                  const seine_compare_options *options, seine_tile_callback callback,
                                  void *user, seine_error *err) {
     seine_context *context = references->context;
-    tiling self = {0};
-    seine_status status = seine_index_fetch_sketches(references, err);
-    if (!status && queries) status = seine_index_fetch_sketches(queries, err);
-    if (!status)
-        status = seine_comparison_init(&self.comparison, queries, references, options, false, err);
-    if (!status) status = run_strips(&self, callback, user, err);
-    for (unsigned i = 0; !status && i < N_RUNNERS; i++)
-        status = seine_wait(&context->allocator, self.runners[i].stream, err);
+    tiling self = {.callback = callback, .user = user};
+    seine_matching *matching = &self.matching;
+    seine_nearest *nearest = NULL;
+    seine_compare_options of_sketches = {.top = options->top,
+                                         .min_ani = options->min_ani,
+                                         .all = options->all,
+                                         .exhaustive = options->exhaustive,
+                                         .no_refine = true};
+    seine_status status = seine_all_agree(
+        &context->group,
+        seine_matching_init(matching, queries, references, &of_sketches, N_RUNNERS, err), err);
+    seine_phase_begin(&context->statistics, SEINE_PHASE_COMPARE, 0);
+    if (!status && matching->needs_nearest)
+        status = seine_all_find_nearest(matching, &nearest, err);
+    if (!status) {
+        status = nearest ? deliver_nearest(&self, nearest, err) : deliver_strips(&self, err);
+        for (unsigned i = 0; !status && i < matching->n_matchers; i++)
+            status = seine_wait(&context->allocator, runner_of(&self, i)->stream, err);
+        status = seine_all_agree(&context->group, status, err);
+    }
     seine_phase_end(&context->statistics);
-    for (unsigned i = 0; i < N_RUNNERS; i++)
-        seine_strip_runner_free(self.runners + i);
-    seine_comparison_free(&self.comparison);
-    return seine_all_agree(&context->group, status, err);
+    seine_nearest_destroy(nearest);
+    seine_matching_free(matching);
+    return status;
 }
 
 seine_similarity seine_pair_similarity(const seine_index *queries, const seine_index *references,
                                        const seine_pair *pair) {
     return seine_estimate(
-        &references->params, (seine_counts){pair->shared, pair->query_only, pair->reference_only},
+        &references->params, seine_counts_of(pair),
         seine_index_genome(queries ? queries : references, pair->query).distinct_kmers,
         seine_index_genome(references, pair->reference).distinct_kmers);
 }

@@ -1,74 +1,10 @@
 #include "src/compare/comparison.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "src/base/random.h"
 #include "src/compare/bound_plan.h"
 #include "src/index/sketching.h"
-#include "src/runtime/context.h"
-
-enum { SLICE_BYTES = 2 << 20, SAMPLED_PAIRS = 256, LEAST_ROWS = 16 };
-
-typedef struct {
-    seine_sketch_set *set;
-    uint32_t rows_at_once;
-    _Atomic uint32_t next_row;
-} slicing;
-
-static seine_status slice_rows(void *shared, unsigned worker, seine_error *err) {
-    slicing *self = shared;
-    const seine_index *index = self->set->index;
-    seine_context *context = index->context;
-    uint32_t n_rows = (uint32_t)seine_n_genomes(index), n_buckets = index->params.sketch_size;
-    seine_workspace *workspace;
-    SEINE_TRY(seine_workspace_get(&context->workspaces, worker, index->filter.shape.symbol_bits,
-                                  &workspace, err));
-    SEINE_TRY(seine_mirror_reserve(&context->allocator, &workspace->extra, SLICE_BYTES, err));
-    for (uint32_t first;
-         (first = (self->next_row += self->rows_at_once) - self->rows_at_once) < n_rows;) {
-        uint32_t count = (uint32_t)seine_min(self->rows_at_once, n_rows - first);
-        size_t size = (size_t)count * n_buckets * sizeof(uint16_t);
-        memcpy(workspace->extra.host, seine_sketch_of(index, first), size);
-        seine_upload(&context->allocator, workspace->stream, &workspace->extra,
-                     workspace->extra.host, size, SEINE_STAGED);
-        context->backend->sketch->slice(workspace->stream, workspace->extra.device, n_buckets,
-                                        first, count, n_rows, self->set->planes.at);
-        for (uint32_t row = first; row < first + count; row++) {
-            self->set->distinct[row] =
-                seine_sketch_distinct(seine_sketch_of(index, row), n_buckets);
-            self->set->collisions[row] =
-                seine_collision_chance(&index->params, self->set->distinct[row]);
-        }
-        SEINE_TRY(seine_wait(&context->allocator, workspace->stream, err));
-    }
-    return SEINE_OK;
-}
-
-static seine_status load_set(seine_sketch_set *set, const seine_index *index, seine_sliced *sliced,
-                             seine_error *err) {
-    seine_context *context = index->context;
-    uint64_t n_rows = seine_n_genomes(index), padded = seine_round_up(n_rows + 1, SEINE_SLICE_ROWS);
-    uint32_t n_buckets = index->params.sketch_size;
-    set->index = index;
-    set->distinct = calloc(padded, sizeof *set->distinct);
-    set->collisions = calloc(padded, sizeof *set->collisions);
-    if (!set->distinct || !set->collisions) return seine_no_memory(err);
-    SEINE_TRY(seine_memory_alloc(&context->allocator, &set->planes,
-                                 padded * seine_sliced_row_words(n_buckets) * sizeof(uint32_t) *
-                                     context->backend->sketch->sliced_copies,
-                                 SEINE_FOR_INDEX, err));
-    SEINE_TRY(seine_memory_alloc(&context->allocator, &set->device_collisions,
-                                 padded * sizeof(uint32_t), SEINE_FOR_WORK, err));
-    slicing job = {set, SLICE_BYTES / 2 / n_buckets, 0};
-    SEINE_TRY(seine_run_workers(
-        &context->group, (unsigned)seine_min(context->n_threads, n_rows / job.rows_at_once + 1),
-        slice_rows, &job, err));
-    context->backend->memory->copy(context->stream, set->device_collisions.at, set->collisions,
-                                   padded * sizeof(uint32_t));
-    *sliced = (seine_sliced){set->planes.at, set->device_collisions.at, (uint32_t)n_rows};
-    return SEINE_OK;
-}
 
 static uint32_t most_collision(const seine_sketch_set *set) {
     uint64_t most = 0;
@@ -77,44 +13,71 @@ static uint32_t most_collision(const seine_sketch_set *set) {
     return (uint32_t)most;
 }
 
-static seine_status make_rule(seine_comparison *self, const seine_compare_options *options,
-                              bool whole_rows, seine_error *err) {
+/* Sets kept_share, and returns the share of the pairs that pass the bound. */
+static double sample_pairs(seine_comparison *self, const seine_bound *bound) {
+    enum { MOST_SAMPLED = 512, PAIRS_A_SAMPLE = 4096 };
+    uint32_t n_buckets = self->host_rule.n_buckets, n_kept = 0, n_passing = 0;
+    uint64_t n_sampled = seine_min(MOST_SAMPLED, seine_div_up(self->n_tested, PAIRS_A_SAMPLE));
+    seine_random random = seine_random_seed(0);
+    for (uint64_t i = 0; i < n_sampled; i++) {
+        const uint16_t *query = seine_sketch_of(
+            self->queries->index, seine_random_below(&random, self->strip.queries.n_rows));
+        const uint16_t *reference = seine_sketch_of(
+            self->references.index, seine_random_below(&random, self->strip.references.n_rows));
+        if (bound->low_planes && !seine_bound_passes(bound, query, reference, n_buckets)) continue;
+        n_passing++;
+        n_kept +=
+            seine_keeps(&self->host_rule, seine_count_buckets(query, reference, n_buckets), 0);
+    }
+    self->kept_share = n_kept / (double)seine_max(n_sampled, 1);
+    return n_passing / (double)seine_max(n_sampled, 1);
+}
+
+static void choose_bound(seine_comparison *self, bool exhaustive, uint32_t *least_shared) {
+    seine_bound bound = {0};
+    if (!exhaustive) bound = seine_plan_bound(&self->host_rule, least_shared);
+    double passing_share = sample_pairs(self, &bound);
+    if (seine_bound_pays(&bound, self->host_rule.n_buckets, passing_share,
+                         self->context->backend->sketch->lone_pair_cost))
+        self->strip.bound = bound;
+    self->strip.bound.least_shared = seine_on_device(&self->tables, least_shared);
+}
+
+static seine_status make_rule(seine_comparison *self, const seine_selection *selection,
+                              seine_error *err) {
+    seine_context *context = self->context;
     const seine_params *params = &self->references.index->params;
     uint32_t n_buckets = params->sketch_size;
     size_t size =
         2 * (n_buckets + 1ULL) * sizeof(uint64_t) + SEINE_LEAST_SHARED_ENTRIES * sizeof(uint32_t);
-    SEINE_TRY(seine_mirror_reserve(&self->context->allocator, &self->tables, size, err));
+    SEINE_TRY(seine_mirror_reserve(&context->allocator, &self->tables, size, err));
     uint64_t *for_signal = self->tables.host, *for_run = for_signal + n_buckets + 1;
-    uint32_t *least_shared = (uint32_t *)(for_run + n_buckets + 1);
     uint32_t collision =
         (uint32_t)seine_max(most_collision(self->queries), most_collision(&self->references));
     double level = fmin(SEINE_SIGNAL_LEVEL, SEINE_RUN_LEVEL / (double)seine_max(self->n_tested, 1));
     seine_fill_most_expected(SEINE_SIGNAL_LEVEL, n_buckets, collision, for_signal);
-    seine_fill_most_expected(whole_rows ? SEINE_SIGNAL_LEVEL : level, n_buckets, collision,
-                             for_run);
+    seine_fill_most_expected(selection->level == SEINE_KEEP_SIGNAL ? SEINE_SIGNAL_LEVEL : level,
+                             n_buckets, collision, for_run);
     uint64_t least =
-        (uint64_t)(pow(options->min_ani / 100, params->sketch_k) * (double)SEINE_FIXED_ONE);
-    self->host_rule = (seine_keep_rule){options->all && !whole_rows ? NULL : for_run, for_signal,
-                                        options->min_ani > 0 ? seine_max(least, 1) : 0, n_buckets};
-    seine_strip *strip = &self->strip;
-    if (!options->exhaustive) strip->bound = seine_plan_bound(&self->host_rule, least_shared);
-    strip->bound.least_shared = seine_on_device(&self->tables, least_shared);
-    strip->rule = self->host_rule;
-    strip->rule.most_expected_for_signal = seine_on_device(&self->tables, for_signal);
-    if (strip->rule.most_expected)
-        strip->rule.most_expected = seine_on_device(&self->tables, for_run);
-    seine_upload(&self->context->allocator, self->context->stream, &self->tables, self->tables.host,
-                 size, SEINE_DIRECT);
-    return seine_wait(&self->context->allocator, self->context->stream, err);
+        (uint64_t)(pow(selection->min_ani / 100, params->sketch_k) * (double)SEINE_FIXED_ONE);
+    self->host_rule =
+        (seine_keep_rule){.most_expected = selection->level == SEINE_KEEP_ALL ? NULL : for_run,
+                          .most_expected_for_signal = for_signal,
+                          .min_containment = selection->min_ani > 0 ? seine_max(least, 1) : 0,
+                          .n_buckets = n_buckets};
+    choose_bound(self, selection->exhaustive, (uint32_t *)(for_run + n_buckets + 1));
+    seine_keep_rule *rule = &self->strip.rule;
+    *rule = self->host_rule;
+    rule->most_expected_for_signal = seine_on_device(&self->tables, for_signal);
+    if (rule->most_expected) rule->most_expected = seine_on_device(&self->tables, for_run);
+    seine_upload(&context->allocator, context->stream, &self->tables, for_signal, size,
+                 SEINE_DIRECT);
+    return seine_wait(&context->allocator, context->stream, err);
 }
 
 seine_status seine_comparison_init(seine_comparison *self, const seine_index *queries,
-                                   const seine_index *references,
-                                   const seine_compare_options *options, bool whole_rows,
+                                   const seine_index *references, const seine_selection *selection,
                                    seine_error *err) {
-    if (!(options->min_ani >= 0 && options->min_ani <= 100))
-        return seine_invalid(err, "the least ANI must be from 0 to 100");
-    seine_strip *strip = &self->strip;
     uint64_t n_references = seine_n_genomes(references);
     self->context = references->context;
     self->queries = queries ? &self->own_queries : &self->references;
@@ -122,44 +85,32 @@ seine_status seine_comparison_init(seine_comparison *self, const seine_index *qu
         queries ? seine_n_genomes(queries) * n_references : n_references * (n_references - 1) / 2;
     if (queries) SEINE_TRY(seine_index_check_alike(references, queries, err));
     seine_phase_begin(&self->context->statistics, SEINE_PHASE_LOAD, 0);
-    SEINE_TRY(load_set(&self->references, references, &strip->references, err));
-    strip->queries = strip->references;
-    if (queries) SEINE_TRY(load_set(&self->own_queries, queries, &strip->queries, err));
-    strip->space = queries || whole_rows ? SEINE_ALL_PAIRS
-                   : options->top        ? SEINE_OTHER_PAIRS
-                                         : SEINE_LATER_PAIRS;
-    strip->top = options->top;
-    strip->stride = seine_round_up(n_references, 64);
-    return make_rule(self, options, whole_rows, err);
+    SEINE_TRY(seine_sketch_set_load(&self->references, references, err));
+    if (queries) SEINE_TRY(seine_sketch_set_load(&self->own_queries, queries, err));
+    self->strip = (seine_strip){.queries = self->queries->sliced,
+                                .references = self->references.sliced,
+                                .space = selection->space,
+                                .top = selection->top,
+                                .stride = seine_round_up(n_references, 64)};
+    return make_rule(self, selection, err);
 }
 
 void seine_comparison_free(seine_comparison *self) {
-    seine_sketch_set *sets[] = {&self->references, &self->own_queries};
-    for (unsigned i = 0; i < 2; i++) {
-        seine_memory_free(&self->context->allocator, &sets[i]->planes);
-        seine_memory_free(&self->context->allocator, &sets[i]->device_collisions);
-        free(sets[i]->distinct);
-        free(sets[i]->collisions);
-    }
+    if (!self->context) return;
+    seine_sketch_set_free(&self->references);
+    seine_sketch_set_free(&self->own_queries);
     seine_mirror_free(&self->context->allocator, &self->tables);
 }
 
-uint32_t seine_comparison_strip_rows(const seine_comparison *self, uint64_t wanted_pairs) {
-    uint64_t n_queries = self->strip.queries.n_rows, n_references = self->strip.references.n_rows,
-             n_kept = 0;
-    seine_random random = seine_random_seed(0);
-    for (unsigned i = 0; i < SAMPLED_PAIRS && n_queries && n_references; i++) {
-        const uint16_t *query =
-            seine_sketch_of(self->queries->index, seine_random_below(&random, n_queries));
-        const uint16_t *reference =
-            seine_sketch_of(self->references.index, seine_random_below(&random, n_references));
-        n_kept += seine_keeps(&self->host_rule,
-                              seine_count_buckets(query, reference, self->host_rule.n_buckets), 0);
-    }
-    uint64_t per_row = seine_min(n_references * n_kept / SAMPLED_PAIRS,
-                                 self->strip.top ? self->strip.top : UINT64_MAX);
-    uint32_t rows = SEINE_SLICE_ROWS;
-    while (rows > LEAST_ROWS && rows * per_row > wanted_pairs)
-        rows /= 2;
-    return rows;
+seine_similarity seine_comparison_estimate(const seine_comparison *self, const seine_pair *pair) {
+    return seine_estimate(&self->references.index->params, seine_counts_of(pair),
+                          self->queries->distinct[pair->query],
+                          self->references.distinct[pair->reference]);
+}
+
+uint64_t seine_comparison_rank_key(const seine_comparison *self, const seine_pair *pair) {
+    uint64_t collision = seine_max(self->queries->collisions[pair->query],
+                                   self->references.collisions[pair->reference]);
+    return seine_rank_key(&self->host_rule, seine_counts_of(pair), (uint32_t)collision,
+                          pair->reference);
 }

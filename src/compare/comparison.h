@@ -1,16 +1,24 @@
-/* Two sets of sketches on the device, and the strips of their pair space. */
+/* Two sets of sketches on the device, and the rule by which their pairs are kept. */
 #ifndef SEINE_COMPARE_COMPARISON_H
 #define SEINE_COMPARE_COMPARISON_H
 
 #include "src/compare/ani.h"
-#include "src/index/index.h"
+#include "src/compare/sketch_set.h"
 
+typedef enum {
+    SEINE_KEEP_SIGNIFICANT, /* given the number of pairs tested */
+    SEINE_KEEP_SIGNAL,
+    SEINE_KEEP_ALL
+} seine_keep_level;
+
+/* Which pairs the sketches let through. */
 typedef struct {
-    const seine_index *index;
-    uint64_t *distinct;
-    uint32_t *collisions;
-    seine_memory planes, device_collisions;
-} seine_sketch_set;
+    seine_pair_space space;
+    seine_keep_level level;
+    double min_ani; /* of k-mers, in percent */
+    unsigned top;   /* of each query's row; 0 for all */
+    bool exhaustive;
+} seine_selection;
 
 /* Starts zeroed. */
 typedef struct {
@@ -21,18 +29,26 @@ typedef struct {
     seine_keep_rule host_rule;
     seine_strip strip; /* all but a tile's rows and results */
     uint64_t n_tested;
+    double kept_share; /* of a seeded sample of the pairs, before `top` */
 } seine_comparison;
 
-/* Null `queries` compares the references with each other. `whole_rows` gives each query all its
- * partners, itself too, that have any signal. Not collective. */
+/* Null `queries` compares the references with each other. Not collective. */
 SEINE_MUST_CHECK seine_status seine_comparison_init(seine_comparison *comparison,
                                                     const seine_index *queries,
                                                     const seine_index *references,
-                                                    const seine_compare_options *options,
-                                                    bool whole_rows, seine_error *err);
+                                                    const seine_selection *selection,
+                                                    seine_error *err);
 void seine_comparison_free(seine_comparison *comparison);
-/* Queries per strip, so that a strip keeps about that many pairs, judged from a seeded sample. It
- * depends on the sketches alone. */
-uint32_t seine_comparison_strip_rows(const seine_comparison *comparison, uint64_t wanted_pairs);
+
+static inline seine_counts seine_counts_of(const seine_pair *pair) {
+    return (seine_counts){.shared = pair->shared,
+                          .query_only = pair->query_only,
+                          .reference_only = pair->reference_only};
+}
+
+/* What the sketches alone say of a pair. */
+seine_similarity seine_comparison_estimate(const seine_comparison *comparison,
+                                           const seine_pair *pair);
+uint64_t seine_comparison_rank_key(const seine_comparison *comparison, const seine_pair *pair);
 
 #endif

@@ -4,19 +4,29 @@
 
 #include "src/base/text.h"
 
-static seine_similarity similarity_of(const seine_comparison *comparison, const seine_pair *pair) {
-    return seine_estimate(&comparison->references.index->params,
-                          (seine_counts){pair->shared, pair->query_only, pair->reference_only},
-                          comparison->queries->distinct[pair->query],
-                          comparison->references.distinct[pair->reference]);
-}
-
 static void add_cell(seine_buffer *out, double value, unsigned decimals) {
     seine_buffer_add_char(out, '\t');
     if (isnan(value))
         seine_buffer_add_text(out, "NA");
     else
         seine_add_decimal(out, value, decimals);
+}
+
+static double percent_of(const seine_match *match, uint32_t ani) {
+    return match->kind == SEINE_NO_SIGNAL ? NAN : ani / (double)SEINE_ANI_UNITS;
+}
+
+void seine_format_ani(const seine_match *match, seine_buffer *out) {
+    add_cell(out, percent_of(match, match->ani), 4);
+}
+
+void seine_format_shares(const seine_match *match, seine_buffer *out) {
+    if (match->kind != SEINE_ALIGNED) {
+        seine_buffer_add_text(out, "\tNA\tNA");
+        return;
+    }
+    add_cell(out, match->query_aligned / (double)SEINE_SHARE_UNITS, 2);
+    add_cell(out, match->reference_aligned / (double)SEINE_SHARE_UNITS, 2);
 }
 
 /* Three significant digits. */
@@ -38,10 +48,11 @@ static void add_names(seine_buffer *out, const char *first, const char *second) 
 }
 
 static void add_line(const seine_comparison *comparison, seine_format format,
-                     const seine_pair *pair, seine_buffer *out) {
+                     const seine_match *match, seine_buffer *out) {
+    const seine_pair *pair = &match->pair;
     const char *query = seine_label_of(comparison->queries->index, pair->query);
     const char *reference = seine_label_of(comparison->references.index, pair->reference);
-    seine_similarity is = similarity_of(comparison, pair);
+    seine_similarity is = seine_comparison_estimate(comparison, pair);
     if (format == SEINE_MASH) {
         double distance = log((1 + is.jaccard) / (2 * is.jaccard)) /
                           comparison->references.index->params.sketch_k;
@@ -54,15 +65,18 @@ static void add_line(const seine_comparison *comparison, seine_format format,
         seine_add_integer(out, pair->shared + pair->query_only + pair->reference_only);
     } else {
         add_names(out, query, reference);
-        add_cell(out, is.ani, 4);
-        add_cell(out, is.ani_low, 4);
-        add_cell(out, is.ani_high, 4);
+        bool refined = match->kind != SEINE_UNREFINED;
+        add_cell(out, refined ? percent_of(match, match->ani) : is.ani, 4);
+        add_cell(out, refined ? percent_of(match, match->ani_low) : is.ani_low, 4);
+        add_cell(out, refined ? percent_of(match, match->ani_high) : is.ani_high, 4);
         add_cell(out, is.jaccard, 6);
         add_cell(out, is.query_containment, 6);
         add_cell(out, is.reference_containment, 6);
         seine_buffer_add_char(out, '\t');
         seine_add_integer(out, pair->shared);
         add_p_value(out, is.p_value);
+        seine_format_shares(match, out);
+        add_cell(out, is.ani, 4);
     }
     seine_buffer_add_char(out, '\n');
 }
@@ -75,7 +89,7 @@ static void add_taxon(seine_buffer *out, const char *label) {
 }
 
 static void add_matrix_row(const seine_comparison *comparison, bool distances, uint32_t query,
-                           const seine_pair *pairs, size_t n_pairs, seine_buffer *out) {
+                           const seine_match *matches, size_t count, seine_buffer *out) {
     const char *label = seine_label_of(comparison->queries->index, query);
     if (distances)
         add_taxon(out, label);
@@ -84,8 +98,12 @@ static void add_matrix_row(const seine_comparison *comparison, bool distances, u
     for (uint32_t reference = 0, next = 0; reference < comparison->strip.references.n_rows;
          reference++) {
         double ani = NAN;
-        if (next < n_pairs && pairs[next].reference == reference)
-            ani = similarity_of(comparison, pairs + next++).ani;
+        if (next < count && matches[next].pair.reference == reference) {
+            const seine_match *match = matches + next++;
+            ani = match->kind == SEINE_UNREFINED
+                      ? seine_comparison_estimate(comparison, &match->pair).ani
+                      : percent_of(match, match->ani);
+        }
         if (comparison->queries == &comparison->references && reference == query) ani = 100;
         if (distances && isnan(ani))
             seine_buffer_add_text(out, "\t1.000000");
@@ -96,13 +114,13 @@ static void add_matrix_row(const seine_comparison *comparison, bool distances, u
 }
 
 void seine_format_query(const seine_comparison *comparison, seine_format format, uint32_t query,
-                        const seine_pair *pairs, size_t n_pairs, seine_buffer *out) {
+                        const seine_match *matches, size_t count, seine_buffer *out) {
     if (seine_is_matrix(format)) {
-        add_matrix_row(comparison, format == SEINE_PHYLIP, query, pairs, n_pairs, out);
+        add_matrix_row(comparison, format == SEINE_PHYLIP, query, matches, count, out);
         return;
     }
-    for (size_t i = 0; i < n_pairs; i++)
-        add_line(comparison, format, pairs + i, out);
+    for (size_t i = 0; i < count; i++)
+        add_line(comparison, format, matches + i, out);
 }
 
 void seine_format_heading(const seine_comparison *comparison, seine_format format,
@@ -112,8 +130,9 @@ void seine_format_heading(const seine_comparison *comparison, seine_format forma
     if (format == SEINE_PHYLIP) seine_add_integer(out, n_references);
     if (format == SEINE_TSV)
         seine_buffer_add_text(
-            out, "query\treference\tani\tani_low\tani_high\tjaccard\tquery_containment\t"
-                 "reference_containment\tshared\tp_value");
+            out,
+            "query\treference\tani\tani_low\tani_high\tjaccard\tquery_containment\t"
+            "reference_containment\tshared\tp_value\tquery_aligned\treference_aligned\tkmer_ani");
     if (format == SEINE_MATRIX) seine_buffer_add_text(out, "name");
     for (uint32_t i = 0; format == SEINE_MATRIX && i < n_references; i++)
         add_names(out, "", seine_label_of(comparison->references.index, i));

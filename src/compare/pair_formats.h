@@ -2,16 +2,15 @@
 #ifndef SEINE_COMPARE_PAIR_FORMATS_H
 #define SEINE_COMPARE_PAIR_FORMATS_H
 
-#include "src/compare/comparison.h"
-
-static inline bool seine_is_matrix(seine_format format) {
-    return format == SEINE_PHYLIP || format == SEINE_MATRIX;
-}
+#include "src/compare/matching.h"
 
 void seine_format_heading(const seine_comparison *comparison, seine_format format,
                           seine_buffer *out);
-/* One query's lines. For a matrix its pairs are in the order of the references. */
+/* One query's lines. For a matrix its matches are in the order of the references. */
 void seine_format_query(const seine_comparison *comparison, seine_format format, uint32_t query,
-                        const seine_pair *pairs, size_t n_pairs, seine_buffer *out);
+                        const seine_match *matches, size_t count, seine_buffer *out);
+/* A tab and the match's ANI; then a tab and each aligned share. The match is refined. */
+void seine_format_ani(const seine_match *match, seine_buffer *out);
+void seine_format_shares(const seine_match *match, seine_buffer *out);
 
 #endif

@@ -58,6 +58,7 @@ seine_status seine_search(seine_index *index, const seine_inputs *inputs, bool p
     if (!status) status = seine_all_open_table(index, options, &claims, &outputs, err);
     if (!status)
         status = seine_all_agree(&context->group, seine_index_new_like(index, &queries, err), err);
+    if (!status && options->no_refine) seine_index_drop_markers(queries);
     if (!status) status = add_queries(queries, &files, per_record, err);
     status = seine_all_write_table(queries, index, options, &outputs, status, err);
     seine_index_close(queries);

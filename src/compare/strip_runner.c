@@ -14,7 +14,8 @@ static uint64_t result_words(const seine_comparison *comparison, uint32_t max_ro
 
 uint64_t seine_strip_runner_bytes(const seine_comparison *comparison, uint32_t max_rows) {
     return result_words(comparison, max_rows) * sizeof(uint64_t) +
-           buffered_pairs(comparison, max_rows) * sizeof(seine_pair) + 16384;
+           buffered_pairs(comparison, max_rows) * sizeof(seine_pair) +
+           comparison->strip.stride * sizeof(uint64_t) + 16384;
 }
 
 seine_status seine_strip_runner_init(seine_strip_runner *self, const seine_comparison *comparison,
@@ -36,6 +37,13 @@ seine_status seine_strip_runner_init(seine_strip_runner *self, const seine_compa
     return SEINE_OK;
 }
 
+seine_status seine_strip_use_floors(seine_strip_runner *self, seine_error *err) {
+    SEINE_TRY(seine_mirror_reserve(&self->comparison->context->allocator, &self->floors,
+                                   self->strip.stride * sizeof(uint64_t), err));
+    self->strip.floors = self->floors.device;
+    return SEINE_OK;
+}
+
 void seine_strip_runner_free(seine_strip_runner *self) {
     if (!self->comparison) return;
     seine_context *context = self->comparison->context;
@@ -43,11 +51,16 @@ void seine_strip_runner_free(seine_strip_runner *self) {
     seine_memory_free(&context->allocator, &self->results);
     seine_mirror_free(&context->allocator, &self->n_kept);
     seine_mirror_free(&context->allocator, &self->pairs);
+    seine_mirror_free(&context->allocator, &self->floors);
     *self = (seine_strip_runner){0};
 }
 
-static uint32_t capacity_of(const seine_strip_runner *self) {
-    return (uint32_t)(self->pairs.size_bytes / sizeof(seine_pair));
+seine_pair_tile seine_strip_empty_tile(seine_strip_runner *self, uint32_t first_query) {
+    return (seine_pair_tile){.replica = (unsigned)self->comparison->context->comm->rank,
+                             .first_query = first_query,
+                             .device_pairs = self->pairs.device,
+                             .stream = self->stream->native,
+                             .owner = self};
 }
 
 void seine_strip_begin(seine_strip_runner *self, uint32_t first_query, uint32_t n_queries) {
@@ -59,9 +72,14 @@ void seine_strip_begin(seine_strip_runner *self, uint32_t first_query, uint32_t 
     self->strip.first_query = first_query;
     self->strip.n_queries = n_queries;
     self->next_row = 0;
+    if (self->strip.floors)
+        seine_upload(&context->allocator, self->stream, &self->floors,
+                     (uint64_t *)self->floors.host + first_query,
+                     (self->strip.references.n_rows - first_query) * sizeof(uint64_t),
+                     SEINE_DIRECT);
     context->backend->sketch->compare(self->stream, &self->strip);
     /* Queued now, the listing does not have to wait behind later strips. */
-    context->backend->sketch->collect(self->stream, &self->strip, 0, capacity_of(self),
+    context->backend->sketch->collect(self->stream, &self->strip, 0, seine_strip_capacity(self),
                                       self->pairs.device);
     seine_download(&context->allocator, self->stream, &self->n_kept, self->n_kept.host,
                    n_queries * sizeof(uint32_t));
@@ -74,20 +92,14 @@ seine_status seine_strip_next(seine_strip_runner *self, seine_pair_tile *tile, s
     const uint32_t *n_kept = self->n_kept.host;
     uint32_t first = self->next_row;
     if (first == 0) SEINE_TRY(seine_wait(&context->allocator, self->stream, err));
-    *tile = (seine_pair_tile){(unsigned)context->comm->rank,
-                              self->strip.first_query + first,
-                              0,
-                              0,
-                              self->pairs.device,
-                              self->stream->native,
-                              self};
+    *tile = seine_strip_empty_tile(self, self->strip.first_query + first);
     while (self->next_row < self->strip.n_queries &&
-           tile->n_pairs + n_kept[self->next_row] <= capacity_of(self))
+           tile->n_pairs + n_kept[self->next_row] <= seine_strip_capacity(self))
         tile->n_pairs += n_kept[self->next_row++];
     tile->n_queries = self->next_row - first;
     if (first && tile->n_pairs)
-        context->backend->sketch->collect(self->stream, &self->strip, first, capacity_of(self),
-                                          self->pairs.device);
+        context->backend->sketch->collect(self->stream, &self->strip, first,
+                                          seine_strip_capacity(self), self->pairs.device);
     return SEINE_OK;
 }
 

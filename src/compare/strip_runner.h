@@ -10,6 +10,7 @@ typedef struct {
     seine_stream *stream;
     seine_memory results;
     seine_mirror n_kept, pairs;
+    seine_mirror floors; /* if in use, the caller fills them from a strip's first query on */
     seine_strip strip;
     uint32_t next_row;
 } seine_strip_runner;
@@ -18,11 +19,22 @@ uint64_t seine_strip_runner_bytes(const seine_comparison *comparison, uint32_t m
 SEINE_MUST_CHECK seine_status seine_strip_runner_init(seine_strip_runner *runner,
                                                       const seine_comparison *comparison,
                                                       uint32_t max_rows, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_strip_use_floors(seine_strip_runner *runner, seine_error *err);
 void seine_strip_runner_free(seine_strip_runner *runner);
 /* Queues a strip. */
 void seine_strip_begin(seine_strip_runner *runner, uint32_t first_query, uint32_t n_queries);
 /* Queues the listing of as many of its next queries as the buffer holds: none when all are done. */
 SEINE_MUST_CHECK seine_status seine_strip_next(seine_strip_runner *runner, seine_pair_tile *tile,
                                                seine_error *err);
+/* The pairs that a query of the current strip has kept. */
+static inline uint32_t seine_strip_n_kept(const seine_strip_runner *runner, uint32_t query) {
+    return ((const uint32_t *)runner->n_kept.host)[query - runner->strip.first_query];
+}
+
+static inline uint32_t seine_strip_capacity(const seine_strip_runner *runner) {
+    return (uint32_t)(runner->pairs.size_bytes / sizeof(seine_pair));
+}
+/* A tile that starts at that query, is empty so far, and has its pairs in the runner's buffer. */
+seine_pair_tile seine_strip_empty_tile(seine_strip_runner *runner, uint32_t first_query);
 
 #endif

@@ -279,6 +279,10 @@ typedef struct {
     bool exhaustive; /* skip the fast path; the answer is the same */
     seine_format format;
     const char *output_path, *summary_path;
+    bool no_refine; /* the sketches' values, even where there are markers */
+    /* The percent of both genomes that must align. 0: 10 of either, or in a matrix 15 of both;
+     * negative: none. */
+    double min_aligned;
 } seine_compare_options;
 
 /* Writes the pairs within an index. Collective. */
@@ -289,6 +293,16 @@ SEINE_CALL seine_status seine_pairs(seine_index *index, const seine_compare_opti
 SEINE_CALL seine_status seine_search(seine_index *index, const seine_inputs *queries,
                                      bool per_record, const seine_compare_options *options,
                                      seine_error *err);
+
+typedef struct {
+    double min_ani, min_aligned; /* percent. 0: 95 and 30; negative: none */
+    const char *priority_path;   /* names and scores; null for assembly quality */
+    const char *output_path, *summary_path;
+} seine_cluster_options;
+
+/* Chooses representatives greedily, best first, and writes each genome's. Collective. */
+SEINE_CALL seine_status seine_cluster(seine_index *index, const seine_cluster_options *options,
+                                      seine_error *err);
 
 /* The kept pairs of some whole queries, by query and then reference. */
 typedef struct {
@@ -304,7 +318,8 @@ typedef struct {
 typedef bool (*seine_tile_callback)(void *user, const seine_pair_tile *tile);
 
 /* Deals tiles over the ranks and calls back, on this thread, for each of this rank's while the
- * next one runs. Null `queries` means the pairs within `references`. Collective. */
+ * next one runs. Null `queries` means the pairs within `references`. Sketches alone decide, as with
+ * no_refine. Collective. */
 SEINE_CALL seine_status seine_compare_tiles(seine_index *queries, seine_index *references,
                                             const seine_compare_options *options,
                                             seine_tile_callback callback, void *user,

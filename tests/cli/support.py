@@ -55,6 +55,7 @@ def command(*arguments, ranks=0, nccl=True):
         "filter",
         "search",
         "pairs",
+        "cluster",
         "topo",
         "bench",
     )

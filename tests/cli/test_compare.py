@@ -1,5 +1,6 @@
-"""Sketches, `search`, `pairs` and `merge`."""
+"""`search` and `pairs` on sketches alone."""
 
+import gzip
 import math
 import random
 import subprocess
@@ -14,6 +15,7 @@ from support import (
     mutate,
     need,
     read,
+    read_json,
     refused,
     residues,
     reverse_complement,
@@ -22,7 +24,7 @@ from support import (
     write,
 )
 
-COLUMNS = "query reference ani ani_low ani_high jaccard query_containment reference_containment shared p_value"
+COLUMNS = "query reference ani ani_low ani_high jaccard query_containment reference_containment shared p_value query_aligned reference_aligned kmer_ani"
 
 
 @pytest.fixture(scope="module")
@@ -42,14 +44,18 @@ def family(tmp_path_factory):
     return home / "all.seine", genomes
 
 
+def unrefined(*arguments, **options):
+    return seine(*arguments, "--no-refine", **options)
+
+
 def by_pair(*arguments):
-    return {(row["query"], row["reference"]): row for row in table(seine(*arguments).stdout)}
+    return {(row["query"], row["reference"]): row for row in table(unrefined(*arguments).stdout)}
 
 
 def test_estimates_agree_with_exact_sets(family):
     index, genomes = family
     sets = {name: {word for _, word in kmers(genome, 21)} for name, genome in genomes.items()}
-    done = seine("pairs", index)
+    done = unrefined("pairs", index)
     assert done.stdout.splitlines()[0].decode().split("\t") == COLUMNS.split()
     assert "5 of 15 pairs left out" in done.stderr
     for row in table(done.stdout):
@@ -65,6 +71,7 @@ def test_estimates_agree_with_exact_sets(family):
             shared / len(reference), abs=0.05
         )
         assert float(row["p_value"]) < 1e-5
+        assert (row["kmer_ani"], row["query_aligned"]) == (row["ani"], "NA")
     for genome in info(index)["genome_list"]:
         assert genome["bases"] == len(genomes[genome["name"]])
         assert genome["distinct_kmers"] == pytest.approx(len(sets[genome["name"]]), rel=3 / 64)
@@ -118,29 +125,64 @@ def test_search_takes_files_and_indexes_in_order(family):
     write("b.fa", fasta([("y", genomes["far"])]))
     queries = [
         row["query"]
-        for row in table(seine("search", index, "a.fa", index, "b.fa", "--top", 1).stdout)
+        for row in table(unrefined("search", index, "a.fa", index, "b.fa", "--top", 1).stdout)
     ]
     assert queries == ["a.fa", *genomes, "b.fa"]
 
 
-def test_the_fast_path_gives_the_exhaustive_answer(dice):
+@pytest.fixture(scope="module")
+def many(tmp_path_factory):
+    dice, home = random.Random(3), tmp_path_factory.mktemp("many")
     roots = [bases(dice, 3000) for _ in range(12)]
     records = [
         (i, mutate(dice, dice.choice(roots), dice.uniform(0, 0.1))[: dice.choice([200, 3000])])
         for i in range(300)
     ]
-    write("many.fa", fasta(records))
-    seine("build", "--no-filter", "--per-record", "--sketch-size", 1024, "-o", "x.seine", "many.fa")
+    source, index = write(home / "many.fa", fasta(records)), home / "many.seine"
+    seine("build", "--no-filter", "--per-record", "--sketch-size", 1024, "-o", index, source)
+    return index
+
+
+def test_the_fast_path_gives_the_exhaustive_answer(many):
     for options in ([], ["--min-ani", 95], ["--top", 5]):
-        fast = seine("pairs", "x.seine", *options).stdout
+        fast = unrefined("pairs", many, *options).stdout
         assert fast.count(b"\n") > 200
-        assert fast == seine("pairs", "x.seine", *options, "--exhaustive", "-t", 3).stdout
+        assert fast == unrefined("pairs", many, *options, "--exhaustive", "-t", 3).stdout
+
+
+@pytest.mark.parametrize("options", [["--top", 4], ["--top", 40, "--all"]])
+def test_top_compares_each_pair_once(many, options):
+    def run(**how):
+        unrefined("pairs", many, *options, "-o", "top.tsv", "-s", "s.json", **how)
+        return read("top.tsv"), read_json("s.json")["total"]["pairs_compared"]
+
+    nearest, compared = run(env={"SEINE_MOST_NEAREST": "1"})
+    assert compared == 300 * 299
+    assert run() == run(ranks=3) == (nearest, 300 * 299 // 2)
+
+
+def test_each_rank_writes_an_even_share(dice):
+    write("x.fa", fasta((f"{i:0100}", bases(dice, 100)) for i in range(600)))
+    seine("build", "--no-filter", "--per-record", "--sketch-size", 64, "-o", "x.seine", "x.fa")
+    unrefined("pairs", "x.seine", "--all", "-o", "all.tsv", "-s", "s.json", "-t", 1, ranks=8)
+    assert read("all.tsv") == unrefined("pairs", "x.seine", "--all").stdout
+    written = [rank["output_bytes"] for rank in read_json("s.json")["ranks"]]
+    assert sum(written) == len(read("all.tsv"))
+    assert max(written) <= 1.25 * sum(written) / 8
+
+
+@pytest.mark.parametrize("name", ["all.tsv", "all.tsv.gz"])
+def test_strips_that_go_out_in_parts_stay_in_order(many, name):
+    tiny = {"SEINE_PART_BYTES": "20000"}
+    unrefined("pairs", many, "--all", "-o", name, "-t", 2, ranks=3, env=tiny)
+    text = gzip.decompress(read(name)) if name.endswith("gz") else read(name)
+    assert text == unrefined("pairs", many, "--all").stdout
 
 
 def test_mash_format(family):
     index, _ = family
     rows = by_pair("pairs", index, "--all")
-    lines = seine("pairs", index, "--all", "--format", "mash").stdout.decode().splitlines()
+    lines = unrefined("pairs", index, "--all", "--format", "mash").stdout.decode().splitlines()
     assert len(lines) == 15
     for reference, query, distance, p_value, shared in (line.split("\t") for line in lines):
         row = rows[query, reference]
@@ -154,11 +196,11 @@ def test_mash_format(family):
 def test_matrix_and_phylip(family):
     index, genomes = family
     rows = by_pair("search", index, index, "--all")
-    matrix = table(seine("pairs", index, "--format", "matrix").stdout)
+    matrix = table(unrefined("pairs", index, "--format", "matrix").stdout)
     assert {(row["name"], name): row[name] for row in matrix for name in genomes} == {
         pair: row["ani"] for pair, row in rows.items()
     }
-    count, *lines = seine("pairs", index, "--format", "phylip").stdout.decode().splitlines()
+    count, *lines = unrefined("pairs", index, "--format", "phylip").stdout.decode().splitlines()
     assert count == "6"
     for name, *distances in (line.split() for line in lines):
         anis = [float(rows[name, other]["ani"].replace("NA", "0")) for other in genomes]
@@ -173,7 +215,7 @@ def test_a_tree_builder_takes_the_phylip_matrix(dice):
     for name, genome in {"a long (odd): name,1": one, "a2": one, "b1": other, "b2": other}.items():
         write(f"g/{name}.fa", fasta([("x", mutate(dice, genome, 0.01))]))
     seine("build", "--no-filter", "-o", "x.seine", "g")
-    seine("pairs", "x.seine", "--format", "phylip", "-o", "x.phy")
+    unrefined("pairs", "x.seine", "--format", "phylip", "-o", "x.phy")
     tree = "".join(subprocess.check_output(["quicktree", "-in", "m", "x.phy"], text=True).split())
     inner = tree[tree.rindex("(") : tree.index(")")]
     assert "g/a_long__odd___name_1.fa:" in tree
@@ -184,7 +226,7 @@ def test_equal_names_and_equal_genomes_stay_separate(dice):
     genome = bases(dice, 5000)
     write("x.fa", fasta([("same", genome), ("same", genome), ("same", bases(dice, 5000))]))
     seine("build", "--no-filter", "--per-record", "-o", "x.seine", "x.fa")
-    assert [row["ani"] for row in table(seine("pairs", "x.seine", "--all").stdout)] == [
+    assert [row["ani"] for row in table(unrefined("pairs", "x.seine", "--all").stdout)] == [
         "100.0000",
         "NA",
         "NA",

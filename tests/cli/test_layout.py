@@ -64,6 +64,7 @@ ORDER = [
     "src/index/",
     "src/build/",
     "src/compare/",
+    "src/cluster/",
     "src/reads/",
     "src/bench/",
     "src/cli/",

@@ -27,6 +27,7 @@ COMMANDS = [
     "filter",
     "search",
     "pairs",
+    "cluster",
     "merge",
     "info",
     "verify",

@@ -87,7 +87,7 @@ typedef struct {
     seine_comparison comparison;
     const seine_index *queries, *references;
     uint64_t *keys, n_kept;
-    uint32_t next_query;
+    uint32_t next_query, top;
 } checker;
 
 static seine_counts count_naively(const checker *self, uint32_t query, uint32_t reference) {
@@ -108,7 +108,7 @@ static seine_counts count_naively(const checker *self, uint32_t query, uint32_t 
 static const seine_pair *check_query(checker *self, uint32_t query, const seine_pair *pair,
                                      const seine_pair *end) {
     const seine_comparison *plan = &self->comparison;
-    uint32_t n_references = (uint32_t)seine_n_genomes(self->references), top = plan->strip.top;
+    uint32_t n_references = (uint32_t)seine_n_genomes(self->references), top = self->top;
     for (uint32_t reference = 0; reference < n_references; reference++) {
         seine_counts counts = count_naively(self, query, reference);
         uint32_t collision = (uint32_t)seine_max(plan->queries->collisions[query],
@@ -151,9 +151,12 @@ static unsigned check_comparison(seine_index *queries, seine_index *references,
                                  seine_compare_options options) {
     checker self = {.queries = queries ? queries : references,
                     .references = references,
+                    .top = options.top,
                     .keys = zeroed(8 * seine_n_genomes(references))};
-    assert_ok(
-        seine_comparison_init(&self.comparison, queries, references, &options, false, &failure));
+    seine_selection selection = {.level = options.all ? SEINE_KEEP_ALL : SEINE_KEEP_SIGNIFICANT,
+                                 .min_ani = options.min_ani,
+                                 .exhaustive = options.exhaustive};
+    assert_ok(seine_comparison_init(&self.comparison, queries, references, &selection, &failure));
     assert_ok(seine_compare_tiles(queries, references, &options, check_tile, &self, &failure));
     assert_int_equal(self.next_query, seine_n_genomes(self.queries));
     assert_true(self.n_kept > 0);

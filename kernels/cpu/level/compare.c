@@ -94,11 +94,7 @@ static bool keep_pair(const seine_strip *strip, uint32_t row, uint32_t reference
             strip->bound.least_shared[seine_unshared(counts)])
         return false;
     uint64_t cell = seine_counts_pack(counts) + seine_counts_pack(count_slabs(q, r, n_more));
-    if (!seine_keeps(&strip->rule, seine_counts_unpack(cell),
-                     seine_strip_collision(strip, query, reference)))
-        return false;
-    strip->cells[row * strip->stride + reference] = cell;
-    return true;
+    return seine_strip_keep(strip, query, reference, seine_counts_unpack(cell));
 }
 
 /* 64 references stay in the L2 cache while every query of the strip passes over them. */

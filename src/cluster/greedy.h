@@ -1,0 +1,19 @@
+/* Greedy clustering: in order of merit, a genome that matches no representative becomes one. */
+#ifndef SEINE_CLUSTER_GREEDY_H
+#define SEINE_CLUSTER_GREEDY_H
+
+#include "src/cluster/linker.h"
+
+typedef struct {
+    bool settled, mixed;
+    /* Once settled, with the genome as its query and its representative as the reference. */
+    seine_match match;
+} seine_membership;
+
+/* `scores` has NaN for genomes that are ranked by assembly quality, after all the others.
+ * `memberships` starts zeroed, and ends the same on every rank. */
+SEINE_MUST_CHECK seine_status seine_all_cluster_greedily(seine_linker *linker, const double *scores,
+                                                         seine_membership *memberships,
+                                                         seine_error *err);
+
+#endif

@@ -1,0 +1,187 @@
+#include "src/compare/matching.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "src/base/text.h"
+
+/* A strip is sized for about 16 MB of text. With 8 strips each, no rank or thread has over 1/8 more
+ * of a triangle than the mean. */
+enum { PAIRS_PER_STRIP = 1 << 17, LEAST_ROWS = 16, STRIPS_EACH = 8 };
+/* Past this many places in all genomes' lists of nearest, pairs are compared from both sides. */
+enum { MOST_NEAREST = 1 << 24 };
+
+static seine_criteria criteria_of(const seine_compare_options *options) {
+    bool by_default = options->min_aligned == 0, matrix = seine_is_matrix(options->format);
+    double both = by_default && matrix ? SEINE_FRAGMENT_PERCENT : fmax(0, options->min_aligned);
+    seine_criteria criteria = seine_criteria_of(
+        options->min_ani, both, by_default && !options->all ? SEINE_RELATIVE_PERCENT : 0);
+    criteria.keeps_no_signal = options->all;
+    return criteria;
+}
+
+static seine_selection selection_of(const seine_matching *self, bool within_one,
+                                    const seine_params *params,
+                                    const seine_compare_options *options) {
+    bool matrix = seine_is_matrix(options->format);
+    bool once = within_one && !matrix && (!options->top || self->needs_nearest);
+    bool wants_signal = options->min_ani > 0 || options->min_aligned > 0;
+    return (seine_selection){
+        .space = once                    ? SEINE_LATER_PAIRS
+                 : within_one && !matrix ? SEINE_OTHER_PAIRS
+                                         : SEINE_ALL_PAIRS,
+        .level = matrix || (options->all && wants_signal) ? SEINE_KEEP_SIGNAL
+                 : options->all                           ? SEINE_KEEP_ALL
+                                                          : SEINE_KEEP_SIGNIFICANT,
+        .min_ani = options->no_refine ? options->min_ani
+                                      : seine_least_kmer_ani(&self->criteria, params->sketch_k),
+        .top = options->no_refine && !once ? options->top : 0,
+        .exhaustive = options->exhaustive};
+}
+
+/* The same on every rank. */
+static uint32_t choose_strip_rows(const seine_matching *self,
+                                  const seine_compare_options *options) {
+    const seine_comparison *comparison = &self->comparison;
+    const seine_context *context = comparison->context;
+    uint64_t n_queries = comparison->strip.queries.n_rows,
+             n_threads = seine_threads_of_job(context),
+             n_references = comparison->strip.references.n_rows;
+    uint64_t per_row = (uint64_t)(comparison->kept_share * (double)n_references);
+    if (seine_is_matrix(options->format)) per_row = seine_max(per_row, n_references / 16);
+    if (self->top && options->no_refine) per_row = seine_min(per_row, self->top);
+    uint64_t for_threads =
+        seine_max(n_queries / (STRIPS_EACH * n_threads), context->backend->sketch->tile_rows);
+    uint64_t for_ranks = n_queries / (STRIPS_EACH * (uint64_t)context->comm->size);
+    uint32_t rows = SEINE_SLICE_ROWS;
+    while ((rows > LEAST_ROWS && rows * per_row > PAIRS_PER_STRIP) || rows > for_threads ||
+           (rows > 1 && seine_has_peers(context) && rows > for_ranks))
+        rows /= 2;
+    return rows;
+}
+
+/* As many workers as there is room for, but one at least, whose failure says what is short. */
+static seine_status make_matchers(seine_matching *self, unsigned n_wanted, bool refines,
+                                  seine_error *err) {
+    seine_context *context = self->comparison.context;
+    uint64_t n_own = seine_div_up(self->n_strips, (uint64_t)context->comm->size);
+    uint64_t n_fitting = seine_work_room(context) / (refines ? 4 : 1) /
+                         seine_strip_runner_bytes(&self->comparison, self->strip_rows);
+    /* A lone worker refines on all threads, which serves a few queries better than one each. */
+    if (refines && n_own < context->n_threads) n_own = 1;
+    unsigned count = (unsigned)seine_max(1, seine_min(n_wanted, seine_min(n_own, n_fitting)));
+    self->matchers = calloc(count, sizeof *self->matchers);
+    if (!self->matchers) return seine_no_memory(err);
+    self->n_matchers = count;
+    for (unsigned i = 0; i < count; i++) {
+        seine_strip_runner *runner = &self->matchers[i].runner;
+        SEINE_TRY(seine_strip_runner_init(runner, &self->comparison, self->strip_rows, err));
+        if (self->needs_nearest && !refines) SEINE_TRY(seine_strip_use_floors(runner, err));
+    }
+    return SEINE_OK;
+}
+
+seine_status seine_matching_init(seine_matching *self, const seine_index *queries,
+                                 const seine_index *references,
+                                 const seine_compare_options *options, unsigned n_unattended,
+                                 seine_error *err) {
+    if (!(options->min_ani >= 0 && options->min_ani <= 100))
+        return seine_invalid(err, "the least ANI must be from 0 to 100");
+    if (!(options->min_aligned <= 100))
+        return seine_invalid(err, "the least aligned share must be at most 100");
+    uint64_t n_references = seine_n_genomes(references);
+    self->criteria = criteria_of(options);
+    self->top = (unsigned)seine_min(options->top, seine_max(n_references, 1));
+    self->needs_nearest =
+        !queries && self->top &&
+        self->top * n_references <= seine_env_integer("SEINE_MOST_NEAREST", MOST_NEAREST);
+    seine_selection selection = selection_of(self, !queries, &references->params, options);
+    SEINE_TRY(seine_comparison_init(&self->comparison, queries, references, &selection, err));
+    bool threaded = !n_unattended || self->needs_nearest;
+    self->strip_rows = threaded ? choose_strip_rows(self, options) : SEINE_SLICE_ROWS;
+    self->n_strips = seine_div_up(self->comparison.strip.queries.n_rows, self->strip_rows);
+    SEINE_TRY(make_matchers(self, threaded ? references->context->n_threads : n_unattended,
+                            !options->no_refine, err));
+    return options->no_refine ? SEINE_OK
+                              : seine_refiner_create(queries, references, 0, &self->refiner, err);
+}
+
+void seine_matching_free(seine_matching *self) {
+    for (unsigned i = 0; i < self->n_matchers; i++) {
+        seine_strip_runner_free(&self->matchers[i].runner);
+        seine_buffer_free(&self->matchers[i].matches);
+    }
+    free(self->matchers);
+    seine_refiner_destroy(self->refiner);
+    seine_comparison_free(&self->comparison);
+}
+
+seine_rows seine_strip_rows(const seine_matching *self, uint64_t strip) {
+    uint32_t first = (uint32_t)(strip * self->strip_rows);
+    return (seine_rows){.first = first,
+                        .count = (uint32_t)seine_min(
+                            self->strip_rows, self->comparison.strip.queries.n_rows - first)};
+}
+
+int seine_rank_of_query(const seine_matching *self, uint32_t query) {
+    return (int)(query / self->strip_rows % (uint32_t)self->comparison.context->comm->size);
+}
+
+/* Returns how many of one query's matches are left. */
+static size_t settle_row(seine_matching *self, seine_match *matches, size_t count) {
+    if (self->refiner) {
+        seine_criteria of_shares = self->criteria;
+        size_t n_kept = 0, n_unaligned = 0;
+        of_shares.min_ani = 0;
+        for (size_t i = 0; i < count; i++) {
+            n_unaligned += !seine_meets(&of_shares, matches + i);
+            if (seine_meets(&self->criteria, matches + i)) matches[n_kept++] = matches[i];
+        }
+        if (n_unaligned) self->n_unaligned += n_unaligned;
+        count = n_kept;
+    }
+    for (size_t i = 0; self->top && i < count; i++)
+        seine_match_set_key(matches + i, &self->comparison);
+    if (!self->top || self->needs_nearest) return count;
+    seine_sort_best_first(matches, count);
+    return seine_min(count, self->top);
+}
+
+static seine_status match_tile(seine_matching *self, unsigned worker, const seine_pair_tile *tile,
+                               seine_match_consumer consume, void *user, seine_error *err) {
+    seine_matcher *own = self->matchers + worker;
+    const seine_pair *pairs;
+    SEINE_TRY(seine_tile_download(tile, &pairs, err));
+    seine_match *matches =
+        (seine_match *)seine_buffer_room(&own->matches, tile->n_pairs * sizeof *matches);
+    if (!matches) return seine_no_memory(err);
+    for (uint64_t i = 0; i < tile->n_pairs; i++)
+        matches[i] = (seine_match){.pair = pairs[i]};
+    if (self->refiner)
+        SEINE_TRY(seine_refine_matches(&self->comparison, self->refiner,
+                                       self->n_matchers > 1 ? worker : SEINE_ALL_THREADS, matches,
+                                       tile->n_pairs, err));
+    for (uint32_t query = tile->first_query; query < tile->first_query + tile->n_queries; query++) {
+        size_t count = seine_strip_n_kept(&own->runner, query);
+        SEINE_TRY(consume(user, query, matches, settle_row(self, matches, count), err));
+        matches += count;
+    }
+    return SEINE_OK;
+}
+
+seine_status seine_match_strip(seine_matching *self, unsigned worker, uint64_t strip,
+                               seine_match_consumer consume, void *user, seine_error *err) {
+    seine_strip_runner *runner = &self->matchers[worker].runner;
+    seine_context *context = self->comparison.context;
+    seine_rows rows = seine_strip_rows(self, strip);
+    seine_strip_begin(runner, rows.first, rows.count);
+    for (seine_pair_tile tile;;) {
+        SEINE_TRY(seine_strip_next(runner, &tile, err));
+        if (!tile.n_queries) break;
+        if (seine_should_stop(&context->group)) return seine_stopped(err);
+        SEINE_TRY(match_tile(self, worker, &tile, consume, user, err));
+    }
+    context->statistics.done_bytes += (uint64_t)rows.count * (uint64_t)context->comm->size;
+    seine_progress_tick(&context->statistics);
+    return SEINE_OK;
+}

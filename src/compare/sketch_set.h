@@ -1,0 +1,38 @@
+/* An index's sketches as bit planes in the backend's memory. */
+#ifndef SEINE_COMPARE_SKETCH_SET_H
+#define SEINE_COMPARE_SKETCH_SET_H
+
+#include "src/index/index.h"
+
+/* Starts zeroed. */
+typedef struct {
+    const seine_index *index;
+    uint64_t *distinct;
+    uint32_t *collisions;
+    seine_memory planes, device_collisions;
+    seine_sliced sliced;
+} seine_sketch_set;
+
+/* The set is ready once the context's stream has been waited for. */
+SEINE_MUST_CHECK seine_status seine_sketch_set_load(seine_sketch_set *set, const seine_index *index,
+                                                    seine_error *err);
+void seine_sketch_set_free(seine_sketch_set *set);
+
+/* A few of a set's rows as a set of their own, chosen again and again. Starts zeroed. */
+typedef struct {
+    const seine_sketch_set *source;
+    seine_mirror codes, collisions;
+    seine_memory planes;
+    seine_sliced sliced;
+} seine_sketch_subset;
+
+SEINE_MUST_CHECK seine_status seine_sketch_subset_init(seine_sketch_subset *subset,
+                                                       const seine_sketch_set *source,
+                                                       uint32_t max_rows, seine_error *err);
+/* Waits until the rows are on the device. */
+SEINE_MUST_CHECK seine_status seine_sketch_subset_choose(seine_sketch_subset *subset,
+                                                         const uint32_t *rows, uint32_t count,
+                                                         seine_error *err);
+void seine_sketch_subset_free(seine_sketch_subset *subset);
+
+#endif

@@ -1,0 +1,157 @@
+"""`cluster`."""
+
+import gzip
+import random
+
+import pytest
+from support import bases, mutate, read, read_json, refused, seine, table, write
+from test_refined_pairs import build, incomplete
+
+SIZE = 150_000
+
+
+@pytest.fixture(scope="module")
+def collection(tmp_path_factory):
+    """Species a to f, of which a and b are sisters, with incomplete members and chimeras."""
+    dice = random.Random(5)
+    roots = {name: bases(dice, SIZE) for name in "acdef"}
+    roots["b"] = mutate(dice, roots["a"], 0.08)
+
+    def strain(name):
+        return mutate(dice, roots[name], 0.01)
+
+    genomes = {
+        "x_joined": [strain("a") + strain("c")],
+        "x_joined_again": [strain("c"), strain("a")],
+        "x_halves": [strain("b")[: SIZE // 2] + strain("d")[: SIZE // 2 + 99]],
+        "x_singletons": [strain("e"), strain("f")],
+    }
+    for name in "abcd":
+        for share in (0.4, 0.6, 0.9):
+            genomes[f"{name}_{share}"] = incomplete(dice, strain(name), share)
+        genomes[f"{name}_draft"] = incomplete(dice, strain(name), 1)
+    for name in "abcdef":
+        genomes[f"{name}_closed"] = [strain(name)]
+    return build(tmp_path_factory.mktemp("collection"), genomes)
+
+
+def representatives(*arguments):
+    return {
+        row["genome"]: row["representative"] for row in table(seine("cluster", *arguments).stdout)
+    }
+
+
+def test_species_are_recovered_and_no_chimera_joins_two(collection):
+    chosen = representatives(collection, "-s", "s.json")
+    for genome, representative in chosen.items():
+        assert representative.endswith("_closed")
+        assert genome[0] in ("x", representative[0])
+    summary = read_json("s.json")
+    assert (summary["genomes"], summary["clusters"]) == (26, 6)
+    assert summary["mixed"] == [name for name in chosen if name[0] == "x"]
+
+
+def test_disjoint_pieces_do_not_make_a_genome_mixed(dice, tmp_path):
+    whole = bases(dice, SIZE)
+    pieces = {"left": [whole[: SIZE // 2]], "right": [whole[SIZE // 2 :]], "whole": [whole]}
+    assert set(representatives(build(tmp_path, pieces)).values()) == {"whole"}
+
+
+@pytest.fixture(scope="module")
+def continuum(tmp_path_factory):
+    dice = random.Random(6)
+    strains = [bases(dice, 20_000) for _ in range(20)]
+    for _ in range(100):
+        strains.append(mutate(dice, dice.choice(strains), dice.uniform(0, 0.04)))
+    genomes = {f"g{i}": incomplete(dice, s, dice.choice([0.5, 1])) for i, s in enumerate(strains)}
+    return build(tmp_path_factory.mktemp("continuum"), genomes)
+
+
+@pytest.mark.parametrize(("least_ani", "least_aligned"), [(95, 30), (98.5, 60), (0, 0)])
+def test_the_result_is_that_of_one_genome_at_a_time(continuum, dice, least_ani, least_aligned):
+    thresholds = ["--min-ani", least_ani, "--min-aligned", least_aligned]
+    meeting = {
+        (row["query"], row["reference"]): [
+            row[key] for key in ("ani", "query_aligned", "reference_aligned")
+        ]
+        for row in table(seine("search", continuum, continuum, "--all", *thresholds).stdout)
+        if row["ani"] != "NA"
+    }
+    order = dice.sample([f"g{i}" for i in range(120)], 120)
+    chosen, expected = [], {}
+    for genome in order:
+        near = [other for other in chosen if (genome, other) in meeting]
+        if near:
+            best = max(near, key=lambda other, genome=genome: float(meeting[genome, other][0]))
+            expected[genome] = [best, *meeting[genome, best]]
+        else:
+            chosen.append(genome)
+            expected[genome] = [genome, "100.0000", "100.00", "100.00"]
+    write("p.tsv", "".join(f"{name}\t{-i}\n" for i, name in enumerate(order)))
+    lines = seine("cluster", continuum, *thresholds, "--priority", "p.tsv").stdout.decode()
+    heading, *rows = (line.split("\t") for line in lines.splitlines())
+    assert heading == ["genome", "representative", "ani", "genome_aligned", "representative_aligned"]
+    assert rows == [[f"g{i}", *expected[f"g{i}"]] for i in range(120)]
+    assert 20 <= len(chosen) < 120
+
+
+@pytest.mark.parametrize("ranks", [1, 2, 3, 4])
+def test_one_answer(collection, continuum, ranks):
+    index = collection if ranks % 2 else continuum
+    seine("cluster", index, "-o", "out.gz", "-t", 5 - ranks, ranks=ranks)
+    alone = seine("cluster", index, "--backend", "cpu", "-t", 1).stdout
+    assert gzip.decompress(read("out.gz")) == alone
+
+
+def test_a_score_stands_even_for_a_mixture(collection):
+    write("p.tsv", "x_singletons\t1\n")
+    done = seine("cluster", collection, "--priority", "p.tsv")
+    assert "warning: x_singletons looks like a mixture" in done.stderr
+    assert done.stdout.count(b"\tx_singletons\t") == 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a_0.9\t9.5\na_draft\t9.25\nc_draft\t-1\n",
+        '\ufeff"genome","score"\r\n"a_0.9","9.5"\r\n"a_draft","9.25"\r\n,\r\n"c_draft","-1"',
+        "Scores of 2024;;\n\nScore;Note;Name\n9,5 %;good;a_0.9\n9,25 %;;a_draft\n0;;c_draft\n;;d_0.9\n",
+        "# typed\na_0.9   1e2\n  a_draft\t99\nc_draft, 1\nd_0.9 NA\n#b_0.9 7\n",
+    ],
+)
+def test_priority_tables_as_people_write_them(collection, text):
+    done = seine("cluster", collection, "--priority", write("p", text))
+    assert "warning" not in done.stderr
+    chosen = {row["representative"] for row in table(done.stdout)}
+    assert chosen == {"a_0.9", "c_draft", *(f"{name}_closed" for name in "bdef")}
+
+
+@pytest.mark.parametrize(
+    ("text", "says"),
+    [
+        ("a_0.9\t1\na_0.9\t2\n", "line 2: a_0.9 already has another score"),
+        ("a_0.9\thigh\n", "line 1: the score 'high'"),
+        ("a_0.9;1,234\n", "line 1: the score '1,234'"),
+        ("a_0.9,9,5\n", "more cells than a name and a score"),
+        ("name,score\na_0.9,9,5\n", "line 2: there are more cells"),
+        ("Name\tCompleteness\tContamination\na_0.9\t99\t1\n", "that of the scores 'score'"),
+        ("genomes/a.fa\t1\n", "names its genomes like 'a_0.4'"),
+    ],
+)
+def test_unclear_priority_tables_are_refused(collection, text, says):
+    refused("cluster", collection, "--priority", write("p", text), "-o", "out", says=says)
+
+
+def test_names_that_the_index_lacks_are_reported(collection):
+    done = seine("cluster", collection, "--priority", write("p", "a_0.9\t1\na_draf\t2\n"))
+    assert "no genome of the index, the first being line 2" in done.stderr
+
+
+def test_without_markers_sketches_decide(dice, tmp_path):
+    one = bases(dice, 20_000)
+    genomes = {"a": [one], "b": [mutate(dice, one, 0.02)], "c": [one[:2000]], "d": [one[::-1]]}
+    done = seine("cluster", build(tmp_path, genomes, "--no-markers"))
+    assert "build it again" in done.stderr
+    rows = table(done.stdout)
+    assert [row["representative"] for row in rows] == ["a", "a", "c", "d"]
+    assert (float(rows[1]["ani"]), rows[1]["genome_aligned"]) == (pytest.approx(98, abs=0.3), "NA")
