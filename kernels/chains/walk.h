@@ -6,7 +6,8 @@
 #include "kernels/chains/follow.h"
 
 enum {
-    /* Chance matches do not keep their distances. */
+    /* Chance matches do not keep their distances. A chain needs these unless it is a whole contig.
+     */
     FEWEST_STEADY_LINKS = 2,
     /* 8 kb at level 0: more than an rRNA operon or an insertion sequence. */
     FIRM_LOCI = 64,
@@ -49,23 +50,24 @@ SEINE_TEAM_CODE void cover(uint32_t *covered, uint32_t low, uint32_t high) {
     }
 }
 
-/* Adds up the lanes' sums. */
-SEINE_TEAM_CODE void add_sums(seine_link_sums *total, const link_sums *sums) {
+SEINE_TEAM_CODE void add_link_sums(seine_link_sums *total, link_sums part) {
+    add_to(&total->flanks, part.flanks);
+    add_to(&total->differences, part.differences);
+    add_to(&total->difference_pairs, part.difference_pairs);
+    add_to(&total->linked_bases, part.linked_bases);
+    add_to(&total->gap_bases, part.gap_bases);
+}
+
+SEINE_TEAM_CODE void add_lanes(seine_link_sums *total, const link_sums *sums) {
 #ifdef __CUDACC__
     link_sums all = {warp_sum(sums->flanks), warp_sum(sums->differences),
                      warp_sum(sums->difference_pairs), warp_sum(sums->linked_bases),
                      warp_sum(sums->gap_bases)};
-    const link_sums *part = &all, *end = part + (threadIdx.x % SEINE_WARP == 0);
+    if (threadIdx.x % SEINE_WARP == 0) add_link_sums(total, all);
 #else
-    const link_sums *part = sums, *end = sums + SEINE_WARP;
+    for (unsigned lane = 0; lane < SEINE_WARP; lane++)
+        add_link_sums(total, sums[lane]);
 #endif
-    for (; part != end; part++) {
-        add_to(&total->flanks, part->flanks);
-        add_to(&total->differences, part->differences);
-        add_to(&total->difference_pairs, part->difference_pairs);
-        add_to(&total->linked_bases, part->linked_bases);
-        add_to(&total->gap_bases, part->gap_bases);
-    }
 }
 
 /* For the chain's start and end in the walker, and then in the target: END_LANES bits, which are
@@ -96,8 +98,8 @@ SEINE_TEAM_CODE int32_t loci_to_end(uint32_t past, unsigned end, uint32_t slack)
 
 SEINE_TEAM_CODE int32_t not_negative(int32_t x) { return x < 0 ? 0 : x; }
 
-/* Books the chain, and returns how many of the walker's loci it covers. It takes in the rest of a
- * contig where it misses no more loci than it often does within. */
+/* Books the chain if it counts, and returns how many of the walker's loci it covers. It takes in
+ * the rest of a contig where it misses no more loci than it often does within. */
 SEINE_TEAM_CODE uint32_t end_chain(walk *self, int32_t begin, int32_t *covered_to,
                                    const link_sums *sums, seine_chain_sums *total,
                                    uint32_t *covered) {
@@ -106,11 +108,13 @@ SEINE_TEAM_CODE uint32_t end_chain(walk *self, int32_t begin, int32_t *covered_t
     uint32_t slack =
         (uint32_t)seine_min(END_LANES - 1, (4 * n_missed + self->n_matches - 1) / self->n_matches);
     int32_t own_start = loci_to_end(past, 0, slack), own_end = loci_to_end(past, 1, slack);
+    bool is_whole = !n_missed && !own_start && !own_end;
+    if (self->n_steady < FEWEST_STEADY_LINKS && !is_whole) return 0;
     if (total) {
         int32_t other_start = loci_to_end(past, 2, slack), other_end = loci_to_end(past, 3, slack);
         bool firm = n_loci >= FIRM_LOCI ||
                     ((own_start >= 0 || other_start >= 0) && (own_end >= 0 || other_end >= 0));
-        add_sums(firm ? &total->firm : &total->loose, sums);
+        add_lanes(firm ? &total->firm : &total->loose, sums);
         uint32_t from = (uint32_t)(self->first.other - self->direction * not_negative(other_start));
         uint32_t to = (uint32_t)(self->guide.other + self->direction * not_negative(other_end));
         cover(covered, from < to ? from : to, from < to ? to : from);
@@ -139,7 +143,7 @@ SEINE_TEAM_CODE uint32_t walk_loci(seine_loci walker, seine_loci target, int32_t
         }
         while (follow(&self, room, total != NULL, sums))
             continue;
-        if (self.n_steady >= FEWEST_STEADY_LINKS)
+        if (self.n_matches)
             n_covered += end_chain(&self, begin, &covered_to, sums, total, covered);
         else
             self.next = self.guide.own + 1;

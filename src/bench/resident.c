@@ -94,6 +94,7 @@ static seine_status run_on_sequence(seine_resident *self, seine_error *err) {
         seine_round_up(seine_bench_scaled(bench, 3.1e9, 1 << 20), SEINE_GROUP_SYMBOLS);
     SEINE_TRY(seine_resident_init(self, seine_filter_shape(&params).symbol_bits, n_symbols, err));
     if (seine_bench_wants(bench, "sketch")) SEINE_TRY(seine_bench_sketch(self, err));
+    if (seine_bench_wants(bench, "markers")) SEINE_TRY(seine_bench_markers(self, err));
     if (params.no_filter) return SEINE_OK;
     if (seine_bench_wants(bench, "filter") && !bench->own_params) {
         /* The setting that cuSBF publishes its figures for. */
@@ -113,9 +114,11 @@ static seine_status run_on_sequence(seine_resident *self, seine_error *err) {
 
 seine_status seine_bench_kernels(seine_bench *bench, seine_error *err) {
     seine_resident resident = {.bench = bench};
-    seine_status status = bench->only && seine_bench_wants(bench, "pairs")
-                              ? SEINE_OK
-                              : run_on_sequence(&resident, err);
+    seine_status status =
+        bench->only && (seine_bench_wants(bench, "pairs") || seine_bench_wants(bench, "refine"))
+            ? SEINE_OK
+            : run_on_sequence(&resident, err);
     seine_resident_free(&resident);
-    return !status && seine_bench_wants(bench, "pairs") ? seine_bench_pairs(bench, err) : status;
+    if (!status && seine_bench_wants(bench, "pairs")) status = seine_bench_pairs(bench, err);
+    return !status && seine_bench_wants(bench, "refine") ? seine_bench_refine(bench, err) : status;
 }

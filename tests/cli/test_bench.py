@@ -18,6 +18,7 @@ def test_kernels():
         part in done
         for part in ("insert", "overflow pass", "query", "early exit", "sketch", "--top 5")
     )
+    assert all(part in done for part in ("markers", "refine"))
     assert "k=12 s=10 m=6" in works(
         "kernels", "--scale", 0.0005, "--only", "filter", "--preset", "protein", "--minimizer", 6
     )
