@@ -5,74 +5,84 @@
 #include <stdlib.h>
 
 #include "kernels/math/bits.h"
-#include "src/io/bgzf_run.h"
-
-enum { RAW_BYTES = 256 << 10 };
 
 struct seine_decoder {
-    seine_input input;
-    _Atomic uint64_t *bytes_read;
-    uint64_t file_offset; /* of raw[end] */
-    size_t at, end;
-    bool input_ended, detected, in_member;
+    seine_intake intake;
+    const seine_codec *codec;
+    void *state;
+    bool detected, in_member;
+    uint64_t text_bytes; /* so far */
     seine_bgzf_run run;
     bool owes_razf_index; /* the last member was RAZF */
     uint64_t member_start;
-    const seine_codec *codec;
-    void *state;
-    char raw[RAW_BYTES];
+    bool has_range, stops_early; /* the range, before the file does */
+    seine_buffer held;           /* a BGZF block's text that found no room */
+    size_t held_at;
+    seine_status failed; /* waits until the text before it has been taken */
+    seine_error failure;
 };
 
 seine_status seine_decoder_open(const char *path, seine_stop stop, _Atomic uint64_t *bytes_read,
                                 seine_decoder **decoder, seine_error *err) {
-    seine_decoder *opened = *decoder = malloc(sizeof *opened);
-    if (!opened) return seine_no_memory(err);
-    memset(opened, 0, offsetof(seine_decoder, raw));
-    opened->bytes_read = bytes_read;
-    return seine_input_open(path, stop, &opened->input, err);
+    *decoder = calloc(1, sizeof **decoder);
+    if (!*decoder) return seine_no_memory(err);
+    return seine_intake_open(path, stop, bytes_read, &(*decoder)->intake, err);
 }
 
 void seine_decoder_close(seine_decoder *decoder) {
     if (!decoder) return;
     if (decoder->state) decoder->codec->close(decoder->state);
-    seine_input_close(&decoder->input);
+    seine_intake_close(&decoder->intake);
+    seine_buffer_free(&decoder->held);
     free(decoder);
 }
 
-const char *seine_decoder_name(const seine_decoder *decoder) { return decoder->input.name; }
+const char *seine_decoder_name(const seine_decoder *decoder) { return decoder->intake.input.name; }
+seine_intake *seine_decoder_intake(seine_decoder *decoder) { return &decoder->intake; }
 
 bool seine_decoder_lacked_end_block(const seine_decoder *decoder) {
-    return decoder->run.n_blocks > 0;
+    return decoder->run.n_blocks > 0 && !decoder->stops_early;
 }
 
-static void account(seine_decoder *self, size_t n_read) {
-    self->file_offset += n_read;
-    self->input_ended = n_read == 0;
-    if (self->bytes_read) *self->bytes_read += n_read;
+void seine_decoder_set_range(seine_decoder *self, uint64_t from, uint64_t to) {
+    self->has_range = true;
+    self->stops_early = to < self->intake.input.size_bytes;
+    seine_intake_restrict(&self->intake, from, to);
 }
 
-static size_t buffered(const seine_decoder *self) { return self->end - self->at; }
-static uint64_t position(const seine_decoder *self) { return self->file_offset - buffered(self); }
+static size_t buffered(const seine_decoder *self) { return seine_intake_buffered(&self->intake); }
+static uint64_t position(const seine_decoder *self) { return seine_intake_position(&self->intake); }
+static const char *next_bytes(const seine_decoder *self) {
+    return seine_intake_next(&self->intake);
+}
 
-/* Reads until `wanted` bytes are buffered or the input ends. */
 static seine_status fill(seine_decoder *self, size_t wanted, seine_error *err) {
-    while (buffered(self) < wanted && !self->input_ended) {
-        memmove(self->raw, self->raw + self->at, buffered(self));
-        self->end -= self->at;
-        self->at = 0;
-        size_t n_read;
-        SEINE_TRY(seine_input_read(&self->input, self->file_offset, self->raw + self->end,
-                                   RAW_BYTES - self->end, &n_read, err));
-        self->end += n_read;
-        account(self, n_read);
+    return seine_intake_fill(&self->intake, wanted, err);
+}
+
+/* The file's first bytes tell its codec, wherever the range begins. */
+seine_status seine_decoder_detect(seine_decoder *self, const seine_codec **codec,
+                                  seine_error *err) {
+    if (!self->detected) {
+        char start[SEINE_BGZF_HEADER];
+        size_t size;
+        if (self->has_range) {
+            SEINE_TRY(seine_input_read(&self->intake.input, 0, start, sizeof start, &size, err));
+            self->codec = seine_codec_of_content(start, size);
+        } else {
+            SEINE_TRY(fill(self, sizeof start, err));
+            self->codec = seine_codec_of_content(next_bytes(self), buffered(self));
+        }
+        self->detected = true;
     }
-    return SEINE_OK;
+    *codec = self->codec;
+    return seine_codec_require(self->codec, seine_decoder_name(self), err);
 }
 
 static seine_status damaged(const seine_decoder *self, uint64_t offset, const char *how,
                             seine_error *err) {
-    return seine_fail(err, "%s: the %s data is damaged near byte %" PRIu64 ": %s", self->input.name,
-                      self->codec->name, offset, how);
+    return seine_fail(err, "%s: the %s data is damaged near byte %" PRIu64 ": %s",
+                      seine_decoder_name(self), self->codec->name, offset, how);
 }
 
 static seine_status check_flow(const seine_decoder *self, seine_flow_state state,
@@ -80,80 +90,123 @@ static seine_status check_flow(const seine_decoder *self, seine_flow_state state
     if (state == SEINE_FLOW_NO_MEMORY)
         return seine_fail(err,
                           "%s: out of memory for the window that its %s stream was packed with",
-                          self->input.name, self->codec->name);
+                          seine_decoder_name(self), self->codec->name);
     return state == SEINE_FLOW_DAMAGED ? damaged(self, offset, flow->damage, err) : SEINE_OK;
 }
 
 static seine_status truncated(const seine_decoder *self, seine_error *err) {
     return seine_fail(err, "%s: truncated: the %s stream is cut off at byte %" PRIu64,
-                      self->input.name, self->codec->name, self->file_offset);
+                      seine_decoder_name(self), self->codec->name, self->intake.offset);
 }
 
 static seine_status read_plain(seine_decoder *self, char *to, size_t room, size_t *size,
                                seine_decode_job *job, seine_error *err) {
-    if (buffered(self) || self->input_ended) {
-        *size = seine_min(room, buffered(self));
-        memcpy(to, self->raw + self->at, *size);
-        self->at += *size;
-        return SEINE_OK;
-    }
-    if (job && self->file_offset < self->input.size_bytes) {
-        *size = seine_min(room, self->input.size_bytes - self->file_offset);
-        job->pending = true;
-        job->file_offset = self->file_offset;
-    } else {
-        SEINE_TRY(seine_input_read(&self->input, self->file_offset, to, room, size, err));
-    }
-    account(self, *size);
+    seine_intake *intake = &self->intake;
+    if (!job || buffered(self) || position(self) >= intake->input.size_bytes)
+        return seine_intake_read(intake, to, room, size, err);
+    *size = seine_min(room, intake->input.size_bytes - position(self));
+    job->pending = true;
+    job->file_offset = position(self);
+    seine_intake_pass(intake, *size);
     return SEINE_OK;
 }
 
-/* Of the buffered BGZF block that comes next. */
-static uint32_t text_in_block(const seine_decoder *self, size_t block_size) {
+static uint32_t text_in_block(const char *block, size_t block_size) {
     uint32_t text_size;
-    memcpy(&text_size, self->raw + self->at + block_size - 4, 4);
+    memcpy(&text_size, block + block_size - 4, 4);
     return text_size;
 }
 
-/* Moves whole BGZF blocks with data into the job. Their trailers say how much text they hold. */
+/* Moves past the next member if it is a whole BGZF block with text that fits, and returns it. */
+static const char *claim_block(seine_decoder *self, size_t room, size_t *size, size_t *text_size) {
+    const char *block = next_bytes(self);
+    *size = seine_bgzf_size(block, buffered(self));
+    if (*size < SEINE_BGZF_EMPTY || buffered(self) < *size) return NULL;
+    *text_size = text_in_block(block, *size);
+    if (!*text_size || *text_size > seine_min(room, SEINE_BGZF_MAX)) return NULL;
+    self->intake.at += *size;
+    seine_bgzf_run_add(&self->run, (uint32_t)*text_size);
+    return block;
+}
+
+static seine_status fill_block(seine_decoder *self, seine_error *err) {
+    SEINE_TRY(fill(self, SEINE_BGZF_HEADER, err));
+    return fill(self, seine_bgzf_size(next_bytes(self), buffered(self)), err);
+}
+
 static seine_status claim_blocks(seine_decoder *self, size_t room, size_t *size,
                                  seine_decode_job *job, seine_error *err) {
     job->blocks.size = 0;
     job->file_offset = position(self);
     for (;;) {
         /* With text in hand, a slow pipe is not waited for. */
-        bool may_wait = self->input.regular || !*size;
-        if (may_wait) SEINE_TRY(fill(self, SEINE_BGZF_HEADER, err));
-        size_t block_size = seine_bgzf_size(self->raw + self->at, buffered(self));
-        if (may_wait) SEINE_TRY(fill(self, block_size, err));
-        if (block_size < SEINE_BGZF_EMPTY || buffered(self) < block_size) break;
-        uint32_t text_size = text_in_block(self, block_size);
-        if (!text_size || text_size > room - *size) break;
-        seine_buffer_add(&job->blocks, self->raw + self->at, block_size);
-        self->at += block_size;
+        if (self->intake.input.regular || !*size) SEINE_TRY(fill_block(self, err));
+        size_t block_size, text_size;
+        if (!seine_buffer_room(&job->blocks, SEINE_BGZF_MAX)) return seine_no_memory(err);
+        const char *block = claim_block(self, room - *size, &block_size, &text_size);
+        if (!block) return SEINE_OK;
+        seine_buffer_add(&job->blocks, block, block_size);
         *size += text_size;
         job->pending = true;
-        seine_bgzf_run_add(&self->run, text_size);
     }
-    return seine_buffer_check(&job->blocks, err);
+}
+
+static seine_status inflate_block(const seine_decoder *self, void **state, const char *block,
+                                  uint64_t offset, char *to, seine_error *err) {
+    size_t size = seine_bgzf_size(block, SEINE_BGZF_HEADER);
+    seine_flow flow = {
+        .in = block, .in_left = size, .out = to, .out_left = text_in_block(block, size)};
+    if (!seine_gzip.begin(state)) return seine_no_memory(err);
+    seine_flow_state result = seine_gzip.decode(*state, &flow);
+    SEINE_TRY(check_flow(self, result, &flow, offset, err));
+    if (result != SEINE_FLOW_MEMBER_END || flow.in_left)
+        return damaged(self, offset, "a BGZF block has the wrong size", err);
+    return SEINE_OK;
+}
+
+static void take_held(seine_decoder *self, char *to, size_t room, size_t *size) {
+    *size = seine_min(room, self->held.size - self->held_at);
+    if (*size) memcpy(to, self->held.data + self->held_at, *size);
+    self->held_at += *size;
+}
+
+/* A BGZF block gives all of its text or none, as it does in a job. */
+static seine_status read_block(seine_decoder *self, char *to, size_t room, size_t *size,
+                               seine_error *err) {
+    SEINE_TRY(fill_block(self, err));
+    uint64_t offset = position(self);
+    size_t block_size, text_size;
+    const char *block = claim_block(self, SEINE_BGZF_MAX, &block_size, &text_size);
+    if (!block) return SEINE_OK;
+    if (text_size <= room) {
+        SEINE_TRY(inflate_block(self, &self->state, block, offset, to, err));
+        *size = text_size;
+        return SEINE_OK;
+    }
+    self->held.size = self->held_at = 0;
+    if (!seine_buffer_room(&self->held, text_size)) return seine_no_memory(err);
+    SEINE_TRY(inflate_block(self, &self->state, block, offset, self->held.data, err));
+    self->held.size = text_size;
+    take_held(self, to, room, size);
+    return SEINE_OK;
 }
 
 static seine_status skip(seine_decoder *self, uint64_t size, seine_error *err) {
     while (size > buffered(self)) {
-        if (self->input_ended) return truncated(self, err);
+        if (self->intake.ended) return truncated(self, err);
         size -= buffered(self);
-        self->at = self->end;
+        self->intake.at = self->intake.end;
         SEINE_TRY(fill(self, 1, err));
     }
-    self->at += size;
+    self->intake.at += size;
     return SEINE_OK;
 }
 
 static seine_status take(seine_decoder *self, void *to, size_t size, seine_error *err) {
     SEINE_TRY(fill(self, size, err));
     if (buffered(self) < size) return truncated(self, err);
-    memcpy(to, self->raw + self->at, size);
-    self->at += size;
+    memcpy(to, next_bytes(self), size);
+    self->intake.at += size;
     return SEINE_OK;
 }
 
@@ -182,8 +235,8 @@ static seine_status skip_razf_index(seine_decoder *self, seine_error *err) {
 static seine_status skip_padding(seine_decoder *self, seine_error *err) {
     uint64_t start = position(self);
     while (buffered(self)) {
-        for (; self->at < self->end; self->at++)
-            if (self->raw[self->at]) return damaged(self, start, "zeros interrupt it", err);
+        for (; self->intake.at < self->intake.end; self->intake.at++)
+            if (*next_bytes(self)) return damaged(self, start, "zeros interrupt it", err);
         SEINE_TRY(fill(self, 1, err));
     }
     return SEINE_OK;
@@ -193,16 +246,17 @@ static seine_status skip_padding(seine_decoder *self, seine_error *err) {
 static seine_status begin_member(seine_decoder *self, seine_error *err) {
     if (self->owes_razf_index) SEINE_TRY(skip_razf_index(self, err));
     SEINE_TRY(fill(self, SEINE_BGZF_HEADER, err));
-    const char *next = self->raw + self->at;
+    const char *next = next_bytes(self);
     size_t block_size = seine_bgzf_size(next, buffered(self));
     bool is_member = seine_codec_of_content(next, buffered(self)) == self->codec;
+    if (!buffered(self) && self->stops_early) return SEINE_OK;
     /* Zeros in place of an end block are what a crashed download leaves. */
     if (self->run.n_blocks && !block_size &&
         (seine_bgzf_run_was_cut(&self->run) || (buffered(self) && !is_member)))
         return seine_fail(err,
                           "%s: truncated or damaged: the BGZF data stops at byte %" PRIu64
                           " without its end block",
-                          self->input.name, position(self));
+                          seine_decoder_name(self), position(self));
     if (!buffered(self)) return SEINE_OK;
     if (self->codec == &seine_gzip && !*next) return skip_padding(self, err);
     if (!is_member)
@@ -211,69 +265,93 @@ static seine_status begin_member(seine_decoder *self, seine_error *err) {
     self->owes_razf_index = starts_razf(next, buffered(self));
     SEINE_TRY(fill(self, block_size, err));
     if (buffered(self) < block_size) return truncated(self, err);
-    seine_bgzf_run_add(&self->run,
-                       block_size >= SEINE_BGZF_EMPTY ? text_in_block(self, block_size) : 0);
+    seine_bgzf_run_add(&self->run, block_size >= SEINE_BGZF_EMPTY
+                                       ? text_in_block(next_bytes(self), block_size)
+                                       : 0);
     self->in_member = true;
     return self->codec->begin(&self->state) ? SEINE_OK : seine_no_memory(err);
+}
+
+/* How far a gzip decoder has read ahead depends on its buffers, so its text tells the place. */
+static seine_status check_member(const seine_decoder *self, seine_flow_state state,
+                                 const seine_flow *flow, size_t size, seine_error *err) {
+    if (self->codec != &seine_gzip || state != SEINE_FLOW_DAMAGED)
+        return check_flow(self, state, flow, position(self), err);
+    return seine_fail(err, "%s: the gzip data is damaged after %" PRIu64 " bytes of text: %s",
+                      seine_decoder_name(self), self->text_bytes + size, flow->damage);
 }
 
 static seine_status read_member(seine_decoder *self, char *to, size_t room, size_t *size,
                                 seine_error *err) {
     for (;;) {
         size_t had = buffered(self);
-        seine_flow flow = {self->raw + self->at, to + *size,        had,
-                           room - *size,         self->input_ended, ""};
+        seine_flow flow = {.in = next_bytes(self),
+                           .out = to + *size,
+                           .in_left = had,
+                           .out_left = room - *size,
+                           .input_ended = self->intake.ended,
+                           .damage = ""};
         seine_flow_state state = self->codec->decode(self->state, &flow);
         bool stuck = flow.in_left == had && flow.out_left == room - *size;
-        self->at = self->end - flow.in_left;
+        self->intake.at = self->intake.end - flow.in_left;
         *size = room - flow.out_left;
-        SEINE_TRY(check_flow(self, state, &flow, position(self), err));
+        SEINE_TRY(check_member(self, state, &flow, *size, err));
         self->in_member = state == SEINE_FLOW_MORE;
         if (!self->in_member || *size == room) return SEINE_OK;
-        if (stuck && self->input_ended) return truncated(self, err);
+        if (stuck && self->intake.ended) return truncated(self, err);
         if (stuck && had) return damaged(self, position(self), "invalid data", err);
-        if (*size && !self->input.regular) return SEINE_OK;
+        if (*size && !self->intake.input.regular) return SEINE_OK;
         SEINE_TRY(fill(self, 1, err));
     }
+}
+
+static seine_status read_text(seine_decoder *self, char *to, size_t room, size_t *size,
+                              seine_decode_job *job, seine_error *err) {
+    const seine_codec *codec;
+    SEINE_TRY(seine_decoder_detect(self, &codec, err));
+    if (!codec) return read_plain(self, to, room, size, job, err);
+    take_held(self, to, room, size);
+    while (!*size) {
+        bool may_be_bgzf = !self->in_member && codec == &seine_gzip && !self->owes_razf_index;
+        if (may_be_bgzf && job) SEINE_TRY(claim_blocks(self, room, size, job, err));
+        if (may_be_bgzf && !*size) SEINE_TRY(read_block(self, to, room, size, err));
+        if (*size) break;
+        if (!self->in_member) SEINE_TRY(begin_member(self, err));
+        if (!self->in_member) break;
+        SEINE_TRY(read_member(self, to, room, size, err));
+    }
+    return SEINE_OK;
 }
 
 seine_status seine_decoder_read(seine_decoder *self, char *to, size_t room, size_t *size,
                                 seine_decode_job *job, seine_error *err) {
     *size = 0;
     if (job) job->pending = false;
-    if (!self->detected) {
-        SEINE_TRY(fill(self, SEINE_BGZF_HEADER, err));
-        self->codec = seine_codec_of_content(self->raw, self->end);
-        self->detected = true;
-        SEINE_TRY(seine_codec_require(self->codec, self->input.name, err));
-    }
-    if (!self->codec) SEINE_TRY(read_plain(self, to, room, size, job, err));
-    while (self->codec && !*size) {
-        if (!self->in_member && job && self->codec == &seine_gzip && !self->owes_razf_index)
-            SEINE_TRY(claim_blocks(self, room, size, job, err));
-        if (*size) break;
-        if (!self->in_member) SEINE_TRY(begin_member(self, err));
-        if (!self->in_member) break;
-        SEINE_TRY(read_member(self, to, room, size, err));
-    }
+    if (!self->failed) self->failed = read_text(self, to, room, size, job, &self->failure);
+    self->text_bytes += *size;
     if (job) job->to = to, job->size = *size;
-    return SEINE_OK;
+    if (*size || !self->failed) return SEINE_OK;
+    *err = self->failure;
+    return self->failed;
 }
 
 seine_status seine_decode_finish(const seine_decoder *self, seine_decode_job *job,
                                  seine_error *err) {
     if (!job->pending) return SEINE_OK;
-    if (!self->codec)
-        return seine_read_at(self->input.fd, self->input.name, job->to, job->size, job->file_offset,
-                             err);
-    seine_flow flow = {.in = job->blocks.data, .out = job->to, .out_left = job->size};
-    for (size_t at = 0; at < job->blocks.size; at = (size_t)(flow.in - job->blocks.data)) {
-        if (!seine_gzip.begin(&job->inflater)) return seine_no_memory(err);
-        flow.in_left = seine_bgzf_size(flow.in, SEINE_BGZF_HEADER);
-        seine_flow_state state = seine_gzip.decode(job->inflater, &flow);
-        SEINE_TRY(check_flow(self, state, &flow, job->file_offset + at, err));
-        if (state != SEINE_FLOW_MEMBER_END || flow.in_left)
-            return damaged(self, job->file_offset + at, "a BGZF block has the wrong size", err);
+    size_t size = job->size;
+    job->size = 0;
+    if (!self->codec) {
+        SEINE_TRY(seine_read_at(self->intake.input.fd, seine_decoder_name(self), job->to, size,
+                                job->file_offset, err));
+        job->size = size;
+    }
+    for (size_t at = 0; job->size < size;) {
+        const char *block = job->blocks.data + at;
+        size_t block_size = seine_bgzf_size(block, SEINE_BGZF_HEADER);
+        SEINE_TRY(inflate_block(self, &job->inflater, block, job->file_offset + at,
+                                job->to + job->size, err));
+        job->size += text_in_block(block, block_size);
+        at += block_size;
     }
     return SEINE_OK;
 }
@@ -281,4 +359,18 @@ seine_status seine_decode_finish(const seine_decoder *self, seine_decode_job *jo
 void seine_decode_job_free(seine_decode_job *job) {
     if (job->inflater) seine_gzip.close(job->inflater);
     seine_buffer_free(&job->blocks);
+}
+
+bool seine_decoder_between_members(const seine_decoder *self, seine_decoder_place *place) {
+    *place = (seine_decoder_place){.text_bytes = self->text_bytes, .run = self->run};
+    return !self->in_member && !self->owes_razf_index && !self->failed &&
+           self->held_at == self->held.size;
+}
+
+seine_status seine_decoder_resume(seine_decoder *self, const seine_decoder_place *place,
+                                  const seine_gzip_progress *member, seine_error *err) {
+    self->text_bytes = place->text_bytes;
+    self->run = place->run;
+    self->in_member = member != NULL;
+    return !member || seine_gzip_resume(&self->state, member) ? SEINE_OK : seine_no_memory(err);
 }

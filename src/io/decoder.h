@@ -2,8 +2,8 @@
 #ifndef SEINE_IO_DECODER_H
 #define SEINE_IO_DECODER_H
 
-#include "src/io/codecs/codec.h"
-#include "src/io/file.h"
+#include "src/io/bgzf_run.h"
+#include "src/io/intake.h"
 
 typedef struct seine_decoder seine_decoder;
 
@@ -25,8 +25,16 @@ SEINE_MUST_CHECK seine_status seine_decoder_open(const char *path, seine_stop st
 void seine_decoder_close(seine_decoder *decoder);
 const char *seine_decoder_name(const seine_decoder *decoder);
 
-/* As read(2). With a job, and room for a BGZF block, the text may be left pending instead, for
- * seine_decode_finish, which runs beside later calls. */
+/* Before any text is read: only that range of a regular file, plain or from BGZF block to block. */
+void seine_decoder_set_range(seine_decoder *decoder, uint64_t from, uint64_t to);
+/* Null for plain text. Takes no text, but waits for a pipe's first bytes. */
+SEINE_MUST_CHECK seine_status seine_decoder_detect(seine_decoder *decoder,
+                                                   const seine_codec **codec, seine_error *err);
+
+/* As read(2). All text before any damage comes first, but none of a damaged BGZF block, and then
+ * every call fails. With a job, and room for a BGZF block, the text may be left pending instead,
+ * for seine_decode_finish, which runs beside later calls. If that fails, it cuts the job's size to
+ * the good text. */
 SEINE_MUST_CHECK seine_status seine_decoder_read(seine_decoder *decoder, char *to, size_t room,
                                                  size_t *size, seine_decode_job *job,
                                                  seine_error *err);
@@ -37,5 +45,20 @@ void seine_decode_job_free(seine_decode_job *job);
 /* Once the text has ended: whether it was BGZF with no end block, as bcl2fastq2 writes. Only the
  * text can then show a cut, so the caller must require a whole last record, with its newline. */
 bool seine_decoder_lacked_end_block(const seine_decoder *decoder);
+
+/* Another decoder may take over between members, read on from the intake, and hand back. */
+
+typedef struct {
+    uint64_t text_bytes; /* so far */
+    seine_bgzf_run run;
+} seine_decoder_place;
+
+seine_intake *seine_decoder_intake(seine_decoder *decoder);
+bool seine_decoder_between_members(const seine_decoder *decoder, seine_decoder_place *place);
+/* Goes on from where the intake stands: in a gzip `member`, or between two if that is null. */
+SEINE_MUST_CHECK seine_status seine_decoder_resume(seine_decoder *decoder,
+                                                   const seine_decoder_place *place,
+                                                   const seine_gzip_progress *member,
+                                                   seine_error *err);
 
 #endif

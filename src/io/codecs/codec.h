@@ -44,6 +44,16 @@ SEINE_MUST_CHECK seine_status seine_codec_require(const seine_codec *codec, cons
 /* A line per codec. */
 void seine_codecs_describe(seine_buffer *out);
 
+/* A gzip member that someone else has decoded up to the start of a block. */
+typedef struct {
+    unsigned bits, n_bits; /* up to 16, that come before the next byte of input */
+    uint32_t crc, size;    /* of its text so far, the size modulo 2^32 */
+    const char *window;    /* the last of that text, up to 32 KiB */
+    size_t window_size;
+} seine_gzip_progress;
+/* In place of `begin`. */
+bool seine_gzip_resume(void **state, const seine_gzip_progress *progress);
+
 enum { SEINE_BGZF_HEADER = 18, SEINE_BGZF_EMPTY = 28, SEINE_BGZF_MAX = 65536 };
 /* Text per block. As bgzip, so that a block that does not shrink still fits. */
 enum { SEINE_BGZF_TEXT = 0xFF00 };
