@@ -3,6 +3,7 @@
 #define SEINE_BACKEND_BACKEND_H
 
 #include "kernels/backend/filter.h"
+#include "kernels/backend/inflate.h"
 #include "kernels/backend/markers.h"
 #include "kernels/backend/records.h"
 #include "kernels/backend/sketch.h"
@@ -16,6 +17,7 @@ struct seine_backend {
     const char *name;
     bool uses_host_memory;
     const seine_memory_table *memory;
+    const seine_inflate_table *inflate;
     const seine_filter_table *filter;
     const seine_verdict_table *verdicts;
     const seine_sketch_table *sketch;

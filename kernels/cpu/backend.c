@@ -198,6 +198,7 @@ static const seine_backend backend = {
     .name = "cpu",
     .uses_host_memory = true,
     .memory = &memory_table,
+    .inflate = &seine_cpu_inflate,
     .filter = &filter_table,
     .verdicts = &seine_cpu_verdicts,
     .sketch = &sketch_table,

@@ -169,6 +169,7 @@ const seine_backend backend = {
     .name = "cuda",
     .uses_host_memory = false,
     .memory = &memory_table,
+    .inflate = &inflate_table,
     .filter = &filter_table,
     .verdicts = &verdict_table,
     .sketch = &sketch_table,

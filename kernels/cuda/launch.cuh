@@ -118,6 +118,8 @@ __device__ inline void or_word(uint64_t *word, uint64_t bits) {
     atomicOr(reinterpret_cast<unsigned long long *>(word), bits);
 }
 
+// inflate.cu
+extern const seine_inflate_table inflate_table;
 // main_tier.cu
 void insert(seine_stream *, const seine_filter *, const seine_kmers *);
 void lookup_main_stretches(Launch &, const seine_filter &, const seine_kmers &, Stretches,

@@ -131,6 +131,26 @@ void seine_synthetic_gzip(const seine_buffer *text, seine_buffer *out) {
     add_member(text->data, text->size, NULL, out);
 }
 
+void seine_synthetic_long_gzip(const seine_buffer *text, uint64_t n_copies, seine_buffer *out) {
+    z_stream stream = {.next_in = (Bytef *)text->data, .avail_in = (uInt)text->size};
+    bool ready = deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, -MAX_WBITS, 8,
+                              Z_DEFAULT_STRATEGY) == Z_OK;
+    stream.avail_out = ready ? (uInt)deflateBound(&stream, text->size) + 16 : 0;
+    Bytef *blocks = stream.next_out = malloc(stream.avail_out + 1);
+    out->failed |= text->failed || !ready || !blocks || deflate(&stream, Z_SYNC_FLUSH) != Z_OK;
+    uLong crc = crc32(0, (const Bytef *)text->data, (uInt)text->size);
+    uint32_t trailer[2] = {0, (uint32_t)(n_copies * text->size)};
+    seine_buffer_add(out, "\x1F\x8B\x08\0\0\0\0\0\0\x03", 10);
+    for (uint64_t i = 0; i < n_copies && !out->failed; i++) {
+        seine_buffer_add(out, blocks, stream.total_out);
+        trailer[0] = (uint32_t)crc32_combine(trailer[0], crc, (z_off_t)text->size);
+    }
+    seine_buffer_add(out, "\x03", 2); /* an empty last block */
+    seine_buffer_add(out, trailer, sizeof trailer);
+    deflateEnd(&stream);
+    free(blocks);
+}
+
 void seine_synthetic_bgzf(const seine_buffer *text, seine_buffer *out) {
     gz_header header = {.extra = (Bytef *)"BC\2\0\0", .extra_len = 6};
     out->failed |= text->failed;

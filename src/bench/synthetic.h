@@ -28,6 +28,8 @@ void seine_synthetic_fastq(uint64_t n_pairs, unsigned mate, uint64_t n_bases, se
 
 /* Appends one member as gzip(1) writes it. */
 void seine_synthetic_gzip(const seine_buffer *text, seine_buffer *out);
+/* The same for `n_copies` of the text, which is deflated only once. */
+void seine_synthetic_long_gzip(const seine_buffer *text, uint64_t n_copies, seine_buffer *out);
 /* As bgzip does by default, but for the end block. */
 void seine_synthetic_bgzf(const seine_buffer *text, seine_buffer *out);
 

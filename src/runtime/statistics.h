@@ -27,6 +27,8 @@
     X(INPUT_BYTES, "input_bytes") \
     X(OUTPUT_BYTES, "output_bytes") \
     X(HASHED_KMERS, "hashed_kmers") \
+    X(DEVICE_INFLATED_BYTES, "device_inflated_bytes") \
+    X(HOST_INFLATED_BYTES, "host_inflated_bytes") \
     X(BATCHES, "batches") \
     X(SYMBOLS, "symbols") \
     X(TRANSFERS, "transfers") \

@@ -1,0 +1,42 @@
+/* What the parts of the device decoder share. */
+#ifndef SEINE_STAGES_DECODE_BUFFERS_H
+#define SEINE_STAGES_DECODE_BUFFERS_H
+
+#include "src/stages/inflater.h"
+
+/* A pinned piece on its way to the device. Its copy is waited for only when it is needed again. */
+typedef struct {
+    seine_mirror piece;
+    seine_stream *stream;
+    bool taken, under_way;
+} seine_ferry;
+
+/* One thread reads about 5 GB/s from the page cache. */
+enum { SEINE_N_FERRIES = 6 };
+
+typedef struct seine_decode_buffers {
+    seine_allocator *allocator;
+    seine_stream *stream;
+    seine_inflate_sizes sizes;
+    size_t piece_bytes;    /* whole cells */
+    seine_memory spans[2]; /* each has room for a carried chunk first, and slack last */
+    seine_memory spill;    /* text for which the caller had too little room */
+    seine_ferry ferries[SEINE_N_FERRIES];
+    unsigned next_ferry;
+    seine_inflater inflater;
+} seine_decode_buffers;
+
+/* The free ferry that has rested longest, or null. */
+seine_ferry *seine_ferry_next(seine_decode_buffers *buffers);
+/* After this, `piece.host` may be filled. */
+SEINE_MUST_CHECK seine_status seine_ferry_board(seine_decode_buffers *buffers, seine_ferry *ferry,
+                                                seine_error *err);
+void seine_ferry_send(seine_decode_buffers *buffers, seine_ferry *ferry, char *to, size_t size);
+/* Waits for the copies of all of them, none of which may be taken. */
+SEINE_MUST_CHECK seine_status seine_ferries_wait(seine_decode_buffers *buffers, seine_error *err);
+
+/* Between any two kinds of memory, and finished on return. */
+SEINE_MUST_CHECK seine_status seine_decode_copy(seine_decode_buffers *buffers, void *to,
+                                                const void *from, size_t size, seine_error *err);
+
+#endif

@@ -1,0 +1,88 @@
+/* What the host's decoder and the device's make of an input, for comparing them. */
+#ifndef SEINE_TESTS_DECODING_H
+#define SEINE_TESTS_DECODING_H
+
+#include <stdlib.h>
+
+#include "src/base/random.h"
+#include "src/stages/device_decoder.h"
+
+typedef struct {
+    seine_buffer text;
+    seine_status status;
+    seine_error error;
+    bool lacked_end_block;
+} decoding;
+
+typedef struct {
+    const char *path;
+    uint64_t from, to; /* a range, unless `to` is 0 */
+    size_t most_room;
+    seine_random *random; /* picks each call's room */
+    seine_stop hurry;
+} decoding_order;
+
+static inline seine_decoder *open_ordered(const decoding_order *order, decoding *result) {
+    seine_decoder *host = NULL;
+    if (seine_decoder_open(order->path, (seine_stop){0}, NULL, &host, &result->error)) abort();
+    if (order->to) seine_decoder_set_range(host, order->from, order->to);
+    return host;
+}
+
+static inline decoding decode_on_host(const decoding_order *order, bool with_jobs) {
+    decoding result = {0};
+    seine_decode_job job = {0};
+    seine_decoder *host = open_ordered(order, &result);
+    for (size_t size = 1; size && !result.status; result.text.size += size) {
+        size_t room = 1 + seine_random_below(order->random, order->most_room);
+        result.status = seine_decoder_read(host, seine_buffer_room(&result.text, room), room, &size,
+                                           with_jobs ? &job : NULL, &result.error);
+        if (result.status || !with_jobs) continue;
+        result.status = seine_decode_finish(host, &job, &result.error);
+        size = job.size;
+    }
+    result.lacked_end_block = seine_decoder_lacked_end_block(host);
+    seine_decode_job_free(&job);
+    seine_decoder_close(host);
+    return result;
+}
+
+/* `room` is the backend's memory, of most_room bytes. Each call's room ends where that does, so it
+ * begins at any alignment. */
+static inline decoding decode_on_device(const decoding_order *order, seine_decode_buffers *buffers,
+                                        seine_stream *stream, char *room) {
+    const seine_memory_table *memory = stream->device->backend->memory;
+    decoding result = {0};
+    seine_decoder *host = open_ordered(order, &result);
+    seine_device_decoder *decoder;
+    result.status = seine_device_decoder_open(buffers, host, order->hurry, &decoder, &result.error);
+    for (size_t size = 1; size && !result.status; result.text.size += size) {
+        size_t unused = seine_random_below(order->random, order->most_room);
+        if (unused % 2 && seine_device_decoder_can_fetch(decoder))
+            seine_device_decoder_fetch(decoder);
+        result.status = seine_device_decoder_read(decoder, room + unused, order->most_room - unused,
+                                                  &size, &result.error);
+        if (result.status) size = 0;
+        memory->copy(stream, seine_buffer_room(&result.text, size), room + unused, size);
+        if (memory->wait(stream, true, &result.error)) abort();
+    }
+    result.lacked_end_block = seine_decoder_lacked_end_block(host);
+    seine_device_decoder_close(decoder);
+    seine_decoder_close(host);
+    return result;
+}
+
+/* Messages begin with the path, which may differ. ISA-L decodes up to three symbols at once, and
+ * gives none of them if the file is cut within the last. */
+static inline bool decodings_agree(const decoding *a, const decoding *b) {
+    if (a->status != b->status) return false;
+    if (a->status ? strcmp(strchr(a->error.message, ':'), strchr(b->error.message, ':')) != 0
+                  : a->lacked_end_block != b->lacked_end_block)
+        return false;
+    size_t common = seine_min(a->text.size, b->text.size);
+    size_t leeway = a->status && strstr(a->error.message, "cut off") ? 2 : 0;
+    return seine_max(a->text.size, b->text.size) <= common + leeway &&
+           (!common || !memcmp(a->text.data, b->text.data, common));
+}
+
+#endif
