@@ -23,6 +23,8 @@ typedef seine_status (*seine_benchmark)(seine_bench *, seine_error *);
 seine_status seine_bench_kernels(seine_bench *bench, seine_error *err);
 seine_status seine_bench_pipeline(seine_bench *bench, seine_error *err);
 seine_status seine_bench_scaling(seine_bench *bench, seine_error *err);
+/* Part of the pipeline's; needs the folder. */
+SEINE_MUST_CHECK seine_status seine_bench_cluster(seine_bench *bench, seine_error *err);
 
 /* Makes the report, runs the benchmark and removes its folder. */
 SEINE_MUST_CHECK seine_status seine_bench_run(seine_bench *bench, seine_benchmark benchmark,

@@ -44,7 +44,7 @@ static seine_status add_sketches(seine_index *index, uint64_t n_rows, seine_coll
             sketch[bucket] = codes[(fresh >> 61 ? inherited : fresh) % N_QUANTILES];
         }
         char name[32];
-        (void)snprintf(name, sizeof name, "GCF_%09u.1", row);
+        (void)snprintf(name, sizeof name, "%u.GCF_%09u", species, row);
         SEINE_TRY(
             seine_index_add_row(index, name, (seine_genome_counts){1, GENOME_KMERS}, sketch, err));
     }

@@ -12,7 +12,7 @@ typedef struct {
     uint64_t n_all, n_top_five;
 } seine_related_pairs;
 
-/* Adds sketches like those of 4 Mb genomes. */
+/* Adds sketches like those of 4 Mb genomes. A name starts with its species' number and a dot. */
 SEINE_MUST_CHECK seine_status seine_synthetic_sketches(seine_index *index, uint64_t n_rows,
                                                        seine_collection kind,
                                                        seine_related_pairs *related,

@@ -15,10 +15,18 @@ typedef struct {
     uint32_t genome;
 } named;
 
+/* Whether "1,234" has decimals shows only in the whole table, so a score is read both ways. */
+typedef struct {
+    const named *first;
+    size_t line;
+    double with_point, with_comma; /* NaN if it is no such number */
+    bool has_comma;
+} entry;
+
 typedef struct {
     named *names; /* sorted by label */
-    size_t n_names, n_scored, n_strangers, first_stranger;
-    double *scores;
+    size_t n_names, n_strangers, first_stranger;
+    seine_buffer entries;
     long score_column, n_headings;
     seine_buffer line, cells, label; /* scratch */
 } reader;
@@ -57,17 +65,33 @@ static seine_status cut_cells(reader *self, const char *line, char separator, se
     return seine_buffer_check(&self->cells, err);
 }
 
-/* Takes a percent sign and a decimal comma, unless that may as well mark thousands. */
-static bool parse_score(const char *cell, double *score) {
-    char plain[64];
-    size_t size = strlen(cell);
-    if (size >= sizeof plain) return false;
-    memcpy(plain, cell, size + 1);
-    if (size && plain[size - 1] == '%') plain[size - 1] = '\0';
-    char *comma = strchr(plain, ',');
-    if (comma && strspn(comma + 1, "0123456789") == 3 && strncmp(plain, "0,", 2) != 0) return false;
-    if (comma) *comma = '.';
-    return seine_parse_real(seine_trim(plain), score);
+static size_t starts_with_any(const char *text, const char *const *marks) {
+    for (; *marks; marks++)
+        if (!strncmp(text, *marks, strlen(*marks))) return strlen(*marks);
+    return 0;
+}
+
+/* Takes marks between thousands, a typeset minus and a percent sign. NaN if it is no number. */
+static double parse_score(const char *cell, char decimal_mark) {
+    const char *const minus[] = {"\u2212", NULL}, *const groups[] = {decimal_mark == '.' ? ","
+                                                                                         : ".",
+                                                                     " ", "\u00A0", "\u202F", NULL};
+    char plain[64] = "-";
+    size_t skip = starts_with_any(cell, minus), size = skip > 0;
+    bool in_decimals = false;
+    for (cell += skip; *cell && size + 1 < sizeof plain; cell++) {
+        skip = starts_with_any(cell, groups);
+        if (skip && !in_decimals && strpbrk(plain, "123456789") &&
+            strspn(cell + skip, "0123456789") == 3)
+            cell += skip;
+        else if (*cell == *groups[0])
+            return NAN;
+        in_decimals |= *cell == decimal_mark;
+        plain[size++] = (char)(*cell == decimal_mark ? '.' : *cell);
+    }
+    plain[size - (size && plain[size - 1] == '%')] = '\0';
+    double score;
+    return !*cell && seine_parse_real(seine_trim(plain), &score) ? score : NAN;
 }
 
 static bool is_missing(const char *cell) {
@@ -89,20 +113,17 @@ static seine_status find_score_cell(const reader *self, long name_column, const 
     return SEINE_OK;
 }
 
-static seine_status take_row(reader *self, const named *first, long name_column, seine_error *err) {
+static seine_status take_row(reader *self, entry row, long name_column, seine_error *err) {
     const char *cell;
-    double score;
     SEINE_TRY(find_score_cell(self, name_column, &cell, err));
     if (is_missing(cell)) return SEINE_OK;
-    if (!parse_score(cell, &score))
-        return seine_fail(err, "the score '%.40s' is not a plain number such as 1234.5", cell);
-    if (!isnan(self->scores[first->genome]) && self->scores[first->genome] != score)
-        return seine_fail(err, "%s already has another score", first->label);
-    for (const named *same = first; same < self->names + self->n_names && !by_label(same, first);
-         same++)
-        self->scores[same->genome] = score;
-    self->n_scored++;
-    return SEINE_OK;
+    row.with_point = parse_score(cell, '.');
+    row.with_comma = parse_score(cell, ',');
+    row.has_comma = strchr(cell, ',') != NULL;
+    if (isnan(row.with_point) && isnan(row.with_comma))
+        return seine_fail(err, "the score '%.40s' is not a number such as -12.5", cell);
+    seine_buffer_add(&self->entries, &row, sizeof row);
+    return seine_buffer_check(&self->entries, err);
 }
 
 /* A line's separator is whichever sets a genome's name or the scores' heading apart. */
@@ -116,14 +137,14 @@ static seine_status take_line(reader *self, const char *line, size_t number, sei
         for (long column = 0; column < n_cells; column++) {
             const named *genome =
                 comment || column == self->score_column ? NULL : find_name(self, cells[column]);
-            double unused;
-            if (genome) return take_row(self, genome, column, err);
+            if (genome)
+                return take_row(self, (entry){.first = genome, .line = number}, column, err);
             if (!strcasecmp(cells[column], "score") || !strcasecmp(cells[column], "priority"))
                 heading = column;
-            has_number |= parse_score(cells[column], &unused);
+            has_number |= !isnan(parse_score(cells[column], '.'));
         }
         /* Words with blanks between them may as well be a title. */
-        if (heading == NONE || n_cells < 2 || *separator == ' ' || self->n_scored) continue;
+        if (heading == NONE || n_cells < 2 || *separator == ' ' || self->entries.size) continue;
         self->score_column = heading;
         self->n_headings = n_cells;
         self->n_strangers = 0;
@@ -142,18 +163,53 @@ static seine_status take_lines(reader *self, char *text, const char *path, seine
         seine_error_prefix(err, "%s: line %zu", path, number);
         return status;
     }
-    return self->n_scored ? SEINE_OK
-                          : seine_fail(err,
-                                       "%s: no line has a genome's name and a score; the index "
-                                       "names its genomes like '%s'",
-                                       path, self->n_names ? self->names->label : "");
+    return self->entries.size ? SEINE_OK
+                              : seine_fail(err,
+                                           "%s: no line has a genome's name and a score; the index "
+                                           "names its genomes like '%s'",
+                                           path, self->n_names ? self->names->label : "");
+}
+
+static seine_status choose_decimal_mark(const reader *self, bool *comma, seine_error *err) {
+    size_t needs_point = 0, needs_comma = 0, has_comma = 0; /* such a line */
+    for (size_t i = SEINE_COUNT(entry, self->entries); i--;) {
+        const entry *row = SEINE_ITEMS(entry, self->entries) + i;
+        if (isnan(row->with_comma)) needs_point = row->line;
+        if (isnan(row->with_point)) needs_comma = row->line;
+        if (row->has_comma) has_comma = row->line;
+    }
+    *comma = needs_comma != 0;
+    if (needs_point && needs_comma)
+        return seine_fail(err, "line %zu has a decimal point, and line %zu a decimal comma",
+                          needs_point, needs_comma);
+    if (has_comma && !needs_point && !needs_comma)
+        return seine_fail(err,
+                          "line %zu: the score's comma may mark decimals or thousands; write "
+                          "scores like 1234.5",
+                          has_comma);
+    return SEINE_OK;
+}
+
+static seine_status give_scores(const reader *self, double *scores, seine_error *err) {
+    bool comma;
+    SEINE_TRY(choose_decimal_mark(self, &comma, err));
+    for (size_t i = 0; i < SEINE_COUNT(entry, self->entries); i++) {
+        const entry *row = SEINE_ITEMS(entry, self->entries) + i;
+        double score = comma ? row->with_comma : row->with_point;
+        if (!isnan(scores[row->first->genome]) && scores[row->first->genome] != score)
+            return seine_fail(err, "line %zu: %s already has another score", row->line,
+                              row->first->label);
+        for (const named *same = row->first;
+             same < self->names + self->n_names && !by_label(same, row->first); same++)
+            scores[same->genome] = score;
+    }
+    return SEINE_OK;
 }
 
 seine_status seine_priority_read(const char *path, const seine_index *index, double *scores,
                                  seine_error *err) {
     reader self = {.names = calloc(seine_n_genomes(index) + 1, sizeof *self.names),
                    .n_names = seine_n_genomes(index),
-                   .scores = scores,
                    .score_column = NONE};
     if (!self.names) return seine_no_memory(err);
     for (uint32_t genome = 0; genome < self.n_names; genome++)
@@ -162,12 +218,14 @@ seine_status seine_priority_read(const char *path, const seine_index *index, dou
     char *text = NULL;
     seine_status status = seine_lines_read(path, MAX_TABLE_BYTES, &text, err);
     if (!status) status = take_lines(&self, text, path, err);
+    if (!status && (status = give_scores(&self, scores, err))) seine_error_prefix(err, "%s", path);
     if (!status && self.n_strangers)
         seine_say(index->context, SEINE_WARNING,
                   "%s: %zu lines name no genome of the index, the first being line %zu", path,
                   self.n_strangers, self.first_stranger);
     free(text);
     free(self.names);
+    seine_buffer_free(&self.entries);
     seine_buffer_free(&self.line);
     seine_buffer_free(&self.cells);
     seine_buffer_free(&self.label);

@@ -51,6 +51,18 @@ static int by_reference(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
+/* Most lists are so short that qsort's overhead would show. */
+static void list_by_reference(const seine_match *matches, size_t count, seine_pair *pairs) {
+    enum { SHORT = 16 };
+    for (size_t i = 0; i < count; i++) {
+        size_t at = i;
+        for (; count <= SHORT && at && pairs[at - 1].reference > matches[i].pair.reference; at--)
+            pairs[at] = pairs[at - 1];
+        pairs[at] = matches[i].pair;
+    }
+    if (count > SHORT) qsort(pairs, count, sizeof *pairs, by_reference);
+}
+
 /* Lists as many of this rank's consecutive queries as fit. */
 static void fill_tile(tiling *self, seine_nearest *nearest, seine_pair_tile *tile) {
     const seine_strip_runner *runner = tile->owner;
@@ -61,10 +73,7 @@ static void fill_tile(tiling *self, seine_nearest *nearest, seine_pair_tile *til
         size_t count;
         const seine_match *matches = seine_nearest_of(nearest, query, &count);
         if (tile->n_pairs + count > seine_strip_capacity(runner)) return;
-        seine_pair *pairs = (seine_pair *)runner->pairs.host + tile->n_pairs;
-        for (size_t i = 0; i < count; i++)
-            pairs[i] = matches[i].pair;
-        qsort(pairs, count, sizeof *pairs, by_reference);
+        list_by_reference(matches, count, (seine_pair *)runner->pairs.host + tile->n_pairs);
         tile->n_pairs += count;
         tile->n_queries++;
     }

@@ -147,23 +147,31 @@ static size_t settle_row(seine_matching *self, seine_match *matches, size_t coun
     return seine_min(count, self->top);
 }
 
+static seine_status match_pairs(seine_matching *self, unsigned worker, const seine_pair *pairs,
+                                size_t count, seine_match **matches, seine_error *err) {
+    *matches =
+        (seine_match *)seine_buffer_room(&self->matchers[worker].matches, count * sizeof **matches);
+    if (!*matches) return seine_no_memory(err);
+    for (size_t i = 0; i < count; i++)
+        (*matches)[i] = (seine_match){.pair = pairs[i]};
+    return self->refiner ? seine_refine_matches(&self->comparison, self->refiner,
+                                                self->n_matchers > 1 ? worker : SEINE_ALL_THREADS,
+                                                *matches, count, err)
+                         : SEINE_OK;
+}
+
+/* Refining wants the whole tile at once. Otherwise a row at a time stays in the cache. */
 static seine_status match_tile(seine_matching *self, unsigned worker, const seine_pair_tile *tile,
                                seine_match_consumer consume, void *user, seine_error *err) {
-    seine_matcher *own = self->matchers + worker;
     const seine_pair *pairs;
+    seine_match *matches = NULL;
     SEINE_TRY(seine_tile_download(tile, &pairs, err));
-    seine_match *matches =
-        (seine_match *)seine_buffer_room(&own->matches, tile->n_pairs * sizeof *matches);
-    if (!matches) return seine_no_memory(err);
-    for (uint64_t i = 0; i < tile->n_pairs; i++)
-        matches[i] = (seine_match){.pair = pairs[i]};
-    if (self->refiner)
-        SEINE_TRY(seine_refine_matches(&self->comparison, self->refiner,
-                                       self->n_matchers > 1 ? worker : SEINE_ALL_THREADS, matches,
-                                       tile->n_pairs, err));
+    if (self->refiner) SEINE_TRY(match_pairs(self, worker, pairs, tile->n_pairs, &matches, err));
     for (uint32_t query = tile->first_query; query < tile->first_query + tile->n_queries; query++) {
-        size_t count = seine_strip_n_kept(&own->runner, query);
+        size_t count = seine_strip_n_kept(&self->matchers[worker].runner, query);
+        if (!self->refiner) SEINE_TRY(match_pairs(self, worker, pairs, count, &matches, err));
         SEINE_TRY(consume(user, query, matches, settle_row(self, matches, count), err));
+        pairs += count;
         matches += count;
     }
     return SEINE_OK;

@@ -28,7 +28,14 @@ def test_pipeline():
     done = works("pipeline", "--scale", 0.0005)
     assert all(
         part in done
-        for part in ("gzip genomes", "plain FASTA", "load and check", "BGZF pair", "sheet")
+        for part in (
+            "gzip genomes",
+            "plain FASTA",
+            "load and check",
+            "BGZF pair",
+            "sheet",
+            "cluster",
+        )
     )
     assert os.listdir() == []
 

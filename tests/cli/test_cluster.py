@@ -90,7 +90,13 @@ def test_the_result_is_that_of_one_genome_at_a_time(continuum, dice, least_ani, 
     write("p.tsv", "".join(f"{name}\t{-i}\n" for i, name in enumerate(order)))
     lines = seine("cluster", continuum, *thresholds, "--priority", "p.tsv").stdout.decode()
     heading, *rows = (line.split("\t") for line in lines.splitlines())
-    assert heading == ["genome", "representative", "ani", "genome_aligned", "representative_aligned"]
+    assert heading == [
+        "genome",
+        "representative",
+        "ani",
+        "genome_aligned",
+        "representative_aligned",
+    ]
     assert rows == [[f"g{i}", *expected[f"g{i}"]] for i in range(120)]
     assert 20 <= len(chosen) < 120
 
@@ -116,6 +122,8 @@ def test_a_score_stands_even_for_a_mixture(collection):
         "a_0.9\t9.5\na_draft\t9.25\nc_draft\t-1\n",
         '\ufeff"genome","score"\r\n"a_0.9","9.5"\r\n"a_draft","9.25"\r\n,\r\n"c_draft","-1"',
         "Scores of 2024;;\n\nScore;Note;Name\n9,5 %;good;a_0.9\n9,25 %;;a_draft\n0;;c_draft\n;;d_0.9\n",
+        "a_0.9\t1,234,567\na_draft\t999,999\nc_draft\t\u22122\n",
+        "a_0.9;1.200\na_draft;999,5\nc_draft;1\u00a0000\n",
         "# typed\na_0.9   1e2\n  a_draft\t99\nc_draft, 1\nd_0.9 NA\n#b_0.9 7\n",
     ],
 )
@@ -131,7 +139,8 @@ def test_priority_tables_as_people_write_them(collection, text):
     [
         ("a_0.9\t1\na_0.9\t2\n", "line 2: a_0.9 already has another score"),
         ("a_0.9\thigh\n", "line 1: the score 'high'"),
-        ("a_0.9;1,234\n", "line 1: the score '1,234'"),
+        ("a_0.9;1,234\n", "line 1: the score's comma may mark decimals or thousands"),
+        ("a_0.9;1,5\nb_0.9;1.5\n", "line 2 has a decimal point, and line 1 a decimal comma"),
         ("a_0.9,9,5\n", "more cells than a name and a score"),
         ("name,score\na_0.9,9,5\n", "line 2: there are more cells"),
         ("Name\tCompleteness\tContamination\na_0.9\t99\t1\n", "that of the scores 'score'"),
