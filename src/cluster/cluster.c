@@ -124,6 +124,7 @@ static json_t *summarise(const clustering *self) {
 seine_status seine_cluster(seine_index *index, const seine_cluster_options *options,
                            seine_error *err) {
     seine_context *context = index->context;
+    SEINE_PUBLIC_CALL(context);
     clustering self = {.index = index, .options = options, .outputs = seine_outputs_of(context)};
     seine_status status = all_run(&self, err);
     json_t *summary = !status && seine_is_root(context) ? summarise(&self) : json_object();

@@ -153,6 +153,7 @@ seine_status seine_all_open_table(const seine_index *references,
 
 seine_status seine_pairs(seine_index *index, const seine_compare_options *options,
                          seine_error *err) {
+    SEINE_PUBLIC_CALL(index->context);
     seine_outputs outputs = seine_outputs_of(index->context);
     seine_claims claims = {0};
     return seine_all_write_table(NULL, index, options, &outputs,

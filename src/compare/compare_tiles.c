@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "src/compare/nearest.h"
+#include "src/runtime/report.h"
 
 /* Strips in flight: one in the callback, and enough behind it to keep a GPU full. */
 enum { N_RUNNERS = 6 };
@@ -100,6 +101,7 @@ seine_status seine_compare_tiles(seine_index *queries, seine_index *references,
                                  const seine_compare_options *options, seine_tile_callback callback,
                                  void *user, seine_error *err) {
     seine_context *context = references->context;
+    SEINE_PUBLIC_CALL(context);
     tiling self = {.callback = callback, .user = user};
     seine_matching *matching = &self.matching;
     seine_nearest *nearest = NULL;
@@ -121,6 +123,7 @@ seine_status seine_compare_tiles(seine_index *queries, seine_index *references,
         status = seine_all_agree(&context->group, status, err);
     }
     seine_phase_end(&context->statistics);
+    seine_start_next_summary(context);
     seine_nearest_destroy(nearest);
     seine_matching_free(matching);
     return status;

@@ -85,8 +85,8 @@ seine_status seine_comparison_init(seine_comparison *self, const seine_index *qu
         queries ? seine_n_genomes(queries) * n_references : n_references * (n_references - 1) / 2;
     if (queries) SEINE_TRY(seine_index_check_alike(references, queries, err));
     seine_phase_begin(&self->context->statistics, SEINE_PHASE_LOAD, 0);
-    SEINE_TRY(seine_sketch_set_load(&self->references, references, err));
-    if (queries) SEINE_TRY(seine_sketch_set_load(&self->own_queries, queries, err));
+    SEINE_TRY(seine_sketch_set_load(&self->references, self->context, references, err));
+    if (queries) SEINE_TRY(seine_sketch_set_load(&self->own_queries, self->context, queries, err));
     self->strip = (seine_strip){.queries = self->queries->sliced,
                                 .references = self->references.sliced,
                                 .space = selection->space,

@@ -46,6 +46,7 @@ static seine_status add_queries(seine_index *queries, const seine_listing *all, 
 seine_status seine_search(seine_index *index, const seine_inputs *inputs, bool per_record,
                           const seine_compare_options *options, seine_error *err) {
     seine_context *context = index->context;
+    SEINE_PUBLIC_CALL(context);
     if (options->format == SEINE_PHYLIP)
         return seine_invalid(
             err, "a PHYLIP matrix is square, so it comes from `pairs`; `merge` joins indexes");

@@ -17,10 +17,10 @@ static uint64_t padded_rows(uint64_t n_rows) {
     return seine_round_up(n_rows + 1, SEINE_SLICE_ROWS);
 }
 
-static seine_status alloc_planes(const seine_index *index, uint64_t n_rows, seine_memory *planes,
+static seine_status alloc_planes(const seine_sketch_set *set, uint64_t n_rows, seine_memory *planes,
                                  seine_memory_use use, seine_error *err) {
-    seine_context *context = index->context;
-    uint64_t row_bytes = seine_sliced_row_words(index->params.sketch_size) * sizeof(uint32_t) *
+    seine_context *context = set->context;
+    uint64_t row_bytes = seine_sliced_row_words(set->index->params.sketch_size) * sizeof(uint32_t) *
                          context->backend->sketch->sliced_copies;
     return seine_memory_alloc(&context->allocator, planes, padded_rows(n_rows) * row_bytes, use,
                               err);
@@ -30,7 +30,7 @@ static seine_status slice_through(slicing *self, seine_stream *stream, seine_mir
                                   seine_error *err) {
     seine_sketch_set *set = self->set;
     const seine_index *index = set->index;
-    seine_context *context = index->context;
+    seine_context *context = set->context;
     uint32_t n_rows = (uint32_t)seine_n_genomes(index), n_buckets = index->params.sketch_size;
     size_t row_bytes = n_buckets * sizeof(uint16_t);
     SEINE_TRY(seine_mirror_reserve(&context->allocator, codes,
@@ -55,7 +55,7 @@ static seine_status slice_through(slicing *self, seine_stream *stream, seine_mir
 static seine_status slice_rows(void *shared, unsigned worker, seine_error *err) {
     (void)worker;
     slicing *self = shared;
-    seine_context *context = self->set->index->context;
+    seine_context *context = self->set->context;
     seine_stream *stream = NULL;
     seine_mirror codes = {0};
     seine_status status =
@@ -66,16 +66,16 @@ static seine_status slice_rows(void *shared, unsigned worker, seine_error *err) 
     return status;
 }
 
-seine_status seine_sketch_set_load(seine_sketch_set *set, const seine_index *index,
-                                   seine_error *err) {
-    seine_context *context = index->context;
+seine_status seine_sketch_set_load(seine_sketch_set *set, seine_context *context,
+                                   const seine_index *index, seine_error *err) {
     uint64_t n_rows = seine_n_genomes(index), padded = padded_rows(n_rows);
     SEINE_TRY(seine_index_fetch_sketches(index, err));
     set->index = index;
+    set->context = context;
     set->distinct = calloc(padded, sizeof *set->distinct);
     set->collisions = calloc(padded, sizeof *set->collisions);
     if (!set->distinct || !set->collisions) return seine_no_memory(err);
-    SEINE_TRY(alloc_planes(index, n_rows, &set->planes, SEINE_FOR_INDEX, err));
+    SEINE_TRY(alloc_planes(set, n_rows, &set->planes, SEINE_FOR_INDEX, err));
     SEINE_TRY(seine_memory_alloc(&context->allocator, &set->device_collisions,
                                  padded * sizeof(uint32_t), SEINE_FOR_WORK, err));
     slicing job = {.set = set, .rows_at_once = SLICE_BYTES / 2 / index->params.sketch_size};
@@ -92,8 +92,8 @@ seine_status seine_sketch_set_load(seine_sketch_set *set, const seine_index *ind
 
 void seine_sketch_set_free(seine_sketch_set *set) {
     if (!set->index) return;
-    seine_memory_free(&set->index->context->allocator, &set->planes);
-    seine_memory_free(&set->index->context->allocator, &set->device_collisions);
+    seine_memory_free(&set->context->allocator, &set->planes);
+    seine_memory_free(&set->context->allocator, &set->device_collisions);
     free(set->distinct);
     free(set->collisions);
 }
@@ -101,19 +101,19 @@ void seine_sketch_set_free(seine_sketch_set *set) {
 seine_status seine_sketch_subset_init(seine_sketch_subset *self, const seine_sketch_set *source,
                                       uint32_t max_rows, seine_error *err) {
     const seine_index *index = source->index;
-    seine_allocator *allocator = &index->context->allocator;
+    seine_allocator *allocator = &source->context->allocator;
     self->source = source;
     SEINE_TRY(seine_mirror_reserve(allocator, &self->codes,
                                    sizeof(uint16_t) * max_rows * index->params.sketch_size, err));
     SEINE_TRY(seine_mirror_reserve(allocator, &self->collisions,
                                    sizeof(uint32_t) * padded_rows(max_rows), err));
-    return alloc_planes(index, max_rows, &self->planes, SEINE_FOR_WORK, err);
+    return alloc_planes(source, max_rows, &self->planes, SEINE_FOR_WORK, err);
 }
 
 seine_status seine_sketch_subset_choose(seine_sketch_subset *self, const uint32_t *rows,
                                         uint32_t count, seine_error *err) {
     const seine_index *index = self->source->index;
-    seine_context *context = index->context;
+    seine_context *context = self->source->context;
     size_t row_bytes = index->params.sketch_size * sizeof(uint16_t);
     uint32_t *collisions = self->collisions.host;
     for (uint32_t i = 0; i < count; i++) {
@@ -134,7 +134,7 @@ seine_status seine_sketch_subset_choose(seine_sketch_subset *self, const uint32_
 
 void seine_sketch_subset_free(seine_sketch_subset *self) {
     if (!self->source) return;
-    seine_allocator *allocator = &self->source->index->context->allocator;
+    seine_allocator *allocator = &self->source->context->allocator;
     seine_mirror_free(allocator, &self->codes);
     seine_mirror_free(allocator, &self->collisions);
     seine_memory_free(allocator, &self->planes);

@@ -11,11 +11,12 @@ typedef struct {
     uint32_t *collisions;
     seine_memory planes, device_collisions;
     seine_sliced sliced;
+    seine_context *context; /* that compares, which need not be the index's */
 } seine_sketch_set;
 
 /* The set is ready once the context's stream has been waited for. */
-SEINE_MUST_CHECK seine_status seine_sketch_set_load(seine_sketch_set *set, const seine_index *index,
-                                                    seine_error *err);
+SEINE_MUST_CHECK seine_status seine_sketch_set_load(seine_sketch_set *set, seine_context *context,
+                                                    const seine_index *index, seine_error *err);
 void seine_sketch_set_free(seine_sketch_set *set);
 
 /* A few of a set's rows as a set of their own, chosen again and again. Starts zeroed. */

@@ -106,6 +106,7 @@ seine_status seine_strip_next(seine_strip_runner *self, seine_pair_tile *tile, s
 seine_status seine_tile_download(const seine_pair_tile *tile, const seine_pair **pairs,
                                  seine_error *err) {
     seine_strip_runner *self = tile->owner;
+    SEINE_PUBLIC_CALL(self->comparison->context);
     *pairs = self->pairs.host;
     if (!tile->n_pairs) return SEINE_OK;
     seine_download(&self->comparison->context->allocator, self->stream, &self->pairs,

@@ -187,6 +187,24 @@ static void the_current_device_is_left_as_it_was(void **state) {
     make_every_call(NULL);
 }
 
+static void indexes_of_two_contexts_are_compared_on_the_references(void **state) {
+    (void)state;
+    seine_context *other;
+    seine_index *here, *there;
+    seine_context_options options = {.backend = SEINE_BACKEND_CPU, .device_memory_bytes = 1};
+    assert_ok(seine_context_create(&options, &other, &failure));
+    assert_ok(seine_index_open(context, INDEX, &here, &failure));
+    assert_ok(seine_index_open(other, INDEX, &there, &failure));
+    uint64_t in_use = context->allocator.bytes_in_use;
+    assert_ok(
+        seine_compare_tiles(there, here, &(seine_compare_options){0}, take_tile, NULL, &failure));
+    assert_int_equal(context->allocator.bytes_in_use, in_use);
+    assert_int_equal(other->allocator.bytes_in_use, 0);
+    seine_index_close(here);
+    seine_index_close(there);
+    seine_context_destroy(other);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_summary_covers_its_own_call),
@@ -194,7 +212,8 @@ int main(void) {
         cmocka_unit_test(a_cancelled_call_leaves_nothing_and_the_context_goes_on),
         cmocka_unit_test(a_call_that_waits_on_a_pipe_can_be_cancelled),
         cmocka_unit_test(a_chosen_gpu_is_never_swapped_for_another),
-        cmocka_unit_test(the_current_device_is_left_as_it_was)};
+        cmocka_unit_test(the_current_device_is_left_as_it_was),
+        cmocka_unit_test(indexes_of_two_contexts_are_compared_on_the_references)};
     open_context();
     char folder[] = "/tmp/seine-contexts-XXXXXX";
     if (!mkdtemp(folder) || chdir(folder)) return EXIT_FAILURE;
