@@ -23,6 +23,8 @@ typedef struct {
     /* Otherwise one hit is beyond chance in a read of 2^log_reach k-mers, and each further hit
      * adds log_step to that. Both are in SEINE_LOG_UNITs. */
     int32_t log_reach, log_step;
+    /* What multiplies the weight beyond repeats, of short and of long reads; 1 is a full weight. */
+    uint32_t short_scale, long_scale;
     /* The fewest k-mers of a read that gets a second look; 0 if none does. */
     uint32_t second_look_kmers;
 } seine_weighing;
@@ -70,12 +72,15 @@ SEINE_INLINE uint32_t seine_hits_beyond_chance(const seine_weighing *rule, uint6
 /* Up to here a read or pair is taken to be accurate. A longer one may keep few of its k-mers. */
 enum { SEINE_MOST_ACCURATE_KMERS = 512 };
 
-/* The weight that the simple repeats of an unrelated genome seldom give: docs/accuracy.md. */
+/* The weight that the simple repeats of an unrelated genome seldom give, found with P. falciparum
+ * against human. In full hits: 1/4 + n/85, up to 4; for a long read 2.5, and 1.75 more for each
+ * doubling past 1,024 k-mers. */
 SEINE_INLINE uint32_t seine_weight_beyond_repeats(uint64_t n_kmers) {
     if (n_kmers <= SEINE_MOST_ACCURATE_KMERS)
         return (uint32_t)seine_min(SEINE_FULL_WEIGHT / 4 + 12 * n_kmers, 4ULL * SEINE_FULL_WEIGHT);
     int32_t doublings = seine_rough_log(seine_max(n_kmers, 1024)) - 10 * SEINE_LOG_UNIT;
-    return 3 * SEINE_FULL_WEIGHT + 3 * SEINE_FULL_WEIGHT / 2 / SEINE_LOG_UNIT * (uint32_t)doublings;
+    return (10 * SEINE_LOG_UNIT + 7 * (uint32_t)doublings) * (SEINE_FULL_WEIGHT / SEINE_LOG_UNIT) /
+           4;
 }
 
 /* For n_kmers >= 1. */
@@ -90,7 +95,10 @@ SEINE_INLINE uint64_t seine_weight_needed(const seine_weighing *rule, uint64_t n
     }
     /* A read that is too short to be sure of matches when all of it hits. */
     uint64_t n_hits = seine_min(seine_hits_beyond_chance(rule, n_kmers), n_kmers);
-    return seine_max((n_hits - 1) * SEINE_FULL_WEIGHT + 1, seine_weight_beyond_repeats(n_kmers));
+    uint64_t scale = n_kmers <= SEINE_MOST_ACCURATE_KMERS ? rule->short_scale : rule->long_scale;
+    uint64_t beyond_repeats = seine_weight_beyond_repeats(n_kmers) * scale / SEINE_FULL_WEIGHT;
+    return seine_max((n_hits - 1) * SEINE_FULL_WEIGHT + 1,
+                     seine_min(beyond_repeats, n_kmers * (SEINE_FULL_WEIGHT / 2)));
 }
 
 /* What settles a read of any number of k-mers from 1 to most_kmers. */

@@ -24,7 +24,7 @@ const cli_option cli_basic_options[] = {
 
 const cli_option cli_parameter_options[] = {
     {"preset", 0, "NAME",
-     "parameters by name: default, compact, strict, long-reads, protein, codon, ani"},
+     "parameters by name: default, compact, strict, short-reads, long-reads, protein, codon, ani"},
     {"config", 0, "FILE", "parameters from an INI file; single options override both"},
     {"alphabet", 0, "dna|protein|codon", "[dna]"},
     {"k", 'k', "K", "k-mer length, up to 32; protein 12; codon 10 [31; 12; 10]"},

@@ -18,6 +18,11 @@ typedef struct {
 SEINE_MUST_CHECK seine_status seine_rule_make(const seine_index *index,
                                               const seine_screen_options *options, seine_rule *rule,
                                               seine_error *err);
+/* The same for any index. A header does not say enough of a filter with no overflow tier, so such
+ * a filter is loaded and looked at. Collective. */
+SEINE_MUST_CHECK seine_status seine_all_rule_make(seine_index *index,
+                                                  const seine_screen_options *options,
+                                                  seine_rule *rule, seine_error *err);
 /* Adds the rule's keys to a summary. */
 void seine_rule_describe(const seine_rule *rule, json_t *summary);
 
