@@ -56,10 +56,8 @@ seine_status seine_loci_store_init(seine_loci_store *self, const seine_index *qu
     else
         self->sides[0] = self->sides[1];
     if (!cap_bytes) {
-        uint64_t taken = context->allocator.bytes_in_use + seine_working_bytes(context);
-        uint64_t left =
-            context->allocator.cap_bytes - seine_min(taken, context->allocator.cap_bytes);
-        cap_bytes = left / 4 * 3;
+        uint64_t room = seine_work_room(context);
+        cap_bytes = (room - seine_min(room, seine_working_bytes(context))) / 4 * 3;
     }
     uint64_t size_bytes = seine_max(seine_min(cap_bytes, total.all_bytes), 2 * total.largest_bytes);
     return seine_memory_alloc(&context->allocator, &self->memory, size_bytes, SEINE_FOR_WORK, err);

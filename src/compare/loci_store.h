@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include "src/compare/refine.h"
+#include "src/compare/refined.h"
 #include "src/index/index.h"
 
 /* A genome at one level. It is in the store if `round` is the store's. */
