@@ -2,6 +2,7 @@
 #ifndef SEINE_BACKEND_BACKEND_H
 #define SEINE_BACKEND_BACKEND_H
 
+#include "kernels/backend/census.h"
 #include "kernels/backend/filter.h"
 #include "kernels/backend/inflate.h"
 #include "kernels/backend/markers.h"
@@ -22,6 +23,7 @@ struct seine_backend {
     const seine_verdict_table *verdicts;
     const seine_sketch_table *sketch;
     const seine_marker_table *markers;
+    const seine_census_table *census;
     const seine_records_table *records;
 };
 

@@ -203,6 +203,7 @@ static const seine_backend backend = {
     .verdicts = &seine_cpu_verdicts,
     .sketch = &sketch_table,
     .markers = &seine_cpu_markers,
+    .census = &seine_cpu_census,
     .records = &seine_cpu_records,
 };
 

@@ -174,6 +174,7 @@ const seine_backend backend = {
     .verdicts = &verdict_table,
     .sketch = &sketch_table,
     .markers = &marker_table,
+    .census = &census_table,
     .records = &records_table,
 };
 

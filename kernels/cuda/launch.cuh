@@ -143,6 +143,8 @@ void slice(seine_stream *, const uint16_t *codes, uint32_t n_buckets, uint32_t f
            uint32_t count, uint32_t n_rows, uint32_t *planes);
 // markers.cu
 extern const seine_marker_table marker_table;
+// census.cu
+extern const seine_census_table census_table;
 // bound.cu
 void mark_open_pairs(Launch &, const seine_strip &);
 // compare.cu
