@@ -4,11 +4,11 @@
 #define SEINE_CPU_SIMD_H
 
 #include "kernels/backend/backend.h"
+#include "kernels/backend/records.h"
 
-/* Offsets within a FASTQ record of four plain lines. */
 typedef struct {
-    size_t header_end, letters_begin, letters_end, end;
-} seine_fastq_frame;
+    size_t n_line_ends, n_gaps; /* LFs; dashes and dots */
+} seine_line_counts;
 
 typedef struct seine_simd {
     const char *name;
@@ -16,12 +16,13 @@ typedef struct seine_simd {
     /* How many leading bytes are sequence letters (A-Z in either case, . - *), or above space. */
     size_t (*span_letters)(const char *text, size_t size);
     size_t (*span_visible)(const char *text, size_t size);
-    /* The same for letters and LFs, up to the last letter. Counts those LFs. */
-    size_t (*span_lines)(const char *text, size_t size, size_t *n_line_ends);
-    /* Copies text without its LFs, and returns what is left. May write 128 bytes past that. */
-    size_t (*join_lines)(const char *text, size_t size, char *to);
-    /* False when the text does not start with such a record, whole and valid. */
-    bool (*frame_fastq)(const char *text, size_t size, seine_fastq_frame *frame);
+    /* The same for letters and LFs, up to the last letter. */
+    size_t (*span_lines)(const char *text, size_t size, seine_line_counts *counts);
+    /* Copies what seine_counts_as_letter, and returns its size. May write 128 bytes past that. */
+    size_t (*join_letters)(const char *text, size_t size, bool skip_gaps, char *to);
+    /* Rows for the whole, valid FASTQ records of four lines that text[begin, end) starts with. */
+    uint32_t (*frame_fastq)(const char *text, uint32_t begin, uint32_t end, seine_record *rows,
+                            uint32_t max_rows);
     void (*pack)(unsigned symbol_bits, const char *letters, uint64_t n_symbols, uint64_t *words,
                  uint64_t *gaps);
     void (*mark_starts)(unsigned k, const uint64_t *gaps, uint64_t n_symbols, uint64_t *starts);

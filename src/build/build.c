@@ -16,6 +16,7 @@ typedef struct {
     seine_store store;
     seine_kmer_set excluded;
     seine_buffer skipped;
+    uint64_t n_kmerless; /* records */
 } build;
 
 static seine_status open_outputs(build *self, seine_error *err) {
@@ -99,13 +100,14 @@ static seine_status run(build *self, seine_params params, seine_error *err) {
     SEINE_TRY(seine_all_agree(&context->group, read_kmer_sets(self, err), err));
 
     seine_store_init(&self->store, context, self->index->filter.shape.symbol_bits);
-    seine_references references = {self->index,
-                                   &self->files,
-                                   params.per_record,
-                                   options->skip_empty,
-                                   params.no_filter ? NULL : &self->store,
-                                   &self->excluded,
-                                   &self->skipped};
+    seine_references references = {.index = self->index,
+                                   .files = &self->files,
+                                   .per_record = params.per_record,
+                                   .skip_empty = options->skip_empty,
+                                   .store = params.no_filter ? NULL : &self->store,
+                                   .excluded = &self->excluded,
+                                   .n_kmerless = &self->n_kmerless,
+                                   .skipped = &self->skipped};
     SEINE_TRY(seine_all_read_references(&references, err));
     seine_kmer_set_free(&self->excluded);
     if (!seine_n_genomes(self->index)) return seine_fail(err, "no reference has any k-mers");
@@ -121,17 +123,23 @@ static json_t *summary_of(const build *self) {
     json_t *skipped = json_array();
     for (size_t at = 0; at < self->skipped.size; at += strlen(self->skipped.data + at) + 1)
         json_array_append_new(skipped, seine_json_name(self->skipped.data + at));
-    return json_pack("{s:s, s:o, s:o, s:o, s:o, s:f, s:o}", "command", "build", "index",
-                     seine_json_name(self->options->index_path), "genomes",
-                     seine_json_count(info.n_genomes), "distinct_kmers",
-                     seine_json_count(info.distinct_kmers), "filter_bytes",
-                     seine_json_count(info.main_bytes + info.overflow_bytes), "fpr", info.fpr,
-                     "skipped", skipped);
+    return json_pack(
+        "{s:s, s:o, s:o, s:o, s:o, s:f, s:o, s:o}", "command", "build", "index",
+        seine_json_name(self->options->index_path), "genomes", seine_json_count(info.n_genomes),
+        "distinct_kmers", seine_json_count(info.distinct_kmers), "filter_bytes",
+        seine_json_count(info.main_bytes + info.overflow_bytes), "fpr", info.fpr, "skipped",
+        skipped, "records_without_kmers", seine_json_count(self->n_kmerless));
 }
 
 static void say_result(const build *self) {
     seine_index_info info = seine_index_describe(self->index);
     const char *plural = info.n_genomes > 1 ? "s" : "";
+    if (self->n_kmerless)
+        seine_say(self->context, SEINE_WARNING,
+                  "%" PRIu64 " record%s gave no k-mer of length %u, so nothing can match %s",
+                  self->n_kmerless, self->n_kmerless > 1 ? "s" : "",
+                  info.params.no_filter ? info.params.sketch_k : info.params.k,
+                  self->n_kmerless > 1 ? "them" : "it");
     if (info.params.no_filter)
         seine_say(self->context, SEINE_NOTE, "sketched %" PRIu64 " genome%s", info.n_genomes,
                   plural);

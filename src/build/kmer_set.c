@@ -6,7 +6,7 @@
 #include "src/base/text.h"
 #include "src/io/listing.h"
 #include "src/runtime/context.h"
-#include "src/stages/sequence_file.h"
+#include "src/stages/pipeline.h"
 
 void seine_kmer_set_free(seine_kmer_set *set) {
     seine_pages_free(set->slots, set->n_slots * sizeof *set->slots);
@@ -89,16 +89,28 @@ void seine_kmer_set_list(const seine_kmer_set *set, seine_buffer *values) {
 
 typedef struct {
     seine_kmer_set *set;
-    seine_workspace *workspace;
-    seine_packer packer;
     seine_listing files;
+    seine_source source;
     uint64_t n_seen;
 } filling;
 
-static seine_status add_batch(void *user, const seine_batch *batch, seine_error *err) {
+static seine_status open_file(void *user, seine_feed *feed, seine_error *err) {
+    (void)err;
     filling *self = user;
-    seine_workspace_take(self->workspace, batch, self->set->shape.k);
-    seine_kmers kmers = seine_workspace_host_kmers(self->workspace);
+    self->source.paths[0] = seine_listing_path(&self->files, feed->number);
+    self->n_seen = 0;
+    feed->sources = &self->source;
+    feed->n_sources = 1;
+    return SEINE_OK;
+}
+
+static seine_status add_batch(void *user, seine_worker *worker, seine_batch *batch,
+                              seine_error *err) {
+    filling *self = user;
+    const seine_shape *shape = &self->set->shape;
+    seine_packing packing = {.symbol_bits = shape->symbol_bits, .k = shape->k, .skip_gaps = true};
+    SEINE_TRY(seine_worker_pack(worker, batch, &packing, err));
+    seine_kmers kmers = seine_worker_own_kmers(worker, worker->packed.starts);
     for (uint64_t word = 0; word < seine_plane_words(kmers.n_positions); word++) {
         uint64_t values[64];
         unsigned count = values_at(self->set, &kmers, word, values);
@@ -106,43 +118,39 @@ static seine_status add_batch(void *user, const seine_batch *batch, seine_error 
             SEINE_TRY(seine_kmer_set_add(self->set, values[i], err));
         self->n_seen += count;
     }
-    return SEINE_OK;
+    return seine_wait(worker->allocator, worker->stream, err);
 }
 
-static seine_status read_files(filling *self, seine_context *context, seine_paths paths,
+static seine_status close_file(void *user, seine_feed *feed, seine_status status,
                                seine_error *err) {
-    const seine_shape *shape = &self->set->shape;
-    seine_sequence_file how = {.simd = context->simd,
-                               .stop = seine_stop_of(&context->group),
-                               .allow_bare_lines = true,
-                               .packer = &self->packer};
-    SEINE_TRY(seine_listing_make(&(seine_inputs){.paths = paths}, &self->files, err));
-    if (self->files.from_streams && seine_has_peers(context))
-        return seine_fail(err,
-                          "every rank reads --exclude and --blacklist, so they cannot be pipes");
-    SEINE_TRY(
-        seine_workspace_get(&context->workspaces, 0, shape->symbol_bits, &self->workspace, err));
-    seine_packer_options packing =
-        seine_workspace_packing(self->workspace, shape->k, 1, add_batch, self);
-    SEINE_TRY(seine_packer_init(&self->packer, &packing, err));
-    for (size_t i = 0; i < seine_listing_count(&self->files); i++) {
-        const char *path = seine_listing_path(&self->files, i);
-        self->n_seen = 0;
-        SEINE_TRY(seine_sequence_file_read(&how, path, err));
-        seine_packer_end_piece(&self->packer);
-        SEINE_TRY(seine_packer_check(&self->packer, err));
-        if (!self->n_seen)
-            return seine_fail(err, "%s: has no k-mers of length %u to leave out", path, shape->k);
-    }
-    return SEINE_OK;
+    (void)feed;
+    const filling *self = user;
+    if (status || self->n_seen) return status;
+    return seine_fail(err, "%s: has no k-mers of length %u to leave out", self->source.paths[0],
+                      self->set->shape.k);
 }
 
 seine_status seine_kmer_set_read(seine_kmer_set *set, seine_context *context, seine_paths paths,
                                  seine_error *err) {
     if (!paths.count) return SEINE_OK;
     filling self = {.set = set};
-    seine_status status = read_files(&self, context, paths, err);
-    seine_packer_free(&self.packer);
+    seine_status status = seine_listing_make(&(seine_inputs){.paths = paths}, &self.files, err);
+    if (!status && self.files.from_streams && seine_has_peers(context))
+        status =
+            seine_fail(err, "every rank reads --exclude and --blacklist, so they cannot be pipes");
+    seine_consumer consumer = {.context = context,
+                               .user = &self,
+                               .framing = {.references = true,
+                                           .allow_bare_lines = true,
+                                           .symbol_bits = set->shape.symbol_bits,
+                                           .overlap = set->shape.k - 1},
+                               .n_feeds = seine_listing_count(&self.files),
+                               .n_threads = 1,
+                               .host_only = true,
+                               .open = open_file,
+                               .work = add_batch,
+                               .close = close_file};
+    if (!status) status = seine_pipeline_consume(&consumer, err);
     seine_listing_free(&self.files);
     return status;
 }

@@ -1,37 +1,30 @@
-/* One worker's reading of reference files. A batch never spans two files. The worker fills one
- * workspace while the device sketches the other. */
+#include "src/build/reference_reader.h"
+
 #include <stdlib.h>
 
-#include "src/build/references.h"
-#include "src/index/sketching.h"
-#include "src/stages/sequence_file.h"
+#include "src/stages/pipeline.h"
 
+/* A batch's rows of minima take no more than this. */
 enum { ROWS_BYTES = 2 << 20 };
 
-/* In `targets`: the row belongs to the genome that has not ended, or to one that is skipped. */
-static const size_t OPEN_GENOME = SIZE_MAX, NOWHERE = SIZE_MAX - 1;
-
-struct seine_reference_reader {
+typedef struct {
     const seine_references *references;
     const seine_kmer_set *blacklist;
-    seine_shape sketch_shape;
-    uint32_t n_buckets;
-    unsigned needed_k; /* a genome must have a k-mer of this length */
-    seine_workspace *workspace, *busy_workspace;
-    seine_buffer targets; /* for each row of the busy workspace, where in `entries` its sketch is */
-    seine_packer packer;
-    uint16_t *open_sketch;
-    uint64_t *filter_starts;
-    seine_buffer entries;
+    const seine_share *shares;
+    pthread_mutex_t lock; /* guards the entries */
+    seine_buffer *entries;
+} reading;
 
-    /* Of the current file. `ended` has the entries, with names, of genomes not yet in a batch. */
-    size_t file;
-    uint64_t n_genomes;
-    seine_letters_sample sample;
-    bool sampled, is_protein, has_kmers;
-    seine_genome_counts counts;
-    seine_buffer ended;
-};
+/* A feed: one file, and its genome that has not ended. */
+typedef struct {
+    seine_source source;
+    const seine_share *shares; /* the file, or those of a bundle */
+    bool is_protein;
+    seine_genome_entry entry;
+    seine_buffer name;
+    uint16_t *sketch;
+    bool has_kmers, record_has_kmers;
+} open_file;
 
 const char *seine_usability_text(seine_usability usability) {
     return usability == SEINE_IS_PROTEIN
@@ -39,231 +32,183 @@ const char *seine_usability_text(seine_usability usability) {
                : "has no k-mers: it is empty, shorter than k, or all gaps";
 }
 
-static const char *path_of(const seine_reference_reader *self) {
-    return seine_listing_path(self->references->files, self->file);
+static const seine_params *params_of(const reading *self) {
+    return &self->references->index->params;
 }
 
-/* A quarter of all residues are letters that no nucleotide code uses. */
-static void judge_sample(seine_reference_reader *self) {
-    unsigned bits = self->sketch_shape.symbol_bits;
-    size_t n_letters = 0, n_protein = 0, n_bases = 0;
-    for (size_t i = 0; i < self->sample.size; i++) {
-        char upper = (char)(self->sample.letters[i] & 0xDF);
-        if (upper < 'A' || upper > 'Z') continue;
-        n_letters++;
-        n_protein += strchr("EFILPQ", upper) != NULL;
-        n_bases += strchr("ACGTUN", upper) != NULL;
-    }
-    self->sampled = true;
-    self->is_protein = bits != SEINE_PROTEIN_BITS && n_protein * 10 > n_letters;
-    if (bits == SEINE_PROTEIN_BITS && n_letters >= 200 && n_bases == n_letters)
-        seine_say(self->references->index->context, SEINE_WARNING,
-                  "%s looks like DNA, but is read as protein", path_of(self));
+static size_t sketch_bytes(const reading *self) {
+    return seine_round_up(params_of(self)->sketch_size * sizeof(uint16_t), 8);
 }
 
-static seine_status queue_sketches(seine_reference_reader *self, const seine_batch *batch,
+static const char *path_of(const reading *self, const open_file *file) {
+    return seine_listing_path(self->references->files, file->entry.file);
+}
+
+static seine_status begin_file(void *user, seine_feed *feed, seine_error *err) {
+    const reading *self = user;
+    open_file *file = feed->own;
+    file->shares = self->shares + feed->number;
+    file->entry.file = file->shares->item;
+    file->source.paths[0] = path_of(self, file);
+    feed->sources = &file->source;
+    feed->n_sources = 1;
+    return (file->sketch = calloc(1, sketch_bytes(self))) ? SEINE_OK : seine_no_memory(err);
+}
+
+static seine_status check_alphabet(void *user, seine_feed *feed, const seine_source_view *view,
                                    seine_error *err) {
-    seine_workspace *workspace = self->workspace;
-    seine_context *context = self->references->index->context;
-    size_t rows_bytes =
-        seine_round_up((size_t)batch->n_pieces * self->n_buckets * sizeof(uint32_t), 8);
-    SEINE_TRY(seine_mirror_reserve(
-        &context->allocator, &workspace->extra,
-        rows_bytes + seine_most_spans(context->workspaces.batch_symbols, batch->n_pieces) *
-                         sizeof(seine_span),
-        err));
-    seine_span *spans = (seine_span *)((char *)workspace->extra.host + rows_bytes), *end = spans;
-    memset(workspace->extra.host, 0xFF, rows_bytes);
-    for (uint32_t i = 0; i < batch->n_pieces; i++)
-        end = seine_cut_spans(end, batch->pieces[i].begin, batch->pieces[i].end, i);
-
-    seine_kmers kmers = seine_workspace_host_kmers(workspace);
-    seine_kmer_set_mask(self->blacklist, &kmers, workspace->starts);
-    seine_workspace_upload(workspace, SEINE_DIRECT);
-    seine_upload(&context->allocator, workspace->stream, &workspace->extra, workspace->extra.host,
-                 (size_t)((char *)end - (char *)workspace->extra.host), SEINE_DIRECT);
-    kmers = seine_workspace_kmers(workspace, workspace->starts);
-    context->backend->sketch->minima(
-        workspace->stream, &self->sketch_shape, &kmers, seine_on_device(&workspace->extra, spans),
-        (uint32_t)(end - spans), self->n_buckets, workspace->extra.device);
-    seine_download(&context->allocator, workspace->stream, &workspace->extra, workspace->extra.host,
-                   rows_bytes);
+    (void)err;
+    const reading *self = user;
+    open_file *file = feed->own;
+    bool for_protein = params_of(self)->alphabet == SEINE_PROTEIN;
+    seine_look look = seine_head_look(view->heads[0]);
+    file->is_protein = !for_protein && look == SEINE_LOOKS_LIKE_PROTEIN;
+    if (for_protein && look == SEINE_LOOKS_LIKE_DNA)
+        seine_say(self->references->index->context, SEINE_WARNING,
+                  "%s looks like DNA, but is read as protein", view->names[0]);
     return SEINE_OK;
 }
 
-/* Merges the busy workspace's rows into their sketches. */
-static seine_status collect_sketches(seine_reference_reader *self, seine_error *err) {
-    SEINE_TRY(seine_buffer_check(&self->targets, err));
-    if (!self->targets.size) return SEINE_OK;
-    SEINE_TRY(seine_wait(self->busy_workspace->allocator, self->busy_workspace->stream, err));
-    for (size_t row = 0; row < SEINE_COUNT(size_t, self->targets); row++) {
-        size_t target = SEINE_ITEMS(size_t, self->targets)[row];
-        if (target == NOWHERE) continue;
-        seine_sketch_add_minima(
-            (const uint32_t *)self->busy_workspace->extra.host + row * self->n_buckets,
-            self->n_buckets,
-            target == OPEN_GENOME ? self->open_sketch : (uint16_t *)(self->entries.data + target));
-    }
-    self->targets.size = 0;
-    return SEINE_OK;
+static seine_status work(void *user, seine_worker *worker, seine_batch *batch, seine_error *err) {
+    const reading *self = user;
+    const open_file *file = batch->feed->own;
+    return seine_reference_batch_work(self->references, self->blacklist,
+                                      self->references->store && !file->is_protein, worker, batch,
+                                      err);
 }
 
-static seine_status add_entry(seine_reference_reader *self, const seine_genome_entry *ended,
-                              seine_error *err) {
-    size_t sketch_bytes = seine_round_up(self->n_buckets * sizeof(uint16_t), 8);
-    seine_usability usability = self->is_protein  ? SEINE_IS_PROTEIN
-                                : self->has_kmers ? SEINE_USABLE
-                                                  : SEINE_NO_KMERS;
-    if (usability && !self->references->skip_empty) {
-        seine_error_set(err, "%s; --skip-empty passes over such references",
-                        seine_usability_text(usability));
-        if (self->references->per_record && ended->counts.n_records)
-            seine_error_prefix(err, "record %llu (%.80s)", (unsigned long long)ended->position + 1,
-                               (const char *)(ended + 1));
-        seine_error_prefix(err, "%s", seine_is_dash(path_of(self)) ? "stdin" : path_of(self));
-        return SEINE_FAILED;
-    }
-    seine_genome_entry entry = *ended;
-    entry.size_bytes += usability ? 0 : sketch_bytes;
-    entry.usability = usability;
-    seine_buffer_add(&self->entries, &entry, sizeof entry);
-    seine_buffer_add(&self->entries, ended + 1, ended->name_bytes);
-    seine_buffer_add(&self->targets, usability ? &NOWHERE : &self->entries.size, sizeof(size_t));
-    if (!usability) seine_buffer_add(&self->entries, self->open_sketch, sketch_bytes);
-    memset(self->open_sketch, 0, sketch_bytes);
-    self->has_kmers = false;
-    return seine_buffer_check(&self->entries, err);
+static seine_status refuse(const reading *self, const open_file *file, seine_error *err) {
+    const char *path = path_of(self, file);
+    seine_error_set(err, "%s%s", seine_usability_text((seine_usability)file->entry.usability),
+                    self->references->skipped ? "; --skip-empty passes over such references" : "");
+    if (self->references->per_record && file->entry.counts.n_records)
+        seine_error_prefix(err, "record %llu (%.80s)", (unsigned long long)file->entry.position + 1,
+                           file->name.data);
+    seine_error_prefix(err, "%s", seine_is_dash(path) ? "stdin" : path);
+    return SEINE_FAILED;
 }
 
-static seine_status add_entries(seine_reference_reader *self, const seine_batch *batch,
-                                seine_error *err) {
-    const char *ended = self->ended.data;
-    for (uint32_t i = 0; i < batch->n_pieces; i++) {
-        self->has_kmers = self->has_kmers ||
-                          self->workspace->simd->count_bits(
-                              self->filter_starts, batch->pieces[i].begin, batch->pieces[i].end);
-        if (batch->continues && i + 1 == batch->n_pieces) {
-            seine_buffer_add(&self->targets, &OPEN_GENOME, sizeof(size_t));
-            break;
-        }
-        SEINE_TRY(add_entry(self, (const seine_genome_entry *)ended, err));
-        ended += ((const seine_genome_entry *)ended)->size_bytes;
-    }
-    self->ended.size = 0;
-    return SEINE_OK;
-}
-
-static seine_status take_batch(void *user, const seine_batch *batch, seine_error *err) {
-    seine_reference_reader *self = user;
-    const seine_references *references = self->references;
-    seine_workspace *workspace = self->workspace;
-    SEINE_TRY(seine_buffer_check(&self->ended, err));
-    if (!self->sampled) judge_sample(self);
-    seine_workspace_take(workspace, batch, self->sketch_shape.k);
-    SEINE_TRY(queue_sketches(self, batch, err));
-    SEINE_TRY(collect_sketches(self, err));
-    workspace->simd->mark_starts(self->needed_k, batch->gaps, batch->n_symbols,
-                                 self->filter_starts);
-    SEINE_TRY(add_entries(self, batch, err));
-    self->workspace = self->busy_workspace;
-    self->busy_workspace = workspace;
-    self->packer.options.words = self->workspace->batch.host;
-
-    if (!references->store || self->is_protein || !batch->n_symbols) return SEINE_OK;
-    seine_kmers kmers = {workspace->words, self->filter_starts, workspace->n_words,
-                         workspace->n_symbols};
-    seine_kmer_set_mask(references->excluded, &kmers, self->filter_starts);
-    return seine_store_add(references->store, &kmers, err);
-}
-
-static void end_genome(seine_reference_reader *self, seine_text name) {
+static seine_status end_genome(reading *self, open_file *file, seine_error *err) {
     static const char zeros[8];
-    /* A name is stored as a string, so it ends at a zero byte. */
-    size_t length = name.size ? strnlen(name.bytes, name.size) : 0,
-           name_bytes = seine_round_up(length + 1, 8);
-    seine_genome_entry entry = {
-        self->file, self->n_genomes++, sizeof entry + name_bytes, name_bytes, 0, self->counts};
-    seine_buffer_add(&self->ended, &entry, sizeof entry);
-    seine_buffer_add(&self->ended, name.bytes, length);
-    seine_buffer_add(&self->ended, zeros, name_bytes - length);
-    self->counts = (seine_genome_counts){0};
-    seine_packer_end_piece(&self->packer);
+    seine_genome_entry *entry = &file->entry;
+    SEINE_TRY(seine_buffer_check(&file->name, err));
+    entry->usability = file->is_protein  ? SEINE_IS_PROTEIN
+                       : file->has_kmers ? SEINE_USABLE
+                                         : SEINE_NO_KMERS;
+    if (entry->usability && !self->references->skip_empty) return refuse(self, file, err);
+    size_t kept_bytes = entry->usability ? 0 : sketch_bytes(self);
+    entry->name_bytes = seine_round_up(file->name.size, 8);
+    entry->size_bytes = sizeof *entry + entry->name_bytes + kept_bytes;
+    pthread_mutex_lock(&self->lock);
+    seine_buffer_add(self->entries, entry, sizeof *entry);
+    seine_buffer_add(self->entries, file->name.data, file->name.size);
+    seine_buffer_add(self->entries, zeros, entry->name_bytes - file->name.size);
+    seine_buffer_add(self->entries, file->sketch, kept_bytes);
+    seine_status status = seine_buffer_check(self->entries, err);
+    pthread_mutex_unlock(&self->lock);
+    *entry = (seine_genome_entry){.file = entry->file, .position = entry->position + 1};
+    memset(file->sketch, 0, sketch_bytes(self));
+    file->has_kmers = false;
+    file->name.size = 0;
+    return status;
 }
 
-static void take_record(void *user, const seine_parsed_record *record) {
-    seine_reference_reader *self = user;
-    self->counts.n_records++;
-    self->counts.n_bases += record->n_letters;
-    if (self->references->per_record) end_genome(self, seine_record_name(record));
+static void merge_sketch(const reading *self, open_file *file, const seine_findings *found,
+                         size_t piece) {
+    uint32_t n_buckets = params_of(self)->sketch_size;
+    const uint16_t *codes = SEINE_ITEMS(uint16_t, found->sketches) + piece * n_buckets;
+    uint16_t *sketch = file->sketch;
+    for (uint32_t i = 0; i < n_buckets; i++)
+        sketch[i] = sketch[i] > codes[i] ? sketch[i] : codes[i];
 }
 
-seine_status seine_reference_reader_read(seine_reference_reader *self, size_t file,
-                                         unsigned read_ahead_threads, seine_error *err) {
-    seine_context *context = self->references->index->context;
-    seine_sequence_file how = {context->simd,
-                               seine_stop_of(&context->group),
-                               &context->statistics.done_bytes,
-                               read_ahead_threads,
-                               false,
-                               &self->packer,
-                               take_record,
-                               self,
-                               &self->sample};
-    self->file = file;
-    self->n_genomes = self->sample.size = 0;
-    self->sampled = false;
-    seine_count(&context->statistics, SEINE_COUNT_FILES, 1);
-    SEINE_TRY(seine_sequence_file_read(&how, path_of(self), err));
-    if (!self->n_genomes) end_genome(self, (seine_text){path_of(self), strlen(path_of(self))});
-    seine_packer_flush(&self->packer);
-    return seine_packer_check(&self->packer, err);
+/* False if the piece's last record goes on in the next batch. */
+static bool add_records(open_file *file, const seine_findings *found,
+                        const seine_found_piece *piece) {
+    for (size_t i = piece->first_record; i < piece->end_record; i++) {
+        const seine_found_record *record = SEINE_ITEMS(seine_found_record, found->records) + i;
+        file->entry.counts.n_bases += record->n_letters;
+        file->record_has_kmers |= record->has_kmers;
+        if (found->is_part && !found->part.is_last) return false;
+        file->entry.counts.n_records++;
+        file->entry.n_kmerless += !file->record_has_kmers;
+        file->has_kmers |= file->record_has_kmers;
+        file->record_has_kmers = false;
+    }
+    return true;
 }
 
-seine_status seine_reference_reader_finish(seine_reference_reader *self,
-                                           const seine_buffer **entries, seine_error *err) {
-    *entries = &self->entries;
-    return collect_sketches(self, err);
+static seine_status end_whole_file(reading *self, open_file *file, seine_error *err) {
+    seine_buffer_add_string(&file->name, path_of(self, file));
+    return end_genome(self, file, err);
 }
 
-seine_status seine_reference_reader_open(const seine_references *references,
-                                         const seine_kmer_set *blacklist, unsigned worker,
-                                         seine_reference_reader **opened, seine_error *err) {
-    seine_reference_reader *self = *opened = calloc(1, sizeof *self);
-    if (!self) return seine_no_memory(err);
+static seine_status collect(void *user, seine_batch *batch, seine_error *err) {
+    reading *self = user;
+    open_file *file = batch->feed->own;
+    const seine_findings *found = batch->own;
+    const char *name = found->names.data;
+    for (size_t i = 0; i < SEINE_COUNT(seine_found_piece, found->pieces); i++) {
+        const seine_found_piece *piece = SEINE_ITEMS(seine_found_piece, found->pieces) + i;
+        if (file->source.bundle)
+            file->entry = (seine_genome_entry){.file = file->shares[piece->file].item};
+        merge_sketch(self, file, found, i);
+        bool has_ended = add_records(file, found, piece);
+        if (file->source.bundle) SEINE_TRY(end_whole_file(self, file, err));
+        if (!self->references->per_record) continue;
+        if (!file->name.size) seine_buffer_add_string(&file->name, name);
+        name += strlen(name) + 1;
+        if (has_ended) SEINE_TRY(end_genome(self, file, err));
+    }
+    return SEINE_OK;
+}
+
+static seine_status end_file(void *user, seine_feed *feed, seine_status status, seine_error *err) {
+    open_file *file = feed->own;
+    if (!status && !file->source.bundle && !file->entry.position)
+        status = end_whole_file(user, file, err);
+    seine_buffer_free(&file->name);
+    free(file->sketch);
+    return status;
+}
+
+static void free_worker(void *user, void *own) {
+    seine_sketcher_free(own, &((const reading *)user)->references->index->context->allocator);
+}
+
+seine_status seine_read_references(const seine_references *references,
+                                   const seine_kmer_set *blacklist, const seine_share *shares,
+                                   size_t n_shares, seine_buffer *entries, seine_error *err) {
     seine_context *context = references->index->context;
     const seine_params *params = &references->index->params;
-    size_t row_bytes = params->sketch_size * sizeof(uint32_t);
-    self->references = references;
-    self->blacklist = blacklist;
-    self->sketch_shape = seine_sketch_shape(params);
-    self->needed_k = references->store ? params->k : params->sketch_k;
-    self->n_buckets = params->sketch_size;
-    self->open_sketch = calloc(seine_round_up(self->n_buckets, 4), sizeof *self->open_sketch);
-    self->filter_starts = malloc(context->workspaces.batch_symbols / 8);
-    if (!self->open_sketch || !self->filter_starts) return seine_no_memory(err);
-    SEINE_TRY(seine_workspace_get(&context->workspaces, worker, self->sketch_shape.symbol_bits,
-                                  &self->workspace, err));
-    SEINE_TRY(seine_workspace_get(&context->workspaces, worker + context->n_threads,
-                                  self->sketch_shape.symbol_bits, &self->busy_workspace, err));
+    reading self = {.references = references,
+                    .blacklist = blacklist,
+                    .shares = shares,
+                    .lock = PTHREAD_MUTEX_INITIALIZER,
+                    .entries = entries};
     /* A k-mer of the shorter length may be seen twice at a seam, which changes nothing. */
-    seine_packer_options packing = seine_workspace_packing(
-        self->workspace, (unsigned)seine_max(self->needed_k, params->sketch_k),
-        (uint32_t)(ROWS_BYTES / row_bytes), take_batch, self);
-    return seine_packer_init(&self->packer, &packing, err);
-}
-
-void seine_reference_reader_close(seine_reference_reader *self) {
-    if (!self) return;
-    /* After a failure the device may still be using the workspaces, which outlive this reader. */
-    seine_error unused;
-    for (unsigned i = 0; self->packer.letters && i < 2; i++)
-        (void)!seine_wait(self->workspace->allocator,
-                          (i ? self->workspace : self->busy_workspace)->stream, &unused);
-    seine_packer_free(&self->packer);
-    seine_buffer_free(&self->ended);
-    seine_buffer_free(&self->entries);
-    seine_buffer_free(&self->targets);
-    free(self->open_sketch);
-    free(self->filter_starts);
-    free(self);
+    unsigned longest_k = (unsigned)seine_max(seine_needed_k(references), params->sketch_k);
+    seine_consumer consumer = {
+        .context = context,
+        .user = &self,
+        .framing = {.references = true,
+                    .symbol_bits = seine_sketch_shape(params).symbol_bits,
+                    .overlap = longest_k - 1},
+        .n_feeds = n_shares,
+        .most_at_once = context->n_threads,
+        .host_only = references->per_record || blacklist->count ||
+                     (references->store && references->excluded->count),
+        .most_units =
+            references->per_record ? ROWS_BYTES / (params->sketch_size * sizeof(uint32_t)) : 0,
+        .feed_bytes = sizeof(open_file),
+        .worker_bytes = sizeof(seine_sketcher),
+        .batch_bytes = sizeof(seine_findings),
+        .open = begin_file,
+        .check = check_alphabet,
+        .work = work,
+        .collect = collect,
+        .close = end_file,
+        .free_worker = free_worker,
+        .free_batch = seine_findings_free};
+    return seine_pipeline_consume(&consumer, err);
 }

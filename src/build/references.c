@@ -3,34 +3,15 @@
 #include <stdlib.h>
 
 #include "src/base/deal.h"
+#include "src/build/reference_reader.h"
 
 typedef struct {
     const seine_references *references;
     seine_kmer_set blacklist;
     seine_share *shares; /* this rank's files, largest first */
     size_t n_shares;
-    _Atomic size_t n_taken;
-    unsigned read_ahead_threads;
-    pthread_mutex_t lock;
     seine_buffer entries;
 } reading;
-
-static seine_status read_files(void *shared, unsigned worker, seine_error *err) {
-    reading *self = shared;
-    seine_reference_reader *reader = NULL;
-    const seine_buffer *entries;
-    seine_status status =
-        seine_reference_reader_open(self->references, &self->blacklist, worker, &reader, err);
-    for (size_t i; !status && (i = self->n_taken++) < self->n_shares;)
-        status = seine_reference_reader_read(reader, self->shares[i].item, self->read_ahead_threads,
-                                             err);
-    if (!status) status = seine_reference_reader_finish(reader, &entries, err);
-    pthread_mutex_lock(&self->lock);
-    if (!status) seine_buffer_add(&self->entries, entries->data, entries->size);
-    pthread_mutex_unlock(&self->lock);
-    seine_reference_reader_close(reader);
-    return status;
-}
 
 static seine_status read_own_files(reading *self, seine_error *err) {
     const seine_listing *files = self->references->files;
@@ -58,10 +39,8 @@ static seine_status read_own_files(reading *self, seine_error *err) {
     seine_phase_begin(&context->statistics, SEINE_PHASE_READ,
                       seine_listing_bytes(files) ? own_bytes : 0);
     if (!self->n_shares) return SEINE_OK;
-    /* Threads that have no file of their own decode ahead for those that do. */
-    unsigned n_workers = (unsigned)seine_max(1, seine_min(context->n_threads, self->n_shares));
-    self->read_ahead_threads = context->n_threads / n_workers - 1;
-    return seine_run_workers(&context->group, n_workers, read_files, self, err);
+    return seine_read_references(self->references, &self->blacklist, self->shares, self->n_shares,
+                                 &self->entries, err);
 }
 
 static int in_input_order(const void *left, const void *right) {
@@ -74,6 +53,7 @@ static int in_input_order(const void *left, const void *right) {
 static seine_status add_genome(const seine_references *references, const seine_genome_entry *entry,
                                seine_error *err) {
     const char *name = (const char *)(entry + 1);
+    if (references->n_kmerless && !entry->usability) *references->n_kmerless += entry->n_kmerless;
     if (!entry->usability)
         return seine_index_add_row(references->index, name, entry->counts,
                                    (const uint16_t *)(name + entry->name_bytes), err);
@@ -103,8 +83,7 @@ static seine_status add_genomes(const reading *self, seine_error *err) {
 seine_status seine_all_read_references(const seine_references *references, seine_error *err) {
     seine_context *context = references->index->context;
     reading self = {.references = references,
-                    .blacklist.shape = seine_sketch_shape(&references->index->params),
-                    .lock = PTHREAD_MUTEX_INITIALIZER};
+                    .blacklist.shape = seine_sketch_shape(&references->index->params)};
     seine_status status = read_own_files(&self, err);
     /* Waiting for slower ranks is not reading, and would hide the imbalance. */
     seine_phase_end(&context->statistics);

@@ -7,6 +7,8 @@ static const cli_option options[] = {
     {"rest", 0, "FILE", "the reads that were not kept"},
     {"rest2", 0, "FILE", "their second mates"},
     {"interleaved", 0, NULL, "mates follow each other in one file"},
+    {"single", 0, NULL, "judge each read alone, though the file looks interleaved"},
+    {"keep-short", 0, NULL, "keep reads that have no k-mer, which cannot be screened"},
     {"samples", 0, "SHEET", "a sample,fastq_1,fastq_2 sheet; -o and --rest then name folders [.]"},
     {"suffix", 0, "SUFFIX", "of a sheet's outputs [.fastq.gz]"},
     {"abs-threshold", 'a', "N", "hits needed [8, or every k-mer of a read that has fewer]"},
@@ -30,7 +32,9 @@ static seine_status run(cli *self, seine_error *err) {
                                        cli_value(self, "count-low-complexity") != NULL,
                                    .no_early_exit = cli_value(self, "no-early-exit") != NULL,
                                    .no_name_check = cli_value(self, "no-name-check") != NULL,
-                                   .rename = cli_value(self, "rename") != NULL};
+                                   .rename = cli_value(self, "rename") != NULL,
+                                   .keep_short = cli_value(self, "keep-short") != NULL,
+                                   .single = cli_value(self, "single") != NULL};
     for (size_t i = 1; i < self->operands.count; i++)
         screen.reads[i - 1] = self->operands.items[i];
     /* Deacon's way to say that stdin is interleaved. */

@@ -251,6 +251,8 @@ typedef struct {
     unsigned min_hits;   /* 0: 8, or every k-mer of a read that has fewer */
     double min_fraction; /* 0: 0.005; negative: none */
     bool count_low_complexity, no_early_exit, no_name_check, rename;
+    bool keep_short; /* keep the reads that have no k-mer, which otherwise go with the rest */
+    bool single;     /* judge each read alone, though the file looks interleaved */
 } seine_screen_options;
 
 /* Writes the reads that match, or with `deplete` those that do not. Collective. */

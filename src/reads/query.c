@@ -1,205 +1,216 @@
-/* Counting each read's k-mers and hits, and listing the intervals that they cover. */
+/* Counting each read's k-mers and hits. */
 #include <stdlib.h>
 
-#include "src/base/text.h"
 #include "src/index/filter_service.h"
-#include "src/runtime/drafts.h"
+#include "src/reads/intervals.h"
+#include "src/reads/source_checks.h"
 #include "src/runtime/inputs.h"
 #include "src/runtime/report.h"
-#include "src/stages/feed.h"
+#include "src/stages/host_records.h"
+#include "src/stages/pipeline.h"
 
-enum { TABLE, BED, N_TEXTS };
-enum { READS, BASES, KMERS, HITS };
-enum { MAX_PIECES = 1 << 16 };
-
-typedef struct query query;
-
-/* A record that has ended; its escaped name is in `names`. */
-typedef struct {
-    size_t name_end;
-    uint64_t n_letters;
-} ended_read;
+enum { TABLE, BED, N_OUTPUTS };
 
 typedef struct {
-    query *owner;
-    const seine_read_tile *tile;
-    seine_workspace *workspace;
-    seine_parser parser;
-    seine_packer packer;
-    seine_drafts drafts;
-    seine_buffer ended, names;
-    /* Of the read in hand, which may span batches. The interval is in symbols. */
-    uint64_t n_kmers, n_hits, interval_begin, interval_end;
-} worker;
+    uint64_t n_reads, n_letters, n_kmers, n_hits;
+} tally;
 
-struct query {
+typedef struct {
     seine_index *index;
     const seine_query_options *options;
-    const char *paths[N_TEXTS];
+    const char *paths[N_OUTPUTS];
     seine_listing files;
     seine_source *sources;
     seine_outputs outputs;
-    seine_feed feed;
     seine_service *service;
-    worker *workers;
-};
+    pthread_mutex_t lock; /* guards the total */
+    tally total;
+} query;
 
-static void end_interval(worker *self, seine_text name) {
-    seine_buffer *out = self->drafts.texts + BED;
-    unsigned width = seine_letters_per_symbol(self->workspace->symbol_bits);
-    if (self->interval_end) {
-        seine_buffer_add(out, name.bytes, name.size);
-        seine_buffer_add_char(out, '\t');
-        seine_add_integer(out, self->interval_begin * width);
-        seine_buffer_add_char(out, '\t');
-        seine_add_integer(out, self->interval_end * width);
-        seine_buffer_add_char(out, '\n');
+/* A feed's read whose parts are coming. */
+typedef struct {
+    seine_buffer name;
+    tally counts;
+    seine_intervals intervals;
+} long_read;
+
+/* A worker's. */
+typedef struct {
+    seine_buffer name, lines;
+} drafts;
+
+static void add_tally(tally *sum, tally more) {
+    sum->n_reads += more.n_reads;
+    sum->n_letters += more.n_letters;
+    sum->n_kmers += more.n_kmers;
+    sum->n_hits += more.n_hits;
+}
+
+static seine_status look_up(const query *self, seine_worker *worker, const seine_batch *batch,
+                            seine_error *err) {
+    const seine_shape *shape = &self->index->filter.shape;
+    const seine_packed *packed = &worker->packed;
+    seine_packing packing = {.symbol_bits = shape->symbol_bits, .k = shape->k};
+    SEINE_TRY(seine_worker_pack(worker, batch, &packing, err));
+    seine_kmers kmers = seine_worker_kmers(worker, packed->starts);
+    SEINE_TRY(seine_filter_apply(self->service, worker->stream, &kmers,
+                                 seine_worker_twin(worker, packed->hits),
+                                 seine_worker_twin(worker, packed->doubtful), err));
+    return seine_worker_fetch(worker, packed->hits, seine_worker_plane_bytes(worker), err);
+}
+
+/* A part is only counted. Escapes can make the table larger than its first room. */
+static seine_status tabulate(seine_worker *worker, seine_batch *batch, seine_written *written,
+                             seine_error *err) {
+    seine_port *port = &worker->port;
+    seine_tabulate_job job = {.units = batch->units,
+                              .begins = worker->packed.begins,
+                              .starts = worker->packed.starts,
+                              .hits = worker->packed.hits,
+                              .scratch = port->scratch.at,
+                              .result = port->report.at};
+    written->size = batch->part ? 256 : batch->text_bytes[0] / 4 + 32ULL * batch->units.n_units;
+    do {
+        job.capacity = written->size;
+        SEINE_TRY(seine_result_room(worker, batch, TABLE, job.capacity, &job.out, err));
+        port->route->records->tabulate(port->stream, &job);
+        SEINE_TRY(seine_port_get(port, written, job.result, sizeof *written, err));
+    } while (written->size > job.capacity && !batch->part);
+    return batch->part ? SEINE_OK : seine_result_add(worker, batch, TABLE, written->size, err);
+}
+
+static seine_status add_lines(seine_batch *batch, unsigned slot, seine_buffer *lines,
+                              seine_error *err) {
+    seine_text text = {.bytes = lines->data, .size = lines->size};
+    lines->size = 0;
+    SEINE_TRY(seine_buffer_check(lines, err));
+    return seine_result_add_text(batch, slot, text, err);
+}
+
+static seine_status list_intervals(const query *self, seine_worker *worker, seine_batch *batch,
+                                   seine_error *err) {
+    drafts *own = worker->own;
+    const seine_packed *packed = &worker->packed;
+    seine_intervals intervals = {.shape = &self->index->filter.shape};
+    for (uint32_t i = 0; i < batch->units.n_units; i++) {
+        own->name.size = 0;
+        SEINE_TRY(seine_port_add_name(&worker->port, batch->units.text[0],
+                                      batch->units.records[0] + i, &own->name, err));
+        seine_intervals_add(&intervals, packed->hits, packed->begins[i], packed->begins[i + 1], 0,
+                            &own->name, &own->lines);
+        seine_intervals_end(&intervals, &own->name, &own->lines);
     }
-    self->interval_end = 0;
+    return add_lines(batch, BED, &own->lines, err);
 }
 
-/* Hits whose k-mers overlap or touch make one interval. */
-static void add_intervals(worker *self, const seine_piece *piece, seine_text name) {
-    for (uint64_t word = piece->begin / 64; word * 64 < piece->end; word++) {
-        uint64_t bits =
-            self->workspace->hits[word] & seine_plane_mask(word, piece->begin, piece->end);
-        while (bits) {
-            uint64_t later = bits & (bits + (bits & -bits));
-            uint64_t begin =
-                word * 64 + (unsigned)__builtin_ctzll(bits) - piece->begin + piece->skipped;
-            if (!self->interval_end || begin > self->interval_end) {
-                end_interval(self, name);
-                self->interval_begin = begin;
-            }
-            self->interval_end =
-                begin + seine_popcount(bits ^ later) + self->owner->index->params.k - 1;
-            bits = later;
-        }
+static seine_status add_part(const query *self, seine_worker *worker, seine_batch *batch,
+                             tally counts, seine_error *err) {
+    const seine_shape *shape = &self->index->filter.shape;
+    const seine_part *part = batch->part;
+    long_read *read = batch->feed->own;
+    seine_buffer *lines = &((drafts *)worker->own)->lines;
+    if (part->is_first) {
+        *read = (long_read){.name = read->name, .intervals = {.shape = shape}};
+        read->name.size = 0;
+        SEINE_TRY(seine_port_add_name(&worker->port, batch->units.text[0], batch->units.records[0],
+                                      &read->name, err));
     }
-}
-
-static void end_read(worker *self, seine_text name, uint64_t n_letters) {
-    seine_buffer *out = self->drafts.texts + TABLE;
-    uint64_t values[] = {
-        [READS] = 1, [BASES] = n_letters, [KMERS] = self->n_kmers, [HITS] = self->n_hits};
-    seine_buffer_add(out, name.bytes, name.size);
-    for (unsigned i = READS; i <= HITS; i++) {
-        self->tile->result->counts[i] += values[i];
-        if (i == READS) continue;
-        seine_buffer_add_char(out, '\t');
-        seine_add_integer(out, values[i]);
+    add_tally(&read->counts, counts);
+    if (self->paths[BED]) {
+        seine_intervals_add(&read->intervals, worker->packed.hits, 0,
+                            worker->packed.measures.n_symbols,
+                            part->letters_before / seine_letters_per_symbol(shape->symbol_bits),
+                            &read->name, lines);
+        if (part->is_last) seine_intervals_end(&read->intervals, &read->name, lines);
+        SEINE_TRY(add_lines(batch, BED, lines, err));
     }
-    seine_buffer_add_char(out, '\n');
-    end_interval(self, name);
-    self->n_kmers = self->n_hits = 0;
+    if (!part->is_last) return SEINE_OK;
+    seine_buffer_add(lines, read->name.data, read->name.size);
+    seine_add_counts_line(lines, read->counts.n_letters, read->counts.n_kmers, read->counts.n_hits);
+    return add_lines(batch, TABLE, lines, err);
 }
 
-static void note_read(worker *self) {
-    seine_text name = seine_record_name(&self->parser.record);
-    seine_add_name(&self->names, name.bytes, name.size);
-    ended_read read = {self->names.size, self->parser.record.n_letters};
-    seine_buffer_add(&self->ended, &read, sizeof read);
-}
-
-static seine_status take_batch(void *user, const seine_batch *batch, seine_error *err) {
-    worker *self = user;
-    seine_workspace *workspace = self->workspace;
-    const seine_simd *simd = workspace->simd;
-    seine_workspace_take(workspace, batch, self->owner->index->params.k);
-    seine_workspace_upload(workspace, SEINE_DIRECT);
-    seine_kmers on_device = seine_workspace_kmers(workspace, workspace->starts);
-    SEINE_TRY(seine_filter_apply(self->owner->service, workspace->stream, &on_device,
-                                 seine_on_device(&workspace->batch, workspace->hits),
-                                 seine_on_device(&workspace->batch, workspace->doubtful), err));
-    SEINE_TRY(seine_workspace_fetch_hits(workspace, err));
-    if (batch->continues) note_read(self);
-    if (self->ended.failed || !seine_buffer_room(&self->names, 1) || self->names.failed)
-        return seine_no_memory(err);
-
-    const ended_read *reads = SEINE_ITEMS(ended_read, self->ended);
-    for (uint32_t i = 0; i < batch->n_pieces; i++) {
-        const seine_piece *piece = batch->pieces + i;
-        size_t name_begin = i ? reads[i - 1].name_end : 0;
-        seine_text name = {self->names.data + name_begin, reads[i].name_end - name_begin};
-        self->n_kmers += simd->count_bits(workspace->starts, piece->begin, piece->end);
-        self->n_hits += simd->count_bits(workspace->hits, piece->begin, piece->end);
-        if (self->owner->paths[BED]) add_intervals(self, piece, name);
-        if (!batch->continues || i + 1 < batch->n_pieces) end_read(self, name, reads[i].n_letters);
-    }
-    self->ended.size = self->names.size = 0;
-    if (!self->tile->streamed) return SEINE_OK;
-    SEINE_TRY(seine_drafts_deliver(&self->drafts, self->tile->result, err));
-    return seine_turn_hand_in(self->tile->turn, err);
-}
-
-static seine_status check_packer(void *user, uint64_t offset, seine_text text, seine_error *err) {
-    (void)offset, (void)text;
-    return seine_packer_check(&((worker *)user)->packer, err);
-}
-
-static void end_record(worker *self) {
-    seine_packer_end_record(&self->packer);
-    note_read(self);
-    seine_packer_end_piece(&self->packer);
-}
-
-static seine_status work(void *user, unsigned number, const seine_read_tile *tile,
-                         seine_error *err) {
-    query *owner = user;
-    worker *self = owner->workers + number;
-    seine_context *context = owner->index->context;
-    const seine_shape *shape = &owner->index->filter.shape;
-    SEINE_TRY(seine_workspace_get(&context->workspaces, number, shape->symbol_bits,
-                                  &self->workspace, err));
-    if (!self->owner) {
-        seine_packer_options packing =
-            seine_workspace_packing(self->workspace, shape->k, MAX_PIECES, take_batch, self);
-        SEINE_TRY(seine_packer_init(&self->packer, &packing, err));
-        self->parser = (seine_parser){.sink = seine_packer_add, .user = &self->packer};
-        self->owner = owner;
-    }
-    self->tile = tile;
-    seine_drafts_begin(&self->drafts, owner->paths, N_TEXTS);
-    bool found = false;
-    if (tile->streamed)
-        SEINE_TRY(seine_feed_stream(tile, &self->parser, check_packer, self, &found, err));
-    if (found) end_record(self);
-    seine_text text = tile->text[0];
-    seine_parser_start(&self->parser, context->simd, tile->source->paths[0],
-                       (seine_parser_place){0});
-    for (uint64_t i = 0; i < tile->n_units; i++) {
-        SEINE_TRY(seine_parser_take(&self->parser, &text, err));
-        end_record(self);
-    }
-    seine_packer_flush(&self->packer);
-    SEINE_TRY(seine_packer_check(&self->packer, err));
-    return seine_drafts_deliver(&self->drafts, tile->result, err);
-}
-
-static seine_status run_feed(seine_service *service, void *user, seine_error *err) {
+static seine_status work(void *user, seine_worker *worker, seine_batch *batch, seine_error *err) {
     query *self = user;
+    const seine_part *part = batch->part;
+    seine_written written;
+    SEINE_TRY(look_up(self, worker, batch, err));
+    SEINE_TRY(tabulate(worker, batch, &written, err));
+    tally counts = {.n_reads = part ? part->is_last : batch->units.n_units,
+                    .n_letters = worker->packed.measures.n_letters - (part ? part->n_repeated : 0),
+                    .n_kmers = written.n_kmers,
+                    .n_hits = written.n_hits};
+    pthread_mutex_lock(&self->lock);
+    add_tally(&self->total, counts);
+    pthread_mutex_unlock(&self->lock);
+    if (part) return add_part(self, worker, batch, counts, err);
+    return self->paths[BED] ? list_intervals(self, worker, batch, err) : SEINE_OK;
+}
+
+static seine_status open_feed(void *user, seine_feed *feed, seine_error *err) {
+    (void)err;
     static const char heading[] = "name\tlength\tkmers\thits\n";
+    query *self = user;
+    feed->sources = self->sources;
+    feed->n_sources = seine_listing_count(&self->files);
+    feed->outputs = &self->outputs;
+    feed->output_paths = self->paths;
+    feed->n_outputs = N_OUTPUTS;
+    feed->heading = (seine_text){.bytes = heading, .size = sizeof heading - 1};
+    return SEINE_OK;
+}
+
+static seine_status check(void *user, seine_feed *feed, const seine_source_view *view,
+                          seine_error *err) {
+    (void)feed;
+    return seine_check_alphabet(((const query *)user)->index, view, err);
+}
+
+static seine_status close_feed(void *user, seine_feed *feed, seine_status status,
+                               seine_error *err) {
+    (void)user, (void)err;
+    seine_buffer_free(&((long_read *)feed->own)->name);
+    return status;
+}
+
+static void free_worker(void *user, void *own) {
+    (void)user;
+    seine_buffer_free(&((drafts *)own)->name);
+    seine_buffer_free(&((drafts *)own)->lines);
+}
+
+static seine_status consume(seine_service *service, void *user, seine_error *err) {
+    query *self = user;
+    const seine_shape *shape = &self->index->filter.shape;
     self->service = service;
-    self->feed.heading = (seine_text){heading, sizeof heading - 1};
-    return seine_feed_run(&self->feed, err);
+    seine_consumer consumer = {
+        .context = self->index->context,
+        .user = self,
+        .framing = {.symbol_bits = shape->symbol_bits, .overlap = shape->k - 1},
+        .n_feeds = 1,
+        .host_only = self->paths[BED] != NULL,
+        .over_ranks = true,
+        .feed_bytes = sizeof(long_read),
+        .worker_bytes = sizeof(drafts),
+        .open = open_feed,
+        .check = check,
+        .work = work,
+        .close = close_feed,
+        .free_worker = free_worker};
+    return seine_pipeline_consume(&consumer, err);
 }
 
 static seine_status prepare(query *self, seine_error *err) {
     seine_context *context = self->index->context;
     size_t n_files = seine_listing_count(&self->files);
-    self->sources = calloc(n_files, sizeof *self->sources);
-    self->workers = calloc(context->n_threads, sizeof *self->workers);
-    if (!self->sources || !self->workers) return seine_no_memory(err);
+    if (!(self->sources = calloc(n_files, sizeof *self->sources))) return seine_no_memory(err);
     for (size_t i = 0; i < n_files; i++)
         self->sources[i].paths[0] = seine_listing_path(&self->files, i);
-    self->feed = (seine_feed){
-        context,      self->sources, n_files, .spread = true, .outputs = &self->outputs,
-        .work = work, .user = self};
     if (!seine_is_root(context)) return SEINE_OK;
     seine_claims claims = {.refuse_stdout = seine_has_peers(context)};
     seine_claim_input(&claims, self->index->path);
     seine_claim_listing(&claims, &self->options->inputs, &self->files);
-    return seine_open_outputs(&self->outputs, &claims, self->paths, N_TEXTS,
+    return seine_open_outputs(&self->outputs, &claims, self->paths, N_OUTPUTS,
                               self->options->summary_path, err);
 }
 
@@ -209,8 +220,11 @@ static seine_status run(query *self, seine_error *err) {
     SEINE_TRY(seine_all_agree(&context->group, prepare(self, err), err));
     SEINE_TRY(seine_index_load(self->index, err));
     seine_phase_begin(&context->statistics, SEINE_PHASE_QUERY, seine_listing_bytes(&self->files));
-    SEINE_TRY(seine_all_serve_filter(self->index, SEINE_LOOK_UP, run_feed, self, err));
-    seine_warn_of_no_kmers(self->index, self->feed.counts[BASES], self->feed.counts[KMERS]);
+    SEINE_TRY(seine_all_serve_filter(self->index, SEINE_LOOK_UP, consume, self, err));
+    SEINE_TRY(seine_all_sum(&context->group, &self->total.n_reads,
+                            sizeof self->total / sizeof(uint64_t), err));
+    if (seine_is_root(context))
+        seine_warn_of_no_kmers(self->index, self->total.n_letters, self->total.n_kmers);
     return SEINE_OK;
 }
 
@@ -219,22 +233,16 @@ seine_status seine_query(seine_index *index, const seine_query_options *options,
     query self = {.index = index,
                   .options = options,
                   .outputs = seine_outputs_of(context),
-                  .paths = {options->table_path ? options->table_path : "-", options->bed_path}};
+                  .paths = {[TABLE] = options->table_path ? options->table_path : "-",
+                            [BED] = options->bed_path},
+                  .lock = PTHREAD_MUTEX_INITIALIZER};
     seine_status status = run(&self, err);
-    const uint64_t *counts = self.feed.counts;
     json_t *summary = json_pack(
         "{s:s, s:o, s:o, s:o, s:o, s:o}", "command", "query", "index", seine_json_name(index->path),
-        "seqs_in", seine_json_count(counts[READS]), "bp_in", seine_json_count(counts[BASES]),
-        "kmers", seine_json_count(counts[KMERS]), "hits", seine_json_count(counts[HITS]));
+        "seqs_in", seine_json_count(self.total.n_reads), "bp_in",
+        seine_json_count(self.total.n_letters), "kmers", seine_json_count(self.total.n_kmers),
+        "hits", seine_json_count(self.total.n_hits));
     status = seine_all_conclude(context, status, &self.outputs, summary, err);
-    for (worker *one = self.workers; one && one < self.workers + context->n_threads; one++) {
-        seine_parser_free(&one->parser);
-        seine_packer_free(&one->packer);
-        seine_drafts_free(&one->drafts);
-        seine_buffer_free(&one->ended);
-        seine_buffer_free(&one->names);
-    }
-    free(self.workers);
     free(self.sources);
     seine_listing_free(&self.files);
     return status;

@@ -12,7 +12,6 @@
 #include "src/io/file_kind.h"
 #include "src/io/lines.h"
 #include "src/io/listing.h"
-#include "src/reads/screener.h"
 #include "src/reads/sheet.h"
 
 void seine_samples_free(seine_samples *samples) {
@@ -41,9 +40,6 @@ static seine_status from_options(const seine_screen_options *options, seine_samp
                                  seine_error *err) {
     if (options->interleaved && options->reads[1])
         return seine_invalid(err, "--interleaved takes one file of reads");
-    if ((options->out[1] || options->rest[1]) && !options->reads[1] && !options->interleaved)
-        return seine_invalid(
-            err, "-O and --rest2 need pairs: give two files of reads, or --interleaved");
     if (options->rest[1] && !options->rest[0]) return seine_invalid(err, "--rest2 needs --rest");
     if (options->sheet_suffix) return seine_invalid(err, "--suffix needs --samples");
     samples->items = calloc(1, sizeof *samples->items);
@@ -217,7 +213,7 @@ static void claim_sample(seine_claims *claims, seine_sample *sample) {
         for (unsigned mate = 0; mate < 2; mate++)
             seine_claim_input(claims, lane->paths[mate]);
     }
-    for (unsigned slot = 0; slot < SEINE_RESULT_TEXTS; slot++)
+    for (unsigned slot = 0; slot < SEINE_SAMPLE_OUTPUTS; slot++)
         seine_claim_reads_output(claims, sample->paths[slot]);
     seine_claim_output(claims, sample->summary_path);
 }

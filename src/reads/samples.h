@@ -2,13 +2,16 @@
 #ifndef SEINE_READS_SAMPLES_H
 #define SEINE_READS_SAMPLES_H
 
-#include "src/stages/feed.h"
+#include "src/runtime/context.h"
+#include "src/stages/batch.h"
+
+enum { SEINE_OUT, SEINE_OUT2, SEINE_REST, SEINE_REST2, SEINE_SAMPLE_OUTPUTS };
 
 typedef struct {
     const char *name; /* null for the one sample of a command line */
     const seine_source *lanes;
     size_t n_lanes;
-    const char *paths[SEINE_RESULT_TEXTS], *summary_path;
+    const char *paths[SEINE_SAMPLE_OUTPUTS], *summary_path;
     uint64_t size_bytes;
     bool from_stream;
 } seine_sample;

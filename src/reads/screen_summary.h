@@ -6,8 +6,7 @@
 #include "src/reads/screener.h"
 #include "src/runtime/report.h"
 
-/* Over n_samples, each with SEINE_RESULT_COUNTS counts. */
 json_t *seine_screen_summary(const seine_screening *screening, const seine_sample *samples,
-                             size_t n_samples, const uint64_t *counts);
+                             size_t n_samples, const seine_screen_counts *counts);
 
 #endif

@@ -1,224 +1,276 @@
 #include "src/reads/screener.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <unistd.h>
 
-#include "kernels/math/mates.h"
-#include "src/base/text.h"
-#include "src/runtime/drafts.h"
+#include "src/reads/source_checks.h"
 #include "src/stages/record_writer.h"
 
-enum { RECORDS_TO_SUSPECT = 64 };
-
 static const char SPOOL_NAME[] = "the scratch file of a very long record";
+/* A header may give way to a number of 20 digits. */
+enum { NUMBER_BYTES = 20 };
 
 typedef struct {
-    seine_text text;
-    uint64_t n_letters;
-    bool missing_line_end;
-} held_record;
-
-struct seine_screener {
     const seine_screening *screening;
-    const seine_read_tile *tile;
-    const char *const *paths;
-    seine_judge judge;
-    seine_parser parsers[2];
-    seine_drafts drafts;
-    seine_buffer records, first_name;
-    int spool_fd;
-    uint64_t spool_base;
-};
+    seine_sample_run *run;
+    seine_worker *worker;
+    seine_batch *batch;
+    seine_screen_counts counts;
+} job;
 
-static seine_status out_of_step(const seine_screener *self, uint64_t unit, seine_text first,
-                                seine_text second, seine_error *err) {
-    const seine_source *source = self->tile->source;
-    uint64_t number = self->tile->units_before_in_source + unit + 1;
-    seine_buffer names = {0};
-    seine_add_name(&names, first.bytes, seine_min(first.size, 200));
-    seine_buffer_add_text(&names, " and ");
-    seine_add_name(&names, second.bytes, seine_min(second.size, 200));
-    seine_error_set(err, "mates are out of step: %.*s (--no-name-check skips this check)",
-                    (int)names.size, names.data);
-    if (source->paths[1])
-        seine_error_prefix(err, "%s and %s: record %" PRIu64, source->paths[0], source->paths[1],
-                           number);
+void seine_screener_free(seine_screener *screener) {
+    seine_judge_state_free(&screener->judge);
+    seine_buffer_free(&screener->piece);
+    seine_buffer_free(&screener->renamed);
+}
+
+static const char *format_name(char mark) { return mark == '>' ? "FASTA" : "FASTQ"; }
+
+static seine_status check_formats(seine_sample_run *run, const seine_source_view *view,
+                                  seine_error *err) {
+    const char *const *paths = run->sample->paths;
+    bool mates_apart = paths[SEINE_OUT2] && (!paths[SEINE_REST] || paths[SEINE_REST2]);
+    for (unsigned mate = 0; mate < 2 && view->heads[mate]; mate++) {
+        unsigned place = mates_apart ? mate : 0;
+        char mark = view->heads[mate]->mark;
+        if (mark && !run->marks[place]) {
+            run->marks[place] = mark;
+            run->marked_by[place] = view->names[mate];
+        }
+        if (mark && mark != run->marks[place])
+            return seine_fail(err,
+                              "%s is %s and %s is %s, and no program could read one output of "
+                              "both; give them outputs of their own, or convert one",
+                              run->marked_by[place], format_name(run->marks[place]),
+                              view->names[mate], format_name(mark));
+    }
+    return SEINE_OK;
+}
+
+seine_status seine_screen_source(const seine_screening *screening, seine_sample_run *run,
+                                 const seine_source_view *view, seine_error *err) {
+    const seine_screen_options *options = screening->options;
+    const char *const *paths = run->sample->paths;
+    if (view->heads[0]->is_malformed && !view->heads[0]->n_rows) return SEINE_OK;
+    SEINE_TRY(seine_check_alphabet(screening->index, view, err));
+    if (!options->no_name_check) SEINE_TRY(seine_check_mates_differ(view, err));
+    if (!view->paired && view->heads[0]->mark && (paths[SEINE_OUT2] || paths[SEINE_REST2]))
+        return seine_invalid(
+            err, "-O and --rest2 need pairs: give two files of reads, or --interleaved");
+    if (view->paired && !view->heads[1] && !options->interleaved)
+        seine_say(screening->index->context, SEINE_NOTE,
+                  "%s is interleaved, so it is screened as pairs (--single judges each read alone)",
+                  view->names[0]);
+    return check_formats(run, view, err);
+}
+
+static const char *file_name(const seine_batch *batch, unsigned mate) {
+    const char *path = batch->source->paths[batch->source->paths[1] ? mate : 0];
+    return seine_is_dash(path) ? "stdin" : path;
+}
+
+static uint64_t record_number(const seine_batch *batch, uint32_t unit, unsigned mate) {
+    uint32_t stride = batch->units.stride;
+    return (batch->units_before_in_source + unit) * stride + mate % stride + 1;
+}
+
+static seine_status out_of_step(const job *self, uint32_t unit, seine_error *err) {
+    const seine_batch *batch = self->batch;
+    seine_buffer *names = &((seine_screener *)self->worker->own)->piece;
+    names->size = 0;
+    for (unsigned mate = 0; mate < 2; mate++) {
+        size_t most = names->size + 200;
+        SEINE_TRY(seine_port_add_name(&self->worker->port, batch->units.text[mate],
+                                      seine_mate_of(&batch->units, unit, mate), names, err));
+        names->size = seine_min(names->size, most);
+        if (!mate) seine_buffer_add_text(names, " and ");
+    }
+    bool guessed = !batch->source->paths[1] && !self->screening->options->interleaved;
+    seine_error_set(err, "mates are out of step: %.*s (%s)", (int)names->size, names->data,
+                    guessed ? "the file starts as pairs; --single judges each read alone"
+                            : "--no-name-check skips this check");
+    if (batch->source->paths[1])
+        seine_error_prefix(err, "%s and %s: record %" PRIu64, file_name(batch, 0),
+                           file_name(batch, 1), record_number(batch, unit, 0));
     else
-        seine_error_prefix(err, "%s: record %" PRIu64 " and record %" PRIu64, source->paths[0],
-                           2 * number - 1, 2 * number);
-    seine_buffer_free(&names);
+        seine_error_prefix(err, "%s: record %" PRIu64 " and record %" PRIu64, file_name(batch, 0),
+                           record_number(batch, unit, 0), record_number(batch, unit, 1));
     return SEINE_FAILED;
 }
 
-/* Takes the next record of a side, and compares its name with the one before if `second`. */
-static seine_status take_record(seine_screener *self, unsigned side, seine_text *text, bool second,
-                                bool *mates, seine_error *err) {
-    seine_parser *parser = self->parsers + side;
-    SEINE_TRY(seine_parser_take(parser, text, err));
-    seine_packer_end_record(&self->judge.packer);
-    const seine_parsed_record *record = &parser->record;
-    held_record held = {{self->tile->text[side].bytes + record->begin, record->end - record->begin},
-                        record->n_letters,
-                        record->missing_line_end};
-    seine_buffer_add(&self->records, &held, sizeof held);
-    if (!mates) return SEINE_OK;
-    seine_text name = seine_record_name(record);
-    if (second) {
-        *mates =
-            seine_are_mates((seine_name){self->first_name.data, (uint32_t)self->first_name.size},
-                            (seine_name){name.bytes, (uint32_t)name.size});
-    } else {
-        self->first_name.size = 0;
-        seine_buffer_add(&self->first_name, name.bytes, name.size);
+/* A chunk may happen to hold a mate that is over the limit, which must not decide its fate. */
+static seine_status check_pairs(const job *self, seine_error *err) {
+    const seine_measures *measures = &self->worker->packed.measures;
+    const seine_units *units = &self->batch->units;
+    if (units->n_mates == 1) return SEINE_OK;
+    bool has_long = measures->longest > SEINE_MAX_HELD_RECORD / 8;
+    for (uint32_t i = 0; has_long && i < 2 * measures->first_stranger; i++) {
+        seine_record row;
+        SEINE_TRY(seine_port_get(&self->worker->port, &row, seine_mate_of(units, i / 2, i % 2),
+                                 sizeof row, err));
+        if (row.end - row.begin > SEINE_MAX_HELD_RECORD)
+            return seine_mate_too_long(err, file_name(self->batch, i % 2),
+                                       record_number(self->batch, i / 2, i % 2));
     }
-    return seine_buffer_check(&self->first_name, err);
+    return measures->first_stranger < units->n_units
+               ? out_of_step(self, measures->first_stranger, err)
+               : SEINE_OK;
 }
 
-static seine_status take_pairs(seine_screener *self, seine_error *err) {
-    const seine_read_tile *tile = self->tile;
-    seine_text texts[2] = {tile->text[0], tile->text[1]};
-    unsigned other = tile->source->paths[1] ? 1 : 0;
-    bool mates = true, *check = self->screening->options->no_name_check ? NULL : &mates;
-    for (uint64_t unit = 0; unit < tile->n_units; unit++) {
-        SEINE_TRY(take_record(self, 0, texts, false, check, err));
-        SEINE_TRY(take_record(self, other, texts + other, true, check, err));
-        if (!mates)
-            return out_of_step(self, unit,
-                               (seine_text){self->first_name.data, self->first_name.size},
-                               seine_record_name(&self->parsers[other].record), err);
-        seine_packer_end_piece(&self->judge.packer);
+static seine_status judge(const job *self, seine_error *err) {
+    seine_worker *worker = self->worker;
+    const seine_packed *packed = &worker->packed;
+    const seine_units *units = &self->batch->units;
+    const seine_part *part = self->batch->part;
+    seine_judge_state *own = &((seine_screener *)worker->own)->judge;
+    seine_judged judged = {.kmers = seine_worker_kmers(worker, packed->starts),
+                           .hits = seine_worker_twin(worker, packed->hits),
+                           .doubtful = seine_worker_twin(worker, packed->doubtful),
+                           .begins = seine_worker_twin(worker, packed->begins),
+                           .n_units = units->n_units,
+                           .n_mates = units->n_mates,
+                           .longest = packed->measures.longest,
+                           .verdicts = seine_worker_twin(worker, packed->classes)};
+    seine_worker_send(worker, packed->begins,
+                      ((size_t)units->n_units * units->n_mates + 1) * sizeof *packed->begins);
+    const seine_screening *screening = self->screening;
+    SEINE_TRY(part ? seine_verdicts_add_part(own, &screening->rule, screening->service,
+                                             worker->stream, &judged, &self->run->evidence,
+                                             part->is_last, err)
+                   : seine_verdicts_give(own, &screening->rule, screening->service, worker->stream,
+                                         &judged, err));
+    return seine_worker_fetch(worker, packed->classes, units->n_units, err);
+}
+
+/* A bit for each verdict that is kept. A read that nothing was learned about is not clean. */
+static uint64_t kept_verdicts(const seine_screen_options *options) {
+    return 1ULL << (options->deplete ? SEINE_UNMATCHED : SEINE_MATCHED) |
+           (uint64_t)options->keep_short << SEINE_UNSCREENED;
+}
+
+static uint64_t first_number(const job *self) {
+    return self->screening->options->rename ? self->batch->units_before + 1 : 0;
+}
+
+/* A negative slot only counts. */
+static seine_status gather(const job *self, uint64_t verdicts, int slot, unsigned first_mate,
+                           unsigned end_mate, seine_written *written, seine_error *err) {
+    seine_batch *batch = self->batch;
+    seine_port *port = &self->worker->port;
+    seine_gather_job gathering = {.units = batch->units,
+                                  .classes = self->worker->packed.classes,
+                                  .wanted = verdicts,
+                                  .first_mate = first_mate,
+                                  .end_mate = end_mate,
+                                  .first_number = slot < 0 ? 0 : first_number(self),
+                                  .scratch = port->scratch.at,
+                                  .result = port->report.at};
+    for (unsigned mate = first_mate; slot >= 0 && mate < end_mate; mate++)
+        gathering.capacity += batch->text_bytes[mate % (batch->source->paths[1] ? 2 : 1)] +
+                              (gathering.first_number ? NUMBER_BYTES * batch->units.n_units : 0);
+    if (slot >= 0)
+        SEINE_TRY(seine_result_room(self->worker, batch, (unsigned)slot, gathering.capacity,
+                                    &gathering.out, err));
+    port->route->records->gather(port->stream, &gathering);
+    SEINE_TRY(seine_port_get(port, written, gathering.result, sizeof *written, err));
+    if (slot < 0) return SEINE_OK;
+    if (written->size > gathering.capacity) return seine_no_memory(err);
+    return seine_result_add(self->worker, batch, (unsigned)slot, written->size, err);
+}
+
+/* A pair whose second slot is not in use is interleaved in the first. */
+static seine_status write_side(job *self, int slot, uint64_t verdicts, seine_error *err) {
+    const char *const *paths = self->run->sample->paths;
+    unsigned n_mates = self->batch->units.n_mates, step = paths[slot + 1] ? 1 : n_mates;
+    for (unsigned mate = 0; paths[slot] && mate < n_mates; mate += step) {
+        seine_written written;
+        SEINE_TRY(gather(self, verdicts, slot + (int)mate, mate, mate + step, &written, err));
+        if (slot != SEINE_OUT) continue;
+        self->counts.seqs_out += written.n_records;
+        self->counts.bp_out += written.n_letters;
     }
     return SEINE_OK;
 }
 
-static seine_status take_singles(seine_screener *self, seine_error *err) {
-    const seine_read_tile *tile = self->tile;
-    seine_text text = tile->text[0];
-    bool all_mates = tile->units_before_in_source == 0 && tile->n_units > 1;
-    for (uint64_t unit = 0; unit < tile->n_units; unit++) {
-        bool *check = all_mates && unit < RECORDS_TO_SUSPECT ? &all_mates : NULL;
-        SEINE_TRY(take_record(self, 0, &text, unit % 2, check, err));
-        seine_packer_end_piece(&self->judge.packer);
-    }
-    tile->result->counts[SEINE_SEEMS_INTERLEAVED] = all_mates && self->first_name.size;
-    return SEINE_OK;
+static seine_status write_units(job *self, seine_error *err) {
+    const seine_units *units = &self->batch->units;
+    uint64_t kept = kept_verdicts(self->screening->options);
+    seine_written unscreened;
+    SEINE_TRY(gather(self, 1 << SEINE_UNSCREENED, -1, 0, units->n_mates, &unscreened, err));
+    self->counts = (seine_screen_counts){.seqs_in = (uint64_t)units->n_units * units->n_mates,
+                                         .seqs_unscreened = unscreened.n_records,
+                                         .bp_in = self->worker->packed.measures.n_letters};
+    SEINE_TRY(write_side(self, SEINE_OUT, kept, err));
+    return write_side(self, SEINE_REST, ~kept, err);
 }
 
-/* Counts a record, and gives the draft that it goes to, if any. */
-static seine_buffer *route(seine_screener *self, bool kept, unsigned mate, uint64_t n_letters) {
-    uint64_t *counts = self->tile->result->counts;
-    counts[SEINE_SEQS_IN]++;
-    counts[SEINE_BASES_IN] += n_letters;
-    counts[SEINE_SEQS_OUT] += kept;
-    counts[SEINE_BASES_OUT] += kept ? n_letters : 0;
-    unsigned slot = kept ? SEINE_OUT : SEINE_REST;
-    if (self->paths[slot + mate]) slot += mate;
-    return self->paths[slot] ? self->drafts.texts + slot : NULL;
-}
-
-static seine_record_writer writer_of(const seine_screener *self, uint64_t unit) {
-    return (seine_record_writer){
-        self->screening->options->rename ? self->tile->units_before + unit + 1 : 0, 0};
-}
-
-static seine_status settle(seine_screener *self, seine_error *err) {
-    SEINE_TRY(seine_judge_finish(&self->judge, err));
-    self->tile->result->counts[SEINE_KMERS_IN] += self->judge.n_kmers;
-    return seine_buffer_check(&self->records, err);
-}
-
-static seine_status screen_held(seine_screener *self, seine_error *err) {
-    unsigned n_mates = self->tile->source->paths[1] || self->tile->feed->interleaved ? 2 : 1;
-    SEINE_TRY(n_mates == 2 ? take_pairs(self, err) : take_singles(self, err));
-    SEINE_TRY(settle(self, err));
-    const held_record *record = SEINE_ITEMS(held_record, self->records);
-    for (uint64_t unit = 0; unit < self->tile->n_units; unit++) {
-        for (unsigned mate = 0; mate < n_mates; mate++, record++) {
-            seine_buffer *out = route(self, self->judge.kept.data[unit], mate, record->n_letters);
-            if (!out) continue;
-            seine_record_writer writer = writer_of(self, unit);
-            seine_record_write(&writer, record->text, out);
-            if (record->missing_line_end) seine_buffer_add_char(out, '\n');
-        }
-    }
-    return SEINE_OK;
-}
-
-static seine_status spool(void *user, uint64_t offset, seine_text text, seine_error *err) {
-    seine_screener *self = user;
-    self->spool_base = seine_min(self->spool_base, offset);
-    SEINE_TRY(seine_packer_check(&self->judge.packer, err));
-    return seine_write_at(self->spool_fd, SPOOL_NAME, text.bytes, text.size,
-                          offset - self->spool_base, err);
-}
-
-/* A record too long for memory waits for its verdict in a scratch file. */
-static seine_status screen_streamed(seine_screener *self, seine_error *err) {
-    const seine_parsed_record *record = &self->parsers[0].record;
+static seine_status spool_part(const job *self, seine_error *err) {
+    seine_sample_run *run = self->run;
+    const seine_part *part = self->batch->part;
     seine_context *context = self->screening->index->context;
-    bool found;
-    self->spool_base = UINT64_MAX;
-    SEINE_TRY(seine_scratch_open(context->options.scratch_folder, &self->spool_fd, err));
-    SEINE_TRY(seine_feed_stream(self->tile, self->parsers, spool, self, &found, err));
-    if (!found) return SEINE_OK;
-    seine_packer_end_record(&self->judge.packer);
-    seine_packer_end_piece(&self->judge.packer);
-    SEINE_TRY(settle(self, err));
-    seine_buffer *out = route(self, self->judge.kept.data[0], 0, record->n_letters);
-    seine_record_writer writer = writer_of(self, 0);
-    for (uint64_t at = record->begin; out && at < record->end; at += context->tile_bytes) {
-        size_t size = seine_min(record->end - at, context->tile_bytes);
-        char *piece = seine_buffer_room(&self->records, size);
-        if (!piece) return seine_no_memory(err);
-        SEINE_TRY(
-            seine_read_at(self->spool_fd, SPOOL_NAME, piece, size, at - self->spool_base, err));
-        seine_record_write(&writer, (seine_text){piece, size}, out);
-        SEINE_TRY(seine_drafts_deliver(&self->drafts, self->tile->result, err));
-        SEINE_TRY(seine_turn_hand_in(self->tile->turn, err));
+    if (run->spool_fd < 0)
+        SEINE_TRY(seine_scratch_open(context->options.scratch_folder, &run->spool_fd, err));
+    for (size_t at = part->text_begin, size; at < part->text_end; at += size) {
+        const char *text;
+        size = seine_min(part->text_end - at, context->chunk_bytes);
+        SEINE_TRY(seine_port_view(&self->worker->port, self->batch->units.text[0] + at, size, &text,
+                                  err));
+        SEINE_TRY(seine_write_at(run->spool_fd, SPOOL_NAME, text, size, run->spooled_bytes, err));
+        run->spooled_bytes += size;
     }
-    if (out && record->missing_line_end) seine_buffer_add_char(out, '\n');
+    run->spooled_letters += self->worker->packed.measures.n_letters - part->n_repeated;
     return SEINE_OK;
 }
 
-seine_status seine_screener_work(seine_screener **screener, const seine_screening *screening,
-                                 unsigned number, const char *const *paths,
-                                 const seine_read_tile *tile, seine_error *err) {
-    seine_screener *self = *screener;
-    if (!self) {
-        if (!(self = calloc(1, sizeof *self))) return seine_no_memory(err);
-        self->screening = screening;
-        for (unsigned side = 0; side < 2; side++)
-            self->parsers[side] =
-                (seine_parser){.sink = seine_packer_add, .user = &self->judge.packer};
-        seine_status status = seine_judge_init(&self->judge, screening, number, err);
-        if (status) {
-            seine_screener_free(self);
-            return status;
-        }
-        *screener = self;
+static seine_status write_spooled(job *self, seine_error *err) {
+    seine_screener *own = self->worker->own;
+    seine_sample_run *run = self->run;
+    uint64_t record_bytes = self->batch->part->record_bytes;
+    uint8_t verdict;
+    SEINE_TRY(seine_port_get(&self->worker->port, &verdict, self->worker->packed.classes, 1, err));
+    bool kept = kept_verdicts(self->screening->options) >> verdict & 1;
+    self->counts = (seine_screen_counts){.seqs_in = 1,
+                                         .seqs_out = kept,
+                                         .seqs_unscreened = verdict == SEINE_UNSCREENED,
+                                         .bp_in = run->spooled_letters,
+                                         .bp_out = kept ? run->spooled_letters : 0};
+    unsigned slot = kept ? SEINE_OUT : SEINE_REST;
+    seine_record_writer writer = {.number = first_number(self)};
+    for (uint64_t at = 0, size; run->sample->paths[slot] && at < record_bytes; at += size) {
+        size = seine_min(record_bytes - at, self->screening->index->context->chunk_bytes);
+        own->piece.size = own->renamed.size = 0;
+        char *piece = seine_buffer_room(&own->piece, size);
+        if (!piece) return seine_no_memory(err);
+        SEINE_TRY(seine_read_at(run->spool_fd, SPOOL_NAME, piece, size, at, err));
+        seine_record_write(&writer, (seine_text){.bytes = piece, .size = size}, &own->renamed);
+        SEINE_TRY(seine_buffer_check(&own->renamed, err));
+        seine_text text = {.bytes = own->renamed.data, .size = own->renamed.size};
+        SEINE_TRY(seine_result_add_text(self->batch, slot, text, err));
+        SEINE_TRY(seine_results_write(self->worker, self->batch, 1ULL << slot, err));
     }
-    self->tile = tile;
-    self->paths = paths;
-    self->spool_fd = -1;
-    self->records.size = 0;
-    seine_judge_reset(&self->judge);
-    seine_drafts_begin(&self->drafts, paths, SEINE_RESULT_TEXTS);
-    for (unsigned side = 0; side < 2; side++)
-        seine_parser_start(self->parsers + side, self->screening->index->context->simd,
-                           tile->source->paths[side], (seine_parser_place){0});
-    seine_status status = tile->streamed ? screen_streamed(self, err) : screen_held(self, err);
-    if (self->spool_fd >= 0) close(self->spool_fd);
-    return status ? status : seine_drafts_deliver(&self->drafts, tile->result, err);
+    return SEINE_OK;
 }
 
-void seine_screener_free(seine_screener *self) {
-    if (!self) return;
-    seine_judge_free(&self->judge);
-    seine_parser_free(self->parsers);
-    seine_parser_free(self->parsers + 1);
-    seine_drafts_free(&self->drafts);
-    seine_buffer_free(&self->records);
-    seine_buffer_free(&self->first_name);
-    free(self);
+seine_status seine_screen_batch(const seine_screening *screening, seine_worker *worker,
+                                seine_batch *batch, seine_error *err) {
+    const seine_shape *shape = &screening->index->filter.shape;
+    const seine_part *part = batch->part;
+    seine_sample_run *run = batch->feed->own;
+    job self = {.screening = screening, .run = run, .worker = worker, .batch = batch};
+    seine_packing packing = {.symbol_bits = shape->symbol_bits,
+                             .k = shape->k,
+                             .check_names = !screening->options->no_name_check};
+    if (part && part->is_first) {
+        run->spooled_bytes = run->spooled_letters = 0;
+        run->evidence = (seine_evidence){0};
+    }
+    SEINE_TRY(seine_worker_pack(worker, batch, &packing, err));
+    SEINE_TRY(check_pairs(&self, err));
+    SEINE_TRY(judge(&self, err));
+    SEINE_TRY(part ? spool_part(&self, err) : write_units(&self, err));
+    if (part && part->is_last) SEINE_TRY(write_spooled(&self, err));
+    pthread_mutex_lock(&run->lock);
+    seine_screen_counts_add(&run->counts, &self.counts);
+    pthread_mutex_unlock(&run->lock);
+    return SEINE_OK;
 }

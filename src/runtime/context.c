@@ -7,8 +7,7 @@
 #include "src/base/text.h"
 #include "src/topo/launcher.h"
 
-/* A batch holds a whole tile of FASTA, so that reads are seldom cut. */
-enum { TILE_BYTES = 2 << 20, BATCH_SYMBOLS = 2304 * SEINE_GROUP_SYMBOLS, MAX_THREADS = 1024 };
+enum { CHUNK_BYTES = 1 << 20, BATCH_SYMBOLS = 2304 * SEINE_GROUP_SYMBOLS, MAX_THREADS = 1024 };
 
 typedef struct {
     seine_topo_request place;
@@ -182,8 +181,8 @@ seine_status seine_context_start(seine_comm *comm, const seine_context_options *
         context->side_group.statuses =
             context->group.statuses ? context->group.statuses + n_ranks : NULL;
         context->threads_of_rank = calloc(n_ranks, sizeof *context->threads_of_rank);
-        context->tile_bytes =
-            seine_min(seine_env_integer("SEINE_TILE_BYTES", TILE_BYTES), TILE_BYTES);
+        context->chunk_bytes =
+            seine_min(seine_env_integer("SEINE_TILE_BYTES", CHUNK_BYTES), CHUNK_BYTES);
         context->workspaces.batch_symbols = (uint32_t)seine_round_up(
             seine_min(seine_env_integer("SEINE_BATCH_SYMBOLS", BATCH_SYMBOLS), BATCH_SYMBOLS),
             SEINE_GROUP_SYMBOLS);

@@ -30,7 +30,7 @@ struct seine_context {
     seine_stream *stream; /* the calling thread's */
     unsigned n_threads, *threads_of_rank;
     uint64_t host_bytes; /* this rank's share of the job's memory */
-    size_t tile_bytes;
+    size_t chunk_bytes;  /* of text, on the host */
 
     seine_site site;
     seine_group group;

@@ -33,14 +33,21 @@ void seine_memory_free(seine_allocator *allocator, seine_memory *memory) {
     *memory = (seine_memory){0};
 }
 
+seine_status seine_mirror_reserve_device(seine_allocator *allocator, seine_mirror *mirror,
+                                         size_t size_bytes, seine_error *err) {
+    if (mirror->host && mirror->size_bytes >= size_bytes) return SEINE_OK;
+    seine_mirror_free(allocator, mirror);
+    seine_memory twin;
+    SEINE_TRY(seine_memory_alloc(allocator, &twin, size_bytes, SEINE_FOR_WORK, err));
+    *mirror = (seine_mirror){.host = twin.at, .device = twin.at, .size_bytes = size_bytes};
+    return SEINE_OK;
+}
+
 seine_status seine_mirror_reserve(seine_allocator *allocator, seine_mirror *mirror,
                                   size_t size_bytes, seine_error *err) {
     if (mirror->host && mirror->size_bytes >= size_bytes) return SEINE_OK;
     size_bytes = seine_round_up(seine_max(size_bytes + 1, 2 * mirror->size_bytes), 4096);
-    seine_mirror_free(allocator, mirror);
-    seine_memory twin;
-    SEINE_TRY(seine_memory_alloc(allocator, &twin, size_bytes, SEINE_FOR_WORK, err));
-    *mirror = (seine_mirror){twin.at, twin.at, size_bytes, false};
+    SEINE_TRY(seine_mirror_reserve_device(allocator, mirror, size_bytes, err));
     if (allocator->device->backend->uses_host_memory) return SEINE_OK;
 
     bool placed;

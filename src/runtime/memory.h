@@ -39,6 +39,10 @@ void seine_memory_free(seine_allocator *allocator, seine_memory *memory);
 /* Makes sure of at least that size. Growing loses the contents. */
 SEINE_MUST_CHECK seine_status seine_mirror_reserve(seine_allocator *allocator, seine_mirror *mirror,
                                                    size_t size_bytes, seine_error *err);
+/* The same for memory that only the device uses: `host` is then its address too. */
+SEINE_MUST_CHECK seine_status seine_mirror_reserve_device(seine_allocator *allocator,
+                                                          seine_mirror *mirror, size_t size_bytes,
+                                                          seine_error *err);
 void seine_mirror_free(seine_allocator *allocator, seine_mirror *mirror);
 
 /* The device's address for a place in the host's copy. */

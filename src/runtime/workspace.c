@@ -35,25 +35,6 @@ void seine_workspace_lay_out(seine_workspace *workspace, uint64_t n_symbols) {
     workspace->doubtful = workspace->hits + seine_plane_words(n_symbols);
 }
 
-seine_packer_options
-seine_workspace_packing(const seine_workspace *workspace, unsigned k, uint32_t max_pieces,
-                        seine_status (*on_batch)(void *, const seine_batch *, seine_error *),
-                        void *user) {
-    return (seine_packer_options){workspace->simd,
-                                  workspace->batch.host,
-                                  workspace->symbol_bits,
-                                  k - 1,
-                                  workspace->batch_symbols,
-                                  max_pieces,
-                                  on_batch,
-                                  user};
-}
-
-void seine_workspace_take(seine_workspace *workspace, const seine_batch *batch, unsigned k) {
-    seine_workspace_lay_out(workspace, batch->n_symbols);
-    workspace->simd->mark_starts(k, batch->gaps, batch->n_symbols, workspace->starts);
-}
-
 void seine_workspace_upload(seine_workspace *workspace, seine_route route) {
     seine_upload(workspace->allocator, workspace->stream, &workspace->batch, workspace->words,
                  (size_t)(workspace->hits - workspace->words) * sizeof(uint64_t), route);

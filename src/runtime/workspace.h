@@ -2,8 +2,8 @@
 #ifndef SEINE_RUNTIME_WORKSPACE_H
 #define SEINE_RUNTIME_WORKSPACE_H
 
+#include "kernels/cpu/simd.h"
 #include "src/runtime/memory.h"
-#include "src/stages/packer.h"
 
 typedef struct {
     seine_allocator *allocator;
@@ -35,13 +35,6 @@ void seine_workspaces_free(seine_workspaces *all);
 
 /* Sets the pointers for a batch of that many symbols. */
 void seine_workspace_lay_out(seine_workspace *workspace, uint64_t n_symbols);
-/* For a packer that puts its words straight into the workspace. `k` is the longest in use. */
-seine_packer_options
-seine_workspace_packing(const seine_workspace *workspace, unsigned k, uint32_t max_pieces,
-                        seine_status (*on_batch)(void *, const seine_batch *, seine_error *),
-                        void *user);
-/* Lays out such a packer's batch, and marks the starts of k-mers. */
-void seine_workspace_take(seine_workspace *workspace, const seine_batch *batch, unsigned k);
 void seine_workspace_upload(seine_workspace *workspace, seine_route route);
 /* Queues the download of `hits`, and waits. */
 SEINE_MUST_CHECK seine_status seine_workspace_fetch_hits(seine_workspace *workspace,

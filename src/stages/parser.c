@@ -10,26 +10,7 @@ enum { BETWEEN, HEADER, SEQUENCE_LINE, SEQUENCE, SEQUENCE_BLANKS, PLUS, QUALITY,
 
 static const char byte_order_mark[] = "\xEF\xBB\xBF";
 
-void seine_parser_start(seine_parser *parser, const seine_simd *simd, const char *name,
-                        seine_parser_place place) {
-    *parser = (seine_parser){.simd = simd,
-                             .name = name,
-                             .sink = parser->sink,
-                             .user = parser->user,
-                             .place = place,
-                             .header = parser->header};
-}
-
 void seine_parser_free(seine_parser *parser) { seine_buffer_free(&parser->header); }
-
-seine_text seine_record_name(const seine_parsed_record *record) {
-    seine_text name = record->header;
-    for (const char *blank = " \t"; *blank && name.size; blank++) {
-        const char *found = memchr(name.bytes, *blank, name.size);
-        if (found) name.size = (size_t)(found - name.bytes);
-    }
-    return name;
-}
 
 static bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
 
@@ -42,8 +23,8 @@ static void take(seine_parser *self, seine_text *text, size_t size) {
 /* Puts the file, the record and the line in front of the message. */
 static seine_status locate(const seine_parser *self, seine_error *err) {
     seine_buffer name = {0};
-    if (self->in_record && self->state != HEADER) {
-        seine_text raw = seine_record_name(&self->record);
+    if (self->in_record && self->state != HEADER && self->place.mark != SEINE_BARE_LINES) {
+        seine_name raw = seine_name_in(self->header.data, (uint32_t)self->header.size);
         seine_buffer_add_text(&name, " (");
         seine_add_name(&name, raw.bytes, seine_min(raw.size, 80));
         seine_buffer_add_char(&name, ')');
@@ -63,9 +44,13 @@ static seine_status misplaced(const seine_parser *self, char c, const char *wher
     return malformed(self, err, "byte 0x%02x %s", (unsigned char)c, where);
 }
 
+static uint64_t qualities_due(const seine_parser *self) {
+    return self->record.n_letters + self->n_gaps;
+}
+
 static seine_status unequal_lengths(const seine_parser *self, const char *why, seine_error *err) {
     return malformed(self, err, "%s%" PRIu64 " quality values for %" PRIu64 " letters", why,
-                     self->n_qualities, self->record.n_letters);
+                     self->n_qualities, qualities_due(self));
 }
 
 static void end_line(seine_parser *self, seine_text *text, int next_state) {
@@ -83,26 +68,13 @@ static void end_record(seine_parser *self, bool *ended) {
     *ended = true;
 }
 
-static void add_letters(seine_parser *self, const char *letters, size_t size, size_t n_line_ends) {
-    self->record.n_letters += size - n_line_ends;
-    self->place.n_lines += n_line_ends;
-    if (self->sink && size) self->sink(self->user, letters, size, n_line_ends);
-}
-
-/* Nearly every FASTQ record is four plain lines that lie whole in the text. */
-static bool take_plain_fastq(seine_parser *self, seine_text *text) {
-    seine_fastq_frame frame;
-    if (!self->simd->frame_fastq(text->bytes, text->size, &frame) ||
-        frame.header_end > SEINE_MAX_HEADER_BYTES)
-        return false;
-    self->record = (seine_parsed_record){.header = {text->bytes + 1, frame.header_end - 1},
-                                         .begin = self->place.offset,
-                                         .end = self->place.offset + frame.end};
-    add_letters(self, text->bytes + frame.letters_begin, frame.letters_end - frame.letters_begin,
-                0);
-    take(self, text, frame.end);
-    self->place.n_lines += 4;
-    return true;
+static void begin_record(seine_parser *self, int state) {
+    uint64_t at = self->place.offset;
+    self->record = (seine_parsed_record){.begin = at, .letters_begin = at, .letters_end = at};
+    self->record_place = self->place;
+    self->header.size = self->n_gaps = self->n_qualities = 0;
+    self->in_record = self->line_has_content = true;
+    self->state = state;
 }
 
 /* Byte order marks also turn up between records, where files were joined with cat. */
@@ -119,31 +91,34 @@ static seine_status read_between(seine_parser *self, seine_text *text, seine_err
         return SEINE_OK;
     }
     bool is_mark = !self->mark_bytes_seen && (c == '>' || c == '@');
+    if (self->allow_bare_lines && !self->place.mark && self->simd->span_letters(text->bytes, 1))
+        self->place.mark = SEINE_BARE_LINES;
+    if (self->place.mark == SEINE_BARE_LINES) {
+        begin_record(self, SEQUENCE);
+        return SEINE_OK;
+    }
     if (!self->place.mark) {
         const char *hint = self->place.offset ? NULL : seine_format_hint(*text);
-        if (!hint && !is_mark)
-            hint = "there is text above the first header (a list of paths goes after -l)";
+        if (!hint && !is_mark) hint = "there is text above the first header";
         if (hint) return malformed(self, err, "not FASTA or FASTQ: %s", hint);
         self->place.mark = c;
     }
     if (!is_mark || c != self->place.mark)
         return misplaced(self, c, "where a record should start", err);
-    self->record = (seine_parsed_record){.begin = self->place.offset};
-    self->header.size = self->n_qualities = 0;
-    self->in_record = self->line_has_content = true;
-    self->state = HEADER;
+    begin_record(self, HEADER);
     take(self, text, 1);
     return SEINE_OK;
 }
 
 static seine_status finish_header(seine_parser *self, seine_error *err) {
     SEINE_TRY(seine_buffer_check(&self->header, err));
-    seine_text header = {self->header.size ? self->header.data : "", self->header.size};
-    while (header.size && header.bytes[header.size - 1] == '\r')
-        header.size--;
-    if (memchr(header.bytes, '\r', header.size))
+    seine_buffer *header = &self->header;
+    while (header->size && header->data[header->size - 1] == '\r')
+        header->size--;
+    if (header->size && memchr(header->data, '\r', header->size))
         return malformed(self, err, "lines end in CR alone; convert them with `tr '\\r' '\\n'`");
-    self->record.header = header;
+    self->record.header_end = self->record.begin + 1 + header->size;
+    self->record.letters_begin = self->record.letters_end = self->place.offset;
     return SEINE_OK;
 }
 
@@ -158,20 +133,39 @@ static seine_status read_header(seine_parser *self, seine_text *text, seine_erro
     if (!line_end) return SEINE_OK;
     SEINE_TRY(finish_header(self, err));
     end_line(self, text, SEQUENCE_LINE);
+    self->record.letters_begin = self->record.letters_end = self->place.offset;
     return SEINE_OK;
 }
 
-static seine_status read_sequence(seine_parser *self, seine_text *text, seine_error *err) {
-    size_t n_line_ends = 0;
-    size_t size =
-        self->state == SEQUENCE ? self->simd->span_lines(text->bytes, text->size, &n_line_ends) : 0;
-    add_letters(self, text->bytes, size, n_line_ends);
-    self->line_has_content |= size > 0;
+static void take_letters(seine_parser *self, seine_text *text) {
+    seine_line_counts counts = {0};
+    size_t size = self->place.mark == SEINE_BARE_LINES
+                      ? self->simd->span_letters(text->bytes, text->size)
+                      : self->simd->span_lines(text->bytes, text->size, &counts);
+    if (!size) return;
+    uint64_t n_skipped = self->skip_gaps ? counts.n_gaps : 0;
+    self->record.n_letters += size - counts.n_line_ends - n_skipped;
+    self->n_gaps += n_skipped;
+    self->place.n_lines += counts.n_line_ends;
+    self->line_has_content = true;
     take(self, text, size);
+    self->record.letters_end = self->place.offset;
+}
+
+/* The line of an empty sequence belongs to its record, unlike other blank lines. */
+static bool ends_empty_sequence(const seine_parser *self) {
+    return !qualities_due(self) && self->place.n_lines == self->record_place.n_lines + 1;
+}
+
+static seine_status read_sequence(seine_parser *self, seine_text *text, bool *ended,
+                                  seine_error *err) {
+    if (self->state == SEQUENCE) take_letters(self, text);
     if (!text->size) return SEINE_OK;
     char c = text->bytes[0];
     if (c == '\n') {
+        self->line_has_content |= ends_empty_sequence(self);
         end_line(self, text, SEQUENCE_LINE);
+        if (self->place.mark == SEINE_BARE_LINES) end_record(self, ended);
     } else if (is_blank(c)) {
         /* FASTA may be written in groups of ten. In FASTQ that would shift the qualities. */
         if (self->place.mark == '@' || c == '\r') self->state = SEQUENCE_BLANKS;
@@ -205,19 +199,19 @@ static seine_status read_quality(seine_parser *self, seine_text *text, bool *end
     self->n_qualities += size;
     self->line_has_content = true;
     take(self, text, size);
-    if (self->n_qualities > self->record.n_letters)
+    if (self->n_qualities > qualities_due(self))
         return malformed(self, err,
                          "the quality does not match the sequence's %" PRIu64
                          " letters: it is too long, or too short and runs into the next "
                          "record",
-                         self->record.n_letters);
+                         qualities_due(self));
     if (!text->size) return SEINE_OK;
     if (is_blank(text->bytes[0])) {
         self->state = QUALITY_BLANKS;
         take(self, text, 1);
     } else if (text->bytes[0] == '\n') {
         end_line(self, text, QUALITY);
-        if (self->n_qualities == self->record.n_letters) end_record(self, ended);
+        if (self->n_qualities == qualities_due(self)) end_record(self, ended);
     } else if (self->state == QUALITY) {
         return misplaced(self, text->bytes[0], "is not a quality value", err);
     } else {
@@ -233,7 +227,7 @@ static seine_status finish_input(seine_parser *self, bool *ended, seine_error *e
     if (self->place.mark == '@') {
         if (self->state < QUALITY)
             return malformed(self, err, "truncated: the file ends inside the record");
-        if (self->n_qualities < self->record.n_letters)
+        if (self->n_qualities < qualities_due(self))
             return unequal_lengths(self, "truncated: the file ends after ", err);
         self->line_has_content = true;
     }
@@ -248,11 +242,6 @@ static seine_status step(seine_parser *self, seine_text *text, bool *ended, sein
     char c = text->bytes[0];
     switch (self->state) {
     case BETWEEN:
-        if (c == '@' && self->place.mark == '@' && !self->mark_bytes_seen &&
-            take_plain_fastq(self, text)) {
-            end_record(self, ended);
-            return SEINE_OK;
-        }
         return read_between(self, text, err);
     case HEADER:
         return read_header(self, text, err);
@@ -266,10 +255,10 @@ static seine_status step(seine_parser *self, seine_text *text, bool *ended, sein
             return SEINE_OK;
         }
         self->state = self->place.mark == '@' && c == '+' ? PLUS : SEQUENCE;
-        return self->state == PLUS ? SEINE_OK : read_sequence(self, text, err);
+        return self->state == PLUS ? SEINE_OK : read_sequence(self, text, ended, err);
     case SEQUENCE:
     case SEQUENCE_BLANKS:
-        return read_sequence(self, text, err);
+        return read_sequence(self, text, ended, err);
     case PLUS:
         read_plus(self, text);
         return SEINE_OK;
@@ -284,4 +273,63 @@ seine_status seine_parser_feed(seine_parser *parser, seine_text *text, bool last
     while (text->size && !*ended)
         SEINE_TRY(step(parser, text, ended, err));
     return last && !*ended ? finish_input(parser, ended, err) : SEINE_OK;
+}
+
+seine_record seine_parser_row(const seine_parser *parser, uint64_t base) {
+    const seine_parsed_record *record = &parser->record;
+    return (seine_record){.begin = (uint32_t)(record->begin - base),
+                          .header_end = (uint32_t)(record->header_end - base),
+                          .letters_begin = (uint32_t)(record->letters_begin - base),
+                          .letters_end = (uint32_t)(record->letters_end - base),
+                          .end = (uint32_t)(record->end - base),
+                          .n_letters = (uint32_t)record->n_letters};
+}
+
+seine_status seine_parse_rows(seine_parser *parser, seine_text text, bool last, uint64_t base,
+                              seine_buffer *rows, seine_error *err) {
+    for (bool ended;;) {
+        SEINE_TRY(seine_parser_feed(parser, &text, last, &ended, err));
+        if (!ended) return seine_buffer_check(rows, err);
+        seine_record row = seine_parser_row(parser, base);
+        seine_buffer_add(rows, &row, sizeof row);
+    }
+}
+
+bool seine_parser_is_past_header(const seine_parser *parser) { return parser->state > HEADER; }
+
+void seine_parser_go_to(seine_parser *parser, seine_parser_place place) {
+    parser->place = place;
+    parser->in_record = parser->line_has_content = false;
+    parser->mark_bytes_seen = 0;
+    parser->state = BETWEEN;
+}
+
+bool seine_parser_may_yield(const seine_parser *parser, char next, seine_frame_job *job) {
+    job->mark = parser->place.mark;
+    job->inside = parser->in_record;
+    job->inside_line = parser->state == SEQUENCE;
+    job->skip_gaps = parser->skip_gaps;
+    if (job->mark != '>' && job->mark != '@') return false;
+    if (!parser->in_record) return next == job->mark && !parser->mark_bytes_seen;
+    /* With a letter next, the table's row says all about where the record ends. */
+    return job->mark == '>' && parser->record.n_letters && parser->simd->span_letters(&next, 1) &&
+           (parser->state == SEQUENCE || parser->state == SEQUENCE_LINE);
+}
+
+void seine_parser_extend(seine_parser *parser, const seine_record *rest, uint64_t base) {
+    parser->record.n_letters += rest->n_letters;
+    parser->record.letters_end = base + rest->letters_end;
+    parser->record.end = base + rest->end;
+}
+
+void seine_parser_go_inside(seine_parser *parser, seine_parser_place place,
+                            const seine_parsed_record *open, seine_text header) {
+    if (open) {
+        begin_record(parser, SEQUENCE);
+        parser->record = *open;
+        seine_buffer_add(&parser->header, header.bytes, header.size);
+    }
+    parser->place = place;
+    parser->line_has_content = true;
+    parser->state = SEQUENCE;
 }

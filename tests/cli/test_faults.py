@@ -49,7 +49,7 @@ def test_a_thousand_runs_with_faults(refs, dice):
     write("3.gz", bgzf(text, 5000))
     write("x.seine", read(refs.index))
     jobs = [
-        ["filter", "x.seine", "1.fq", "3.gz", "-o", "out/a.gz", "-O", "out/b"],
+        ["filter", "x.seine", "1.fq", "3.gz", "--no-name-check", "-o", "out/a.gz", "-O", "out/b"],
         ["query", "x.seine", "2.gz", "3.gz", "-o", "out/a", "--bed", "out/b"],
         ["build", "1.fq", "2.gz", "--fpr", 0.5, "--memory", 1, "--scratch", "out", "-o", "out/a"],
         ["pairs", "x.seine", "--all", "-o", "out/a"],

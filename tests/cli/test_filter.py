@@ -136,7 +136,10 @@ def test_low_complexity_hits_do_not_count(dice):
 )
 def test_mate_names_that_agree(refs, first, second):
     text = fastq([(first, "ACGT"), (second, "AC")]).encode()
-    assert seine("filter", "-d", refs.index, "--interleaved", stdin=text).stdout == text
+    assert (
+        seine("filter", "-d", "--keep-short", refs.index, "--interleaved", stdin=text).stdout
+        == text
+    )
 
 
 def test_mates_out_of_step_are_named(refs, pairs):
@@ -210,9 +213,21 @@ def test_files_of_many_blocks_with_odd_records_among_them(refs, dice, pack):
     refused("filter", refs.index, "1", "2", "-o", "x", says="1: record 15002 (in15001) has no mate")
 
 
-def test_single_reads_that_look_interleaved_get_a_warning(refs, pairs):
-    assert "looks interleaved" in seine("filter", refs.index, "both.fq", "-q").stderr
-    assert seine("filter", refs.index, "R1.fq", "-q").stderr == ""
+@pytest.mark.parametrize("env", [{}, TINY_BUFFERS])
+@pytest.mark.parametrize("source", ["both.fq", "-"])
+def test_an_interleaved_file_is_screened_as_pairs_without_being_told(refs, pairs, source, env):
+    how = {"stdin": read("both.fq"), "env": env}
+    done = seine("filter", "-d", refs.index, source, "-o", "1", "-O", "2", **how)
+    assert "is interleaved" in done.stderr
+    assert [read(name).decode() for name in "12"] == [fastq(foreign(mates)) for mates in pairs]
+    alone = seine("filter", "-d", refs.index, source, "--single", **how).stdout
+    assert alone.count(b"\n+\n") == 200 + 200
+
+
+def test_numbered_single_reads_are_not_taken_for_pairs(refs, dice):
+    reads = [(f"run.{i + 1}", letters) for i, (_, letters) in enumerate(refs.reads(dice, 30))]
+    done = seine("filter", "-d", "-q", refs.index, stdin=fastq(reads).encode())
+    assert (done.stdout.decode(), done.stderr) == (fastq(reads[::3]), "")
 
 
 @pytest.mark.parametrize("suffix", ["gz", "zst", "xz", "bz2"])

@@ -188,11 +188,11 @@ def test_empty_reads_empty_names_and_duplicates(refs, dice):
             b"\t0\t0\t0",
             b"same\t4\t0\t0",
             b"same\t31\t1\t1",
-            b"\t0\t0\t0",
+            b"only\t0\t0\t0",
         ]
-        assert seine("filter", "-d", refs.index, stdin=text).stdout.decode() == layout(
-            reads[:2] + reads[3:]
-        )
+        assert seine(
+            "filter", "-d", "--keep-short", refs.index, stdin=text
+        ).stdout.decode() == layout(reads[:2] + reads[3:])
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,7 @@ def index_and_screen(refs, home, *options, **how):
         *options,
         **how,
     )
-    return [read(name) for name in OUTPUTS]
+    return [gzip.decompress(read(n)) if n.endswith(".gz") else read(n) for n in OUTPUTS]
 
 
 @pytest.fixture(scope="module")

@@ -11,19 +11,16 @@ static inline bool row_matches(const char *text, const seine_record *row,
         n_all += seine_counts_as_letter(text[at], false);
         n_counted += seine_counts_as_letter(text[at], skip_gaps);
     }
-    /* The empty line that a row with no letters keeps. */
-    bool ends_alike = row->end == record->end || (!n_all && row->letters_begin == record->end);
-    return row->begin == record->begin && row->header_end == row->begin + 1 + record->header.size &&
+    return row->begin == record->begin && row->header_end == record->header_end &&
            n_all == record->n_letters && n_counted == row->n_letters &&
-           (open ? row->end == row->letters_end && n_all : ends_alike);
+           (open ? row->end == row->letters_end && n_all : row->end == record->end);
 }
 
 static inline bool parser_agrees(const seine_simd *simd, seine_text all, char mark, bool skip_gaps,
                                  const seine_record *rows, seine_framed framed) {
     if (framed.end > all.size) return false;
-    seine_parser parser = {0};
+    seine_parser parser = {.simd = simd, .name = "text", .place = {.mark = mark}};
     seine_error unused;
-    seine_parser_start(&parser, simd, "text", (seine_parser_place){.mark = mark});
     seine_text text = {.bytes = all.bytes, .size = framed.end};
     bool agrees = true, ended;
     for (uint32_t i = 0; agrees && i < framed.n_records; i++)

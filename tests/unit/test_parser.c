@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "src/io/decoder.h"
 #include "tests/unit/support.h"
 #include "tests/unit/transcript.h"
 

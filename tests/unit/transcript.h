@@ -6,22 +6,24 @@
 
 #include "src/stages/parser.h"
 
-static inline void transcribe_letters(void *out, const char *letters, size_t size,
-                                      size_t n_line_ends) {
-    for (size_t i = 0; i < size; i++) {
-        if (letters[i] != '\n' || !n_line_ends) seine_buffer_add_char(out, letters[i]);
-        n_line_ends -= letters[i] == '\n';
-    }
+static inline void transcribe_record(seine_text all, const seine_parsed_record *record,
+                                     seine_buffer *out) {
+    size_t before = out->size;
+    for (uint64_t at = record->letters_begin; at < record->letters_end; at++)
+        if (seine_counts_as_letter(all.bytes[at], false)) seine_buffer_add_char(out, all.bytes[at]);
+    if (out->size - before != record->n_letters) abort();
+    seine_buffer_add_char(out, '<');
+    seine_buffer_add(out, all.bytes + record->begin + 1, record->header_end - record->begin - 1);
+    seine_buffer_printf(out, "|%zu-%zu>", (size_t)record->begin, (size_t)record->end);
 }
 
 /* Feeds `first` bytes, then `step` at a time, each piece from a buffer of its exact size. Appends
  * "letters<header|begin-end>" for each record, and "!" on failure. */
 static inline void transcribe(const seine_simd *simd, seine_text all, size_t first, size_t step,
                               seine_buffer *out) {
-    seine_parser parser = {.sink = transcribe_letters, .user = out};
+    seine_parser parser = {.simd = simd, .name = "text"};
     seine_error unused;
     seine_status status = SEINE_OK;
-    seine_parser_start(&parser, simd, "text", (seine_parser_place){0});
     for (size_t at = 0, size = first, last = false; !status && !last; at += size, size = step) {
         size = seine_min(size, all.size - at);
         last = at == all.size;
@@ -29,12 +31,8 @@ static inline void transcribe(const seine_simd *simd, seine_text all, size_t fir
         seine_text text = {piece, size};
         for (bool ended = true;
              ended && !(status = seine_parser_feed(&parser, &text, last, &ended, &unused)) &&
-             ended;) {
-            seine_buffer_add_char(out, '<');
-            seine_buffer_add(out, parser.record.header.bytes, parser.record.header.size);
-            seine_buffer_printf(out, "|%zu-%zu>", (size_t)parser.record.begin,
-                                (size_t)parser.record.end);
-        }
+             ended;)
+            transcribe_record(all, &parser.record, out);
         free(piece);
     }
     if (status) {

@@ -15,7 +15,7 @@
 LEVEL_ENTRY(span_letters);
 LEVEL_ENTRY(span_visible);
 LEVEL_ENTRY(span_lines);
-LEVEL_ENTRY(join_lines);
+LEVEL_ENTRY(join_letters);
 LEVEL_ENTRY(frame_fastq);
 LEVEL_ENTRY(pack);
 LEVEL_ENTRY(mark_starts);

@@ -25,35 +25,47 @@ SEINE_INLINE size_t span(const char *text, size_t size, byte_class class) {
 size_t LEVEL(span_letters)(const char *text, size_t size) { return span(text, size, LETTERS); }
 size_t LEVEL(span_visible)(const char *text, size_t size) { return span(text, size, VISIBLE); }
 
-size_t LEVEL(span_lines)(const char *text, size_t size, size_t *n_line_ends) {
-    size_t done = 0, count = 0;
+SEINE_INLINE uint64_t gaps_in(byte_vector v) {
+    byte_vector dash_or_dot = v - '-';
+    return byte_signs((byte_vector)(dash_or_dot <= 1));
+}
+
+size_t LEVEL(span_lines)(const char *text, size_t size, seine_line_counts *counts) {
+    size_t done = 0, n_line_ends = 0, n_gaps = 0;
     for (; done + VECTOR_BYTES <= size; done += VECTOR_BYTES) {
-        byte_vector v = load_bytes(text + done);
+        byte_vector v = load_bytes(text + done), letter = (v | 0x20) - 'a';
         uint64_t line_ends = byte_signs((byte_vector)(v == '\n'));
-        if (outside_class(v, LETTERS) != line_ends) break;
-        count += seine_popcount(line_ends);
+        if (byte_signs((byte_vector)(letter > 25)) != line_ends) {
+            if (outside_class(v, LETTERS) != line_ends) break;
+            n_gaps += seine_popcount(gaps_in(v));
+        }
+        n_line_ends += seine_popcount(line_ends);
     }
-    done += span(text + done, size - done, LETTERS);
+    for (size_t end = done + span(text + done, size - done, LETTERS); done < end; done++)
+        n_gaps += !seine_counts_as_letter(text[done], true);
     for (; done && text[done - 1] == '\n'; done--)
-        count--;
-    *n_line_ends = count;
+        n_line_ends--;
+    *counts = (seine_line_counts){.n_line_ends = n_line_ends, .n_gaps = n_gaps};
     return done;
 }
 
-/* Each vector is stored whole, and again from past each of its LFs. No load waits for a search. */
-size_t LEVEL(join_lines)(const char *text, size_t size, char *to) {
+/* Each vector is stored whole, and again from past each byte that it drops. No load waits for a
+ * search. */
+size_t LEVEL(join_letters)(const char *text, size_t size, bool skip_gaps, char *to) {
     char *next = to;
     size_t at = 0;
+    uint64_t gap_mask = skip_gaps ? UINT64_MAX : 0;
     for (; at + 2 * VECTOR_BYTES <= size; at += VECTOR_BYTES, next += VECTOR_BYTES) {
         byte_vector v = load_bytes(text + at);
         *(byte_vector *)next = v;
-        for (uint64_t ends = byte_signs((byte_vector)(v == '\n')); ends; ends &= ends - 1, next--)
-            *(byte_vector *)(next + lowest_bit(ends)) =
-                load_bytes(text + at + lowest_bit(ends) + 1);
+        for (uint64_t dropped = outside_class(v, VISIBLE) | (gaps_in(v) & gap_mask); dropped;
+             dropped &= dropped - 1, next--)
+            *(byte_vector *)(next + lowest_bit(dropped)) =
+                load_bytes(text + at + lowest_bit(dropped) + 1);
     }
     for (; at < size; at++) {
         *next = text[at];
-        next += text[at] != '\n';
+        next += seine_counts_as_letter(text[at], skip_gaps);
     }
     return (size_t)(next - to);
 }
@@ -64,25 +76,43 @@ SEINE_INLINE size_t past_line_end(const char *text, size_t size, size_t at) {
     return at < size && text[at] == '\n' ? at + 1 : 0;
 }
 
-bool LEVEL(frame_fastq)(const char *text, size_t size, seine_fastq_frame *frame) {
-    /* The text was written by another core, and the hardware prefetcher stops at page ends. */
-    for (size_t ahead = 4096; ahead < 4096 + 6 * 64 && ahead < size; ahead += 64)
-        __builtin_prefetch(text + ahead);
-    frame->header_end = span(text, size, IN_LINE);
-    size_t letters = frame->letters_begin = past_line_end(text, size, frame->header_end);
-    if (!letters) return false;
+/* Offsets are from `text`. False unless it starts with a whole, valid record of four lines. */
+SEINE_INLINE bool frame_record(const char *text, size_t size, seine_record *row) {
+    size_t header_end = span(text, size, IN_LINE), letters = past_line_end(text, size, header_end);
+    if (!letters || *text != '@' || header_end > SEINE_MAX_HEADER_BYTES) return false;
     size_t n_letters = span(text + letters, size - letters, LETTERS);
-    frame->letters_end = letters + n_letters;
-    size_t plus = past_line_end(text, size, frame->letters_end);
+    size_t plus = past_line_end(text, size, letters + n_letters);
     if (!plus || plus + 2 > size || text[plus] != '+') return false;
     size_t qualities = plus + 2;
     if (text[plus + 1] != '\n')
         qualities = past_line_end(text, size, plus + span(text + plus, size - plus, IN_LINE));
     if (!qualities) return false;
-    /* Taking the end from the known length keeps this last scan off the chain to the next record.
-     */
-    frame->end = past_line_end(text, size, qualities + n_letters);
-    return frame->end && span(text + qualities, size - qualities, VISIBLE) == n_letters;
+    /* Taking the end from the known length keeps the last scan off the chain to the next record. */
+    size_t end = past_line_end(text, size, qualities + n_letters);
+    *row = (seine_record){.header_end = (uint32_t)header_end,
+                          .letters_begin = (uint32_t)letters,
+                          .letters_end = (uint32_t)(letters + n_letters),
+                          .end = (uint32_t)end,
+                          .n_letters = (uint32_t)n_letters};
+    return end && span(text + qualities, size - qualities, VISIBLE) == n_letters;
+}
+
+uint32_t LEVEL(frame_fastq)(const char *text, uint32_t begin, uint32_t end, seine_record *rows,
+                            uint32_t max_rows) {
+    uint32_t n_rows = 0;
+    for (seine_record row; n_rows < max_rows && frame_record(text + begin, end - begin, &row);
+         begin += row.end) {
+        /* Another core may have written the text, and the hardware prefetcher stops at pages. */
+        for (uint32_t ahead = 4096; ahead < 4096 + 6 * 64 && ahead < end - begin; ahead += 64)
+            __builtin_prefetch(text + begin + ahead);
+        rows[n_rows++] = (seine_record){.begin = begin,
+                                        .header_end = begin + row.header_end,
+                                        .letters_begin = begin + row.letters_begin,
+                                        .letters_end = begin + row.letters_end,
+                                        .end = begin + row.end,
+                                        .n_letters = row.n_letters};
+    }
+    return n_rows;
 }
 
 /* Packs 64 bases into 16 bytes and returns their gaps. */

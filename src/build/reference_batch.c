@@ -1,0 +1,197 @@
+#include "src/build/reference_batch.h"
+
+#include "src/index/sketching.h"
+
+/* From the device, symbols come back this many at a time. */
+enum { SLICE_SYMBOLS = 8192 * SEINE_GROUP_SYMBOLS };
+
+typedef struct {
+    const seine_references *references;
+    const seine_params *params;
+    seine_shape shape;
+    seine_worker *worker;
+    const seine_batch *batch;
+    seine_findings *found;
+    uint32_t n_pieces;
+} job;
+
+void seine_findings_free(void *findings) {
+    seine_findings *found = findings;
+    seine_buffer_free(&found->records);
+    seine_buffer_free(&found->pieces);
+    seine_buffer_free(&found->sketches);
+    seine_buffer_free(&found->names);
+}
+
+void seine_sketcher_free(seine_sketcher *sketcher, seine_allocator *allocator) {
+    seine_mirror_free(allocator, &sketcher->spans);
+    seine_mirror_free(allocator, &sketcher->minima);
+}
+
+static seine_status queue_minima(const job *self, seine_error *err) {
+    seine_worker *worker = self->worker;
+    seine_sketcher *own = worker->own;
+    const seine_backend *backend = worker->allocator->device->backend;
+    uint32_t n_symbols = self->found->n_symbols;
+    size_t rows_bytes = (size_t)self->n_pieces * self->params->sketch_size * sizeof(uint32_t);
+    SEINE_TRY(seine_mirror_reserve(worker->allocator, &own->minima, rows_bytes, err));
+    SEINE_TRY(seine_mirror_reserve(worker->allocator, &own->spans,
+                                   seine_most_spans(n_symbols, self->n_pieces) * sizeof(seine_span),
+                                   err));
+    seine_span *spans = own->spans.host, *end = spans;
+    for (uint32_t i = 0; i < self->n_pieces; i++) {
+        const seine_found_piece *piece = SEINE_ITEMS(seine_found_piece, self->found->pieces) + i;
+        end = seine_cut_spans(end, seine_found_position(self->found, piece->first_record),
+                              seine_found_position(self->found, piece->end_record), i);
+    }
+    seine_upload(worker->allocator, worker->stream, &own->spans, spans,
+                 (size_t)(end - spans) * sizeof *spans, SEINE_DIRECT);
+    backend->memory->fill(worker->stream, own->minima.device, 0xFF, rows_bytes);
+    seine_kmers kmers = seine_worker_kmers(worker, worker->packed.starts);
+    backend->sketch->minima(worker->stream, &self->shape, &kmers, own->spans.device,
+                            (uint32_t)(end - spans), self->params->sketch_size, own->minima.device);
+    seine_download(worker->allocator, worker->stream, &own->minima, own->minima.host, rows_bytes);
+    return SEINE_OK;
+}
+
+static seine_status take_sketches(const job *self, seine_error *err) {
+    const seine_sketcher *own = self->worker->own;
+    size_t n_codes = (size_t)self->n_pieces * self->params->sketch_size;
+    SEINE_TRY(seine_wait(self->worker->allocator, self->worker->stream, err));
+    char *codes = seine_buffer_room(&self->found->sketches, n_codes * sizeof(uint16_t));
+    if (!codes) return seine_no_memory(err);
+    memset(codes, 0, self->found->sketches.size = n_codes * sizeof(uint16_t));
+    seine_sketch_add_minima(own->minima.host, (uint32_t)n_codes, (uint16_t *)codes);
+    return SEINE_OK;
+}
+
+/* Adds record i to the last piece, or to a new one. */
+static void place_record(const job *self, uint32_t i, const seine_record *row) {
+    const seine_bundle *bundle = self->batch->source->bundle;
+    seine_buffer *pieces = &self->found->pieces;
+    seine_found_piece *last =
+        pieces->size ? (seine_found_piece *)(pieces->data + pieces->size) - 1 : NULL;
+    seine_found_piece piece = {
+        .first_record = i, .end_record = i + 1, .file = last ? last->file : 0};
+    if (bundle) piece.file = seine_bundle_file_at(bundle, piece.file, row->begin);
+    if (last && last->file == piece.file && !self->references->per_record)
+        last->end_record++;
+    else
+        seine_buffer_add(pieces, &piece, sizeof piece);
+}
+
+static seine_status list_records(job *self, seine_error *err) {
+    enum { ROWS_AT_ONCE = 1 << 16 };
+    const seine_units *units = &self->batch->units;
+    seine_findings *found = self->found;
+    const char *rows = NULL;
+    for (uint32_t i = 0, begin = 0; i < units->n_units; i++) {
+        if (i % ROWS_AT_ONCE == 0)
+            SEINE_TRY(seine_port_view(
+                &self->worker->port, units->records[0] + i,
+                seine_min(units->n_units - i, ROWS_AT_ONCE) * sizeof(seine_record), &rows, err));
+        const seine_record *row = (const seine_record *)rows + i % ROWS_AT_ONCE;
+        seine_found_record record = {.n_letters = row->n_letters - found->part.n_repeated,
+                                     .begin = begin};
+        seine_buffer_add(&found->records, &record, sizeof record);
+        begin += row->n_letters / seine_letters_per_symbol(self->shape.symbol_bits) + 1;
+        place_record(self, i, row);
+        if (!self->references->per_record) continue;
+        /* A name is stored as a string, so it ends at a zero byte. */
+        seine_name name = seine_name_of(units->text[0], row);
+        seine_buffer_add(&found->names, name.bytes, strnlen(name.bytes, name.size));
+        seine_buffer_add_char(&found->names, '\0');
+    }
+    self->n_pieces = (uint32_t)SEINE_COUNT(seine_found_piece, found->pieces);
+    SEINE_TRY(seine_buffer_check(&found->pieces, err));
+    SEINE_TRY(seine_buffer_check(&found->names, err));
+    return seine_buffer_check(&found->records, err);
+}
+
+/* `next` is the first record that ends past the slice's start. */
+static void note_kmers(const job *self, const seine_kmers *slice, uint64_t first, size_t *next) {
+    seine_found_record *records = SEINE_ITEMS(seine_found_record, self->found->records);
+    size_t count = SEINE_COUNT(seine_found_record, self->found->records);
+    uint64_t end = seine_min(first + SLICE_SYMBOLS, self->found->n_symbols);
+    for (; *next < count; ++*next) {
+        seine_found_record *record = records + *next;
+        uint64_t record_end = seine_found_position(self->found, *next + 1);
+        for (uint64_t at = seine_max(record->begin, first);
+             !record->has_kmers && at < seine_min(record_end, end); at = at / 64 * 64 + 64)
+            record->has_kmers =
+                slice->starts[(at - first) / 64] &
+                seine_plane_mask((at - first) / 64, at - first, seine_min(record_end, end) - first);
+        if (record_end > end) return;
+    }
+}
+
+/* A slice on the host, which reaches a group past its own positions for the k-mers' last symbols.
+ */
+static seine_status view_slice(const job *self, uint64_t first, bool with_words, seine_kmers *slice,
+                               seine_error *err) {
+    seine_port *port = &self->worker->port;
+    const seine_packed *packed = &self->worker->packed;
+    uint64_t n_left = self->found->n_symbols - first;
+    slice->n_positions = seine_min(n_left, SLICE_SYMBOLS + SEINE_GROUP_SYMBOLS);
+    slice->n_words = seine_packed_words(slice->n_positions, self->shape.symbol_bits);
+    slice->words = packed->words + seine_packed_words(first, self->shape.symbol_bits);
+    slice->starts = packed->hits + first / 64;
+    if (!port->route->on_device && n_left <= SLICE_SYMBOLS) return SEINE_OK;
+    size_t word_bytes = with_words ? slice->n_words * sizeof(uint64_t) : 0;
+    size_t own_bytes = seine_plane_words(seine_min(n_left, SLICE_SYMBOLS)) * sizeof(uint64_t);
+    SEINE_TRY(seine_mirror_reserve(port->route->allocator, &port->window,
+                                   word_bytes + own_bytes + SEINE_GROUP_SYMBOLS / 8, err));
+    char *words = port->window.host, *starts = words + word_bytes;
+    const seine_memory_table *memory = port->stream->device->backend->memory;
+    memory->copy(port->stream, words, slice->words, word_bytes);
+    memory->copy(port->stream, starts, slice->starts, own_bytes);
+    memset(starts + own_bytes, 0, SEINE_GROUP_SYMBOLS / 8);
+    slice->words = (const uint64_t *)words;
+    slice->starts = (const uint64_t *)starts;
+    return seine_port_wait(port, err);
+}
+
+/* The plane of hits holds where the filter's k-mers start. */
+static seine_status take_symbols(const job *self, bool stores, seine_error *err) {
+    size_t next_record = 0;
+    seine_worker_mark_starts(self->worker, seine_needed_k(self->references),
+                             self->worker->packed.hits);
+    for (uint64_t first = 0; first < self->found->n_symbols; first += SLICE_SYMBOLS) {
+        seine_kmers slice;
+        SEINE_TRY(view_slice(self, first, stores, &slice, err));
+        note_kmers(self, &slice, first, &next_record);
+        if (!stores) continue;
+        seine_kmer_set_mask(self->references->excluded, &slice, (uint64_t *)slice.starts);
+        SEINE_TRY(seine_store_add(self->references->store, &slice, err));
+    }
+    return SEINE_OK;
+}
+
+seine_status seine_reference_batch_work(const seine_references *references,
+                                        const seine_kmer_set *blacklist, bool stores,
+                                        seine_worker *worker, seine_batch *batch,
+                                        seine_error *err) {
+    seine_findings *found = batch->own;
+    job self = {.references = references,
+                .params = &references->index->params,
+                .shape = seine_sketch_shape(&references->index->params),
+                .worker = worker,
+                .batch = batch,
+                .found = found};
+    seine_packing packing = {
+        .symbol_bits = self.shape.symbol_bits, .k = self.shape.k, .skip_gaps = true};
+    SEINE_TRY(seine_worker_pack(worker, batch, &packing, err));
+    found->records.size = found->pieces.size = found->sketches.size = found->names.size = 0;
+    found->n_symbols = worker->packed.measures.n_symbols;
+    found->is_part = batch->part != NULL;
+    found->part = batch->part ? *batch->part : (seine_part){0};
+    if (blacklist->count) {
+        seine_kmers kmers = seine_worker_own_kmers(worker, worker->packed.starts);
+        seine_kmer_set_mask(blacklist, &kmers, worker->packed.starts);
+        seine_worker_send(worker, worker->packed.starts, seine_worker_plane_bytes(worker));
+    }
+    SEINE_TRY(list_records(&self, err));
+    SEINE_TRY(queue_minima(&self, err));
+    SEINE_TRY(take_symbols(&self, stores, err));
+    return take_sketches(&self, err);
+}

@@ -1,0 +1,74 @@
+/* What one batch of references gives, in any order: sketches of its pieces, and packed symbols for
+ * the store. A piece is as much of one genome as lies in the batch. */
+#ifndef SEINE_BUILD_REFERENCE_BATCH_H
+#define SEINE_BUILD_REFERENCE_BATCH_H
+
+#include "src/build/kmer_set.h"
+#include "src/build/store.h"
+#include "src/index/index.h"
+#include "src/io/listing.h"
+#include "src/stages/worker.h"
+
+typedef struct {
+    seine_index *index;
+    const seine_listing *files;
+    bool per_record, skip_empty;
+    seine_store *store;             /* null without a filter */
+    const seine_kmer_set *excluded; /* used with the store */
+    uint64_t *n_kmerless;           /* if not null, gets the count of records with no k-mer */
+    seine_buffer *skipped;          /* gets the names of skipped references, as strings */
+} seine_references;
+
+/* A record, or a part of one. */
+typedef struct {
+    uint32_t n_letters; /* without those that a part repeats */
+    uint32_t begin;     /* its first position in the batch */
+    bool has_kmers;
+} seine_found_record;
+
+typedef struct {
+    uint32_t first_record, end_record;
+    uint32_t file; /* in the batch's bundle, if it has one */
+} seine_found_piece;
+
+/* A batch has a piece for each of its files, or with per_record for each record. Starts zeroed, and
+ * is used again. */
+typedef struct {
+    seine_buffer records, pieces;
+    seine_buffer sketches; /* one for each piece */
+    seine_buffer names;    /* with per_record, a string for each record */
+    uint32_t n_symbols;
+    bool is_part;
+    seine_part part;
+} seine_findings;
+
+void seine_findings_free(void *findings);
+
+/* Where a record begins in the batch, or past the last, where the batch ends. */
+static inline uint32_t seine_found_position(const seine_findings *found, size_t record) {
+    return record < SEINE_COUNT(seine_found_record, found->records)
+               ? SEINE_ITEMS(seine_found_record, found->records)[record].begin
+               : found->n_symbols;
+}
+
+/* A worker's. Starts zeroed. */
+typedef struct {
+    seine_mirror spans, minima;
+} seine_sketcher;
+
+void seine_sketcher_free(seine_sketcher *sketcher, seine_allocator *allocator);
+
+/* A genome must have a k-mer of this length. */
+static inline unsigned seine_needed_k(const seine_references *references) {
+    const seine_params *params = &references->index->params;
+    return references->store ? params->k : params->sketch_k;
+}
+
+/* The batch's `own` is its findings, and the worker's a sketcher. A blacklist, excluded k-mers and
+ * per_record need the host's route. */
+SEINE_MUST_CHECK seine_status seine_reference_batch_work(const seine_references *references,
+                                                         const seine_kmer_set *blacklist,
+                                                         bool stores, seine_worker *worker,
+                                                         seine_batch *batch, seine_error *err);
+
+#endif

@@ -1,0 +1,74 @@
+/* What a consumer is given, and where it leaves its results. */
+#ifndef SEINE_STAGES_BATCH_H
+#define SEINE_STAGES_BATCH_H
+
+#include "src/io/output.h"
+#include "src/stages/bundle.h"
+
+/* One file, or two of mates. */
+typedef struct {
+    const char *paths[2];
+    seine_bundle *bundle; /* instead of them */
+} seine_source;
+
+/* Sources that are read one after another, into the same outputs. */
+typedef struct {
+    size_t number;
+    const seine_source *sources;
+    size_t n_sources;
+    /* Null for none. With several ranks they are open on rank 0, and the others know them by path.
+     */
+    seine_outputs *outputs;
+    const char *const *output_paths;
+    unsigned n_outputs;
+    seine_text heading; /* goes before the first result of output 0 */
+    void *own;          /* the consumer's */
+} seine_feed;
+
+/* Encoded bytes for one output, in the memory of the batch's route. */
+typedef struct {
+    seine_buffer on_host;
+    seine_memory on_device;
+    size_t device_bytes;
+} seine_result;
+
+/* Whole reads or pairs, or else one part of a long record. */
+typedef struct seine_batch {
+    seine_feed *feed;
+    const seine_source *source;
+    seine_units units;
+    uint64_t text_bytes[2]; /* at most, of each mate */
+    uint64_t units_before, units_before_in_source;
+    const seine_part *part;
+    seine_result results[SEINE_MAX_OUTPUTS];
+    void *own; /* the consumer's; unlike the units and the part, it lasts until `collect` */
+
+    /* These belong to the pipeline's lock. */
+    const seine_text_route *route;
+    seine_text_chunk *chunks[2];
+    uint64_t unwritten; /* a bit for each output */
+    bool worked;
+    seine_status status;
+    seine_error err;
+    struct seine_batch *next;
+} seine_batch;
+
+typedef struct {
+    seine_batch *first, *last;
+    unsigned count;
+} seine_batch_queue;
+
+static inline void seine_batches_push(seine_batch_queue *queue, seine_batch *batch) {
+    batch->next = NULL;
+    *(queue->count++ ? &queue->last->next : &queue->first) = batch;
+    queue->last = batch;
+}
+
+static inline seine_batch *seine_batches_pop(seine_batch_queue *queue) {
+    seine_batch *batch = queue->first;
+    queue->first = batch->next;
+    queue->count--;
+    return batch;
+}
+
+#endif

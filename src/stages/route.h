@@ -1,0 +1,57 @@
+/* Where a file's text lives while it passes the stages: in host memory, or on the device. */
+#ifndef SEINE_STAGES_ROUTE_H
+#define SEINE_STAGES_ROUTE_H
+
+#include "kernels/backend/records.h"
+#include "src/base/buffer.h"
+#include "src/runtime/memory.h"
+
+typedef struct {
+    seine_allocator *allocator; /* of the memory that the text lies in */
+    const seine_records_table *records;
+    size_t chunk_bytes;
+    bool on_device;
+} seine_text_route;
+
+/* Makes sure of that much of a route's memory. Growing loses the contents. */
+SEINE_MUST_CHECK seine_status seine_route_reserve(const seine_text_route *route,
+                                                  seine_memory *memory, size_t size_bytes,
+                                                  seine_error *err);
+
+/* One thread's way to work in a route's memory, and to look into it. Starts zeroed but for the
+ * route. */
+typedef struct {
+    const seine_text_route *route;
+    seine_stream *stream;
+    seine_memory scratch, report;
+    seine_mirror window;
+} seine_port;
+
+/* Does nothing to a port that is open. */
+SEINE_MUST_CHECK seine_status seine_port_open(seine_port *port, seine_error *err);
+void seine_port_close(seine_port *port);
+
+/* Makes `scratch` enough for a job of the records table. Jobs leave their results in `report`. */
+SEINE_MUST_CHECK seine_status seine_port_ready(seine_port *port, uint64_t text_bytes,
+                                               uint64_t n_records, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_port_wait(seine_port *port, seine_error *err);
+
+/* All of these wait for the port's stream. A view lasts until the port's next call. */
+SEINE_MUST_CHECK seine_status seine_port_view(seine_port *port, const void *at, size_t size,
+                                              const char **view, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_port_get(seine_port *port, void *host, const void *from,
+                                             size_t size, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_port_append(seine_port *port, seine_buffer *host,
+                                                const void *from, size_t size, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_port_put(seine_port *port, void *to, const void *host,
+                                             size_t size, seine_error *err);
+/* Appends the name of the record in that row, escaped. */
+SEINE_MUST_CHECK seine_status seine_port_add_name(seine_port *port, const char *text,
+                                                  const seine_record *row, seine_buffer *out,
+                                                  seine_error *err);
+/* Grows some of the route's memory, and moves its `kept_bytes` at `from` to `to`. */
+SEINE_MUST_CHECK seine_status seine_port_regrow(seine_port *port, seine_memory *memory,
+                                                size_t size_bytes, size_t from, size_t to,
+                                                size_t kept_bytes, seine_error *err);
+
+#endif

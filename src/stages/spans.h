@@ -1,0 +1,35 @@
+/* Reading a plain or BGZF file in spans, each without the others, on any thread or rank.
+ *
+ * A span guesses where its first record starts, and where the next span's does. If it starts where
+ * the one before it ended and parses as whole records, the guess was right. Anything else makes it
+ * `refused`, and the file is read on in order from there, which also finds what to report. */
+#ifndef SEINE_STAGES_SPANS_H
+#define SEINE_STAGES_SPANS_H
+
+#include "src/stages/framer.h"
+
+typedef struct {
+    seine_input input;
+    bool bgzf;
+    uint64_t n_spans;
+} seine_split;
+
+/* Sets n_spans for about chunk_bytes of text each: 0 for a file that cannot be split. `start` is
+ * the first of its bytes. */
+void seine_split_plan(seine_split *split, seine_text start, size_t chunk_bytes);
+
+/* Reads and frames the chunk's span, as `model` would, which has the file's head. */
+SEINE_MUST_CHECK seine_status seine_span_read(const seine_split *split, const seine_framer *model,
+                                              seine_text_chunk *chunk, seine_port *port,
+                                              seine_error *err);
+
+/* The bytes of the file that a span stands for begin here. */
+static inline uint64_t seine_span_offset(const seine_split *split, uint64_t span) {
+    return (uint64_t)((__uint128_t)split->input.size_bytes * span / split->n_spans);
+}
+
+static inline bool seine_same_point(seine_point a, seine_point b) {
+    return a.offset == b.offset && a.skip == b.skip;
+}
+
+#endif

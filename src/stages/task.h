@@ -1,0 +1,33 @@
+/* One step of the pipeline, which any thread of its pool may take. A task is offered and finished
+ * with the pipeline's lock held, and runs without it. */
+#ifndef SEINE_STAGES_TASK_H
+#define SEINE_STAGES_TASK_H
+
+#include "src/stages/worker.h"
+
+typedef enum {
+    SEINE_FETCH,   /* compressed bytes, to the device */
+    SEINE_DECODE,  /* a file's next chunk, or only a claim on its bytes */
+    SEINE_FILL,    /* the text of such a claim */
+    SEINE_FRAME,   /* a file's next record table */
+    SEINE_SPAN,    /* a chunk, text and table, from anywhere in a file */
+    SEINE_WORK,    /* a batch, by the consumer */
+    SEINE_WRITE,   /* a batch's results */
+    SEINE_ADVANCE, /* a feed's next source, or its end */
+    SEINE_MEET     /* the other ranks */
+} seine_task_kind;
+
+typedef struct {
+    seine_task_kind kind;
+    /* It spends its time waiting for a pipe, a device or a rank, so it takes no thread's share. */
+    bool waits;
+    unsigned mate;
+    uint64_t slots; /* a bit for each output to write */
+    seine_text_chunk *chunk;
+    seine_batch *batch;
+    seine_worker *worker;
+    seine_status status;
+    seine_error err;
+} seine_task;
+
+#endif

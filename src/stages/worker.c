@@ -1,0 +1,111 @@
+#include "src/stages/worker.h"
+
+static bool on_device(const seine_worker *worker) { return worker->port.route->on_device; }
+
+static const seine_memory_table *table_of(const seine_worker *worker) {
+    return worker->allocator->device->backend->memory;
+}
+
+static seine_status reserve(seine_worker *worker, seine_mirror *mirror, size_t size_bytes,
+                            seine_error *err) {
+    if (mirror->host && mirror->size_bytes >= size_bytes) return SEINE_OK;
+    size_bytes = seine_max(size_bytes + size_bytes / 8, worker->port.route->chunk_bytes / 8);
+    return on_device(worker)
+               ? seine_mirror_reserve_device(worker->allocator, mirror, size_bytes, err)
+               : seine_mirror_reserve(worker->allocator, mirror, size_bytes, err);
+}
+
+void seine_worker_free(seine_worker *worker) {
+    if (worker->stream && worker->stream != worker->port.stream)
+        table_of(worker)->stream_close(worker->stream);
+    seine_port_close(&worker->port);
+    seine_mirror_free(worker->allocator, &worker->units);
+    seine_mirror_free(worker->allocator, &worker->symbols);
+    seine_buffer_free(&worker->draft.on_host);
+    seine_memory_free(worker->allocator, &worker->draft.on_device);
+    seine_memory_free(worker->allocator, &worker->encoded);
+}
+
+static const seine_mirror *mirror_of(const seine_worker *worker, const void *at) {
+    bool in_units = (uintptr_t)at - (uintptr_t)worker->units.host < worker->units.size_bytes;
+    return in_units ? &worker->units : &worker->symbols;
+}
+
+void *seine_worker_twin(const seine_worker *worker, const void *at) {
+    return seine_on_device(mirror_of(worker, at), at);
+}
+
+seine_kmers seine_worker_kmers(const seine_worker *worker, const uint64_t *plane) {
+    return (seine_kmers){.words = seine_worker_twin(worker, worker->packed.words),
+                         .starts = seine_worker_twin(worker, plane),
+                         .n_words = worker->packed.n_words,
+                         .n_positions = worker->packed.measures.n_symbols};
+}
+
+void seine_worker_send(seine_worker *worker, const void *at, size_t size_bytes) {
+    if (!on_device(worker))
+        seine_upload(worker->allocator, worker->stream, mirror_of(worker, at), at, size_bytes,
+                     SEINE_DIRECT);
+}
+
+seine_status seine_worker_fetch(seine_worker *worker, void *at, size_t size_bytes,
+                                seine_error *err) {
+    if (on_device(worker)) return SEINE_OK;
+    seine_download(worker->allocator, worker->stream, mirror_of(worker, at), at, size_bytes);
+    return seine_wait(worker->allocator, worker->stream, err);
+}
+
+void seine_worker_mark_starts(seine_worker *worker, unsigned k, uint64_t *plane) {
+    seine_stream *stream = worker->port.stream;
+    stream->device->backend->filter->mark_starts(stream, k, worker->packed.gaps,
+                                                 worker->packed.measures.n_symbols, plane);
+}
+
+static seine_status lay_out_symbols(seine_worker *worker, unsigned symbol_bits, seine_error *err) {
+    seine_packed *packed = &worker->packed;
+    /* An even count keeps every plane aligned for the widest loads. */
+    uint64_t plane_words = seine_round_up(seine_plane_words(packed->measures.n_symbols), 2);
+    packed->n_words = seine_packed_words(packed->measures.n_symbols, symbol_bits);
+    uint64_t n_words = seine_round_up(packed->n_words, 2);
+    SEINE_TRY(reserve(worker, &worker->symbols,
+                      (n_words + 4 * plane_words) * sizeof(uint64_t) + SEINE_TEXT_MARGIN, err));
+    packed->words = worker->symbols.host;
+    packed->starts = packed->words + n_words;
+    packed->gaps = packed->starts + plane_words;
+    packed->hits = packed->gaps + plane_words;
+    packed->doubtful = packed->hits + plane_words;
+    return SEINE_OK;
+}
+
+seine_status seine_worker_pack(seine_worker *worker, const seine_batch *batch,
+                               const seine_packing *packing, seine_error *err) {
+    seine_port *port = &worker->port;
+    seine_packed *packed = &worker->packed;
+    uint64_t n_records = (uint64_t)batch->units.n_units * batch->units.n_mates;
+    if (on_device(worker)) worker->stream = port->stream;
+    if (!worker->stream)
+        SEINE_TRY(
+            table_of(worker)->stream_open(worker->allocator->device, NULL, &worker->stream, err));
+    SEINE_TRY(reserve(worker, &worker->units, (n_records + 1) * 5 + SEINE_TEXT_MARGIN, err));
+    SEINE_TRY(seine_port_ready(port, batch->text_bytes[0] + batch->text_bytes[1], n_records, err));
+    packed->begins = worker->units.host;
+    packed->classes = (uint8_t *)(packed->begins + n_records + 1);
+    seine_layout_job job = {.units = batch->units,
+                            .symbol_bits = packing->symbol_bits,
+                            .skip_gaps = packing->skip_gaps,
+                            .check_names = packing->check_names,
+                            .begins = packed->begins,
+                            .scratch = port->scratch.at,
+                            .result = port->report.at};
+    port->route->records->lay_out(port->stream, &job);
+    SEINE_TRY(seine_port_get(port, &packed->measures, job.result, sizeof packed->measures, err));
+    SEINE_TRY(lay_out_symbols(worker, packing->symbol_bits, err));
+    port->route->records->pack(port->stream, &job, packed->measures.n_symbols, packed->words,
+                               packed->gaps);
+    seine_worker_mark_starts(worker, packing->k, packed->starts);
+    seine_worker_send(worker, packed->words,
+                      (size_t)(packed->gaps - packed->words) * sizeof(uint64_t));
+    seine_count(worker->allocator->statistics, SEINE_COUNT_BATCHES, 1);
+    seine_count(worker->allocator->statistics, SEINE_COUNT_SYMBOLS, packed->measures.n_symbols);
+    return SEINE_OK;
+}
