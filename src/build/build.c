@@ -154,6 +154,7 @@ static void say_result(const build *self) {
 seine_status seine_index_build(seine_context *context, const seine_params *params,
                                const seine_build_options *options, seine_index **index,
                                seine_error *err) {
+    SEINE_PUBLIC_CALL(context);
     build self = {.context = context, .options = options, .outputs = seine_outputs_of(context)};
     seine_status status = run(&self, *params, err);
     status =

@@ -4,8 +4,10 @@
 
 #include "src/base/pages.h"
 #include "src/base/text.h"
+#include "src/index/params.h"
 #include "src/io/listing.h"
 #include "src/runtime/context.h"
+#include "src/runtime/inputs.h"
 #include "src/stages/pipeline.h"
 
 void seine_kmer_set_free(seine_kmer_set *set) {
@@ -134,7 +136,9 @@ seine_status seine_kmer_set_read(seine_kmer_set *set, seine_context *context, se
                                  seine_error *err) {
     if (!paths.count) return SEINE_OK;
     filling self = {.set = set};
+    (void)seine_alphabet_of_bits(set->shape.symbol_bits, &self.files.alphabet);
     seine_status status = seine_listing_make(&(seine_inputs){.paths = paths}, &self.files, err);
+    seine_tell_files_left(context, &self.files);
     if (!status && self.files.from_streams && seine_has_peers(context))
         status =
             seine_fail(err, "every rank reads --exclude and --blacklist, so they cannot be pipes");

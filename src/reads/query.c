@@ -230,6 +230,7 @@ static seine_status run(query *self, seine_error *err) {
 
 seine_status seine_query(seine_index *index, const seine_query_options *options, seine_error *err) {
     seine_context *context = index->context;
+    SEINE_PUBLIC_CALL(context);
     query self = {.index = index,
                   .options = options,
                   .outputs = seine_outputs_of(context),

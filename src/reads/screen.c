@@ -25,7 +25,7 @@ static seine_status open_outputs(const seine_sample *sample, seine_outputs *outp
                                  seine_error *err) {
     for (unsigned slot = 0; slot < SEINE_SAMPLE_OUTPUTS; slot++)
         SEINE_TRY(seine_outputs_open(outputs, slot, sample->paths[slot], true, err));
-    return seine_outputs_open(outputs, SEINE_SUMMARY_SLOT, sample->summary_path, false, err);
+    return seine_outputs_open(outputs, SEINE_SUMMARY_SLOT, sample->summary_path, true, err);
 }
 
 static seine_status finish_sample(screen *self, size_t number, seine_outputs *outputs,
@@ -184,7 +184,7 @@ static seine_status run(screen *self, seine_error *err) {
     const char *summary_path = seine_is_root(context) ? options->summary_path : NULL;
     SEINE_TRY(seine_all_agree(
         &context->group,
-        seine_outputs_open(&self->outputs, SEINE_SUMMARY_SLOT, summary_path, false, err), err));
+        seine_outputs_open(&self->outputs, SEINE_SUMMARY_SLOT, summary_path, true, err), err));
     if (self->samples.count > 1) return all_screen_many(self, err);
     if (!options->sheet_path) return all_screen_one(self, &self->outputs, err);
     seine_outputs own = seine_outputs_of(context);
@@ -214,6 +214,7 @@ static void say_result(const screen *self) {
 seine_status seine_screen(seine_index *index, const seine_screen_options *options,
                           seine_error *err) {
     seine_context *context = index->context;
+    SEINE_PUBLIC_CALL(context);
     screen self = {.screening = {.index = index, .options = options},
                    .context = context,
                    .outputs = seine_outputs_of(context)};

@@ -94,3 +94,8 @@ def test_only_reads_replace_a_sequence_file(name, pack):
 def test_a_hint_names_what_the_file_is(content, says):
     done = refused("build", "-o", "x.seine", write("odd", content), says=says)
     assert "list of paths" not in done.stderr
+
+
+def test_search_advises_no_option_of_build():
+    done = refused("search", INDEX, write("short.fa", ">a\nACGT\n"), says="short.fa")
+    assert "--skip-empty" not in done.stderr

@@ -1,8 +1,19 @@
 """What holds for the whole of the public API."""
 
+import re
 import shutil
 
 from support import BUILD, FIXTURES, ROOT, need, read, shell
+
+# These never reach the device.
+HOST_ONLY = {
+    "seine_context_abandon",
+    "seine_context_check_same",
+    "seine_context_statistics",
+    "seine_index_merge",
+    "seine_index_merge_without",
+    "seine_index_plan",
+}
 
 
 def test_a_program_for_version_0_1_gives_what_it_gave_then():
@@ -11,3 +22,16 @@ def test_a_program_for_version_0_1_gives_what_it_gave_then():
     program = ROOT / "tests/old_programs/version_0_1"
     flags = f"-std=c11 -Wall -Werror -I{ROOT}/src/include -L{BUILD} -lseine -Wl,-rpath,{BUILD}"
     assert shell(f"cc {program}.c {flags} -o old; ./old") == read(f"{program}.txt")
+
+
+def test_every_call_keeps_the_current_device():
+    """tests/unit/test_contexts.c shows the effect, where there is a GPU."""
+    header = (ROOT / "src/include/seine.h").read_text()
+    calls = re.findall(
+        r"(seine_\w+)\(\s*(?:seine_context|seine_index|const seine_pair_tile) \*", header
+    )
+    sources = "".join(path.read_text() for path in (ROOT / "src").rglob("*.c"))
+    assert len(calls) > 20
+    for call in set(calls) - HOST_ONLY:
+        body = re.search(rf"^\w[^\n;(]*\b{call}\([^{{;]*\) {{\n.*?\n}}", sources, re.M | re.S)
+        assert "SEINE_PUBLIC_CALL" in body[0], call

@@ -72,5 +72,8 @@ def test_a_name_does_not_promise_another_format():
     seine("filter", INDEX, READS, "-o", "out.fa.gzip")
     assert gzip.decompress(read("out.fa.gzip")) == read(READS)
     for arguments in WRITERS:
+        seine(*arguments, "-o", "out", "-s", "summary.gz")
+        assert gzip.decompress(read("summary.gz")).startswith(b"{")
+        os.remove("out")
         refused(*arguments, "-o", "out.bam", code=2, says="does not write .bam")
     refused("build", READS, "-o", "x.seine.gz", code=2, says="never compressed")
