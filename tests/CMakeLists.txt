@@ -45,6 +45,13 @@ if(SEINE_HAS_CUDA)
   add_seine_test(queue.cuda LABEL gpu COMMAND test_queue)
 endif()
 
+add_executable(test_refine unit/test_refine.c)
+target_link_libraries(test_refine PRIVATE test_support)
+foreach(level portable avx2 avx512)
+  add_seine_test(refine.${level} LABEL unit COMMAND test_refine ENVIRONMENT SEINE_SIMD=${level})
+endforeach()
+add_seine_test(refine.cuda LABEL gpu COMMAND test_refine ENVIRONMENT SEINE_TEST_BACKEND=cuda)
+
 add_executable(test_mates unit/test_mates.c)
 target_link_libraries(test_mates PRIVATE test_support)
 add_seine_test(mates LABEL unit COMMAND test_mates)

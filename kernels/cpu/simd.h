@@ -46,6 +46,8 @@ typedef struct seine_simd {
     void (*compare)(const seine_strip *);
 
     void (*extract_markers)(const seine_kmers *, const seine_extract_job *);
+    void (*prepare_loci)(const seine_preparation *);
+    void (*chain_pair)(const seine_chain_pair *, seine_chain_sums *);
 } seine_simd;
 
 /* Both tiers of a whole filter, for stretches [first_stretch, end_stretch). */

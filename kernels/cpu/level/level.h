@@ -30,6 +30,8 @@ LEVEL_ENTRY(minima);
 LEVEL_ENTRY(slice_row);
 LEVEL_ENTRY(compare);
 LEVEL_ENTRY(extract_markers);
+LEVEL_ENTRY(prepare_loci);
+LEVEL_ENTRY(chain_pair);
 
 #ifdef __AVX2__
 #include <immintrin.h>

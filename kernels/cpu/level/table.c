@@ -23,4 +23,6 @@ const seine_simd LEVEL(table) = {
     .slice_row = LEVEL(slice_row),
     .compare = LEVEL(compare),
     .extract_markers = LEVEL(extract_markers),
+    .prepare_loci = LEVEL(prepare_loci),
+    .chain_pair = LEVEL(chain_pair),
 };

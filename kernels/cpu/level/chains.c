@@ -1,0 +1,24 @@
+/* Preparing and chaining genomes, one leg after another. */
+#include "kernels/chains/walk.h"
+#include "kernels/cpu/level/level.h"
+
+void LEVEL(prepare_loci)(const seine_preparation *job) {
+    uint32_t n_loci = job->genome.n_loci, *slots = seine_slots(job->genome);
+    memset(slots, 0xFF, seine_n_slots(n_loci) * sizeof *slots);
+    for (uint32_t i = 0; i < n_loci; i++)
+        job->genome.loci[i] = seine_locus_of(job->markers[i]);
+    /* Backwards, so that each slot ends with its least entry. */
+    for (uint32_t i = n_loci; i--;) {
+        uint32_t hash = seine_seed_hash(job->genome.loci[i], n_loci);
+        slots[seine_seed_slot(hash, n_loci)] = seine_seed_entry(hash, i, n_loci);
+    }
+}
+
+__attribute__((flatten)) void LEVEL(chain_pair)(const seine_chain_pair *pair,
+                                                seine_chain_sums *sums) {
+    walk_room room = {0};
+    for (uint32_t leg = 0; leg < count_legs(pair->genomes[0].n_loci); leg++)
+        walk_first_genome(*pair, leg, &room, sums);
+    for (uint32_t leg = 0; leg < count_legs(pair->genomes[1].n_loci); leg++)
+        walk_second_genome(*pair, leg, &room, sums);
+}
