@@ -3,6 +3,7 @@
 #define SEINE_BACKEND_BACKEND_H
 
 #include "kernels/backend/census.h"
+#include "kernels/backend/deflate.h"
 #include "kernels/backend/filter.h"
 #include "kernels/backend/inflate.h"
 #include "kernels/backend/markers.h"
@@ -25,6 +26,7 @@ struct seine_backend {
     const seine_marker_table *markers;
     const seine_census_table *census;
     const seine_records_table *records;
+    const seine_deflate_table *deflate;
 };
 
 void seine_cpu_open(seine_device *device);

@@ -205,6 +205,7 @@ static const seine_backend backend = {
     .markers = &seine_cpu_markers,
     .census = &seine_cpu_census,
     .records = &seine_cpu_records,
+    .deflate = &seine_cpu_deflate,
 };
 
 void seine_cpu_open(seine_device *device) {

@@ -27,5 +27,6 @@ extern const seine_inflate_table seine_cpu_inflate;
 extern const seine_marker_table seine_cpu_markers;
 extern const seine_census_table seine_cpu_census;
 extern const seine_records_table seine_cpu_records;
+extern const seine_deflate_table seine_cpu_deflate;
 
 #endif

@@ -176,6 +176,7 @@ const seine_backend backend = {
     .markers = &marker_table,
     .census = &census_table,
     .records = &records_table,
+    .deflate = &deflate_table,
 };
 
 cudaError_t describe(seine_device *device) {

@@ -153,6 +153,8 @@ void compare(seine_stream *, const seine_strip *);
 void select_kept(Launch &, const seine_strip &);
 void collect(seine_stream *, const seine_strip *, uint32_t first_row, uint32_t max_pairs,
              seine_pair *pairs);
+// deflate.cu
+extern const seine_deflate_table deflate_table;
 // records.cu
 extern const seine_records_table records_table;
 // words.cu

@@ -6,13 +6,16 @@
 
 namespace seine {
 
+static_assert(THREADS == SEINE_WARPS_PER_LAUNCHED_BLOCK * WARP);
+
 template <auto kernel, unsigned threads_per_index, class Plan>
 __global__ void __launch_bounds__(THREADS)
     over_indexes(const __grid_constant__ Plan plan, seine_extent extent) {
-    uint64_t n = seine_extent_of(extent);
-    for (uint64_t index = first_thread_item() / threads_per_index; index < n;
-         index += thread_stride() / threads_per_index)
-        kernel(&plan, (uint32_t)index);
+    uint32_t n = seine_extent_of(extent), first = first_thread_item() / threads_per_index;
+    // From a shuffle the compiler knows that a warp's lanes agree, and so never diverge on it.
+    if (threads_per_index == WARP) first = __shfl_sync(ALL_LANES, first, 0);
+    for (uint32_t index = first; index < n; index += thread_stride() / threads_per_index)
+        kernel(&plan, index);
 }
 
 } // namespace seine

@@ -23,13 +23,19 @@ SEINE_TEAM_CODE uint32_t seine_crc_moved(const seine_crc_tables *tables, uint32_
     return remainder;
 }
 
+/* One of 256 parts of the tables. */
+SEINE_INLINE void seine_crc_tables_fill_for(seine_crc_tables *tables, uint32_t byte) {
+    uint32_t power = 0x80000000U >> 8;
+    for (unsigned i = 0; i < (byte < 32 ? 32 : 8); i++, power = seine_crc_product(power, power)) {
+        if (i == byte) tables->powers[i] = power;
+        for (unsigned place = 0; i == 7 && place < 4; place++)
+            tables->skip_128[place][byte] = seine_crc_product(byte << 8 * place, power);
+    }
+}
+
 static inline void seine_crc_tables_fill(seine_crc_tables *tables) {
-    tables->powers[0] = 0x80000000U >> 8;
-    for (unsigned i = 1; i < 32; i++)
-        tables->powers[i] = seine_crc_product(tables->powers[i - 1], tables->powers[i - 1]);
-    for (unsigned i = 0; i < 4; i++)
-        for (uint32_t byte = 0; byte < 256; byte++)
-            tables->skip_128[i][byte] = seine_crc_product(byte << 8 * i, tables->powers[7]);
+    for (uint32_t byte = 0; byte < 256; byte++)
+        seine_crc_tables_fill_for(tables, byte);
 }
 
 /* The aligned word at `at`, with zeros for what lies outside [begin, end). */

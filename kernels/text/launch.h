@@ -28,7 +28,13 @@ SEINE_INLINE uint32_t seine_extent_of(seine_extent extent) {
     return extent.at ? *extent.at : extent.known;
 }
 
+enum { SEINE_WARPS_PER_LAUNCHED_BLOCK = 8 };
+
 #ifdef __CUDACC__
+/* Declares a pointer to memory that the lanes of a warp share. It starts undefined. */
+#define SEINE_WARP_MEMORY(type, name)                                \
+    __shared__ type name##_of_warps[SEINE_WARPS_PER_LAUNCHED_BLOCK]; \
+    type *name = name##_of_warps + threadIdx.x / SEINE_WARP
 /* In kernels/cuda/text.cuh. */
 template <auto kernel, unsigned threads_per_index, class Plan>
 void seine_launch_over(seine_stream *stream, const Plan &plan, seine_extent extent);
@@ -37,6 +43,7 @@ void seine_launch_over(seine_stream *stream, const Plan &plan, seine_extent exte
 #define SEINE_RUN_WARPS(stream, kernel, plan, extent) \
     seine_launch_over<kernel, SEINE_WARP>(stream, *(plan), extent)
 #else
+#define SEINE_WARP_MEMORY(type, name) type name[1]
 #define SEINE_RUN_ITEMS(stream, kernel, plan, extent)                                      \
     for (uint32_t index_ = ((void)(stream), 0), n_ = seine_extent_of(extent); index_ < n_; \
          index_++)                                                                         \
@@ -74,6 +81,15 @@ SEINE_TEAM_CODE void seine_raise_to(uint32_t *most, uint32_t value) {
     if (value > __ldcg(most)) atomicMax(most, value);
 #else
     if (value > *most) *most = value;
+#endif
+}
+
+/* In shared memory, where looking first would gain nothing. */
+SEINE_TEAM_CODE void seine_team_max(uint32_t *word, uint32_t value) {
+#ifdef __CUDACC__
+    atomicMax(word, value);
+#else
+    if (value > *word) *word = value;
 #endif
 }
 

@@ -7,7 +7,7 @@ static const cli_option options[] = {
     {"output", 'o', "FILE", "write the JSON here too"},
     {"scale", 0, "FACTOR", "of the input sizes [1 on a GPU; 0.02 on a CPU]"},
     {"only", 0, "PART",
-     "kernels: filter, screen, sketch, markers, pairs or refine; pipeline: genomes, fasta, "
+     "kernels: text, filter, screen, sketch, markers, pairs or refine; pipeline: genomes, fasta, "
      "reads or cluster"},
     {0}};
 

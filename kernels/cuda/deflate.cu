@@ -1,0 +1,5 @@
+// From text to BGZF.
+#include "kernels/cuda/text.cuh"
+#include "kernels/text/deflate.h"
+
+const seine_deflate_table seine::deflate_table = SEINE_DEFLATE_TABLE;
