@@ -3,6 +3,7 @@
 
 #include "src/base/text.h"
 #include "src/build/dry_run.h"
+#include "src/build/naming.h"
 #include "src/build/passes.h"
 #include "src/build/references.h"
 #include "src/runtime/report.h"
@@ -83,7 +84,14 @@ static seine_status check_same_params(seine_context *context, const seine_params
     return seine_context_check_same(context, values, sizeof values, "the parameters", err);
 }
 
-static seine_status run(build *self, seine_params params, seine_error *err) {
+/* A base takes 3 bits in the store, and about 0.8 on the shelf. */
+static void share_memory(build *self) {
+    uint64_t *shelved = &self->index->shelf->budget_bytes, *stored = &self->store.budget_bytes;
+    *shelved = self->index->params.no_filter ? *stored : *stored / 5;
+    *stored -= *shelved;
+}
+
+static seine_status run(build *self, seine_params params, bool only_for_file, seine_error *err) {
     seine_context *context = self->context;
     const seine_build_options *options = self->options;
     seine_status status = seine_params_resolve(&params, err);
@@ -95,12 +103,16 @@ static seine_status run(build *self, seine_params params, seine_error *err) {
     SEINE_TRY(check_same_params(context, &params, err));
     self->files.alphabet = params.alphabet;
     SEINE_TRY(seine_all_list_inputs(context, &options->inputs, true, &self->files, err));
+    SEINE_TRY(seine_all_agree(&context->group,
+                              seine_name_files(&self->files, options->short_names, err), err));
     SEINE_TRY(check_fit(self, err));
     SEINE_TRY(seine_all_agree(&context->group, open_outputs(self, err), err));
     SEINE_TRY(seine_all_agree(&context->group, read_kmer_sets(self, err), err));
 
     seine_store_init(&self->store, context, self->index->filter.shape.symbol_bits);
-    seine_references references = {.index = self->index,
+    share_memory(self);
+    seine_references references = {.only_for_file = only_for_file,
+                                   .index = self->index,
                                    .files = &self->files,
                                    .per_record = params.per_record,
                                    .skip_empty = options->skip_empty,
@@ -156,7 +168,7 @@ seine_status seine_index_build(seine_context *context, const seine_params *param
                                seine_error *err) {
     SEINE_PUBLIC_CALL(context);
     build self = {.context = context, .options = options, .outputs = seine_outputs_of(context)};
-    seine_status status = run(&self, *params, err);
+    seine_status status = run(&self, *params, !index, err);
     status =
         seine_all_conclude(context, status, &self.outputs, status ? NULL : summary_of(&self), err);
     if (!status && seine_is_root(context)) say_result(&self);

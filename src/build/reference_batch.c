@@ -20,12 +20,14 @@ void seine_findings_free(void *findings) {
     seine_buffer_free(&found->records);
     seine_buffer_free(&found->pieces);
     seine_buffer_free(&found->sketches);
+    seine_buffer_free(&found->markers);
     seine_buffer_free(&found->names);
 }
 
 void seine_sketcher_free(seine_sketcher *sketcher, seine_allocator *allocator) {
     seine_mirror_free(allocator, &sketcher->spans);
     seine_mirror_free(allocator, &sketcher->minima);
+    seine_extractor_free(&sketcher->extractor);
 }
 
 static seine_status queue_minima(const job *self, seine_error *err) {
@@ -63,6 +65,55 @@ static seine_status take_sketches(const job *self, seine_error *err) {
     memset(codes, 0, self->found->sketches.size = n_codes * sizeof(uint16_t));
     seine_sketch_add_minima(own->minima.host, (uint32_t)n_codes, (uint16_t *)codes);
     return SEINE_OK;
+}
+
+static bool holds_any(const seine_kmer_set *blacklist, seine_marker marker) {
+    uint64_t kmer = seine_marker_kmer(marker), other = seine_reverse31(kmer);
+    uint64_t word = seine_marker_is_reverse(marker) ? other : kmer;
+    if (blacklist->shape.k > SEINE_MARKER_BASES) return false;
+    uint64_t all = seine_low_bits(SEINE_MARKER_BASES + 1 - blacklist->shape.k), starts = all;
+    seine_kmers kmers = {
+        .words = &word, .starts = &starts, .n_words = 1, .n_positions = SEINE_MARKER_BASES};
+    seine_kmer_set_mask(blacklist, &kmers, &starts);
+    return starts != all;
+}
+
+/* A genome is at least as long as its piece, so the shortest piece in a stretch gives a level that
+ * is dense enough. */
+static unsigned level_from(const job *self, uint64_t first) {
+    const seine_findings *found = self->found;
+    uint64_t shortest = found->n_symbols;
+    for (uint32_t i = 0; i < self->n_pieces; i++) {
+        const seine_found_piece *piece = SEINE_ITEMS(seine_found_piece, found->pieces) + i;
+        uint64_t begin = seine_found_position(found, piece->first_record),
+                 end = seine_found_position(found, piece->end_record);
+        if (end > first && begin < first + SEINE_EXTRACTED_AT_ONCE)
+            shortest = seine_min(shortest, end - begin);
+    }
+    return seine_marker_level(found->part.letters_before + shortest - 1);
+}
+
+static seine_status take_markers(const job *self, const seine_kmer_set *blacklist,
+                                 seine_error *err) {
+    seine_worker *worker = self->worker;
+    seine_buffer *kept = &self->found->markers;
+    seine_extractor *extractor = &((seine_sketcher *)worker->own)->extractor;
+    extractor->allocator = worker->allocator;
+    seine_worker_send(worker, worker->packed.gaps, seine_worker_plane_bytes(worker));
+    seine_kmers kmers = seine_worker_kmers(worker, worker->packed.starts);
+    const uint64_t *gaps = seine_worker_twin(worker, worker->packed.gaps);
+    kept->size = 0;
+    for (uint64_t first = 0; first < kmers.n_positions; first += SEINE_EXTRACTED_AT_ONCE) {
+        SEINE_TRY(seine_extract(extractor, worker->stream, &kmers, gaps, first,
+                                level_from(self, first), err));
+        for (uint32_t i = 0; i < extractor->n_markers; i++) {
+            seine_marker marker = extractor->markers[i];
+            marker.position += (uint32_t)first;
+            if (!blacklist->count || !holds_any(blacklist, marker))
+                seine_buffer_add(kept, &marker, sizeof marker);
+        }
+    }
+    return seine_buffer_check(kept, err);
 }
 
 /* Adds record i to the last piece, or to a new one. */
@@ -193,5 +244,6 @@ seine_status seine_reference_batch_work(const seine_references *references,
     SEINE_TRY(list_records(&self, err));
     SEINE_TRY(queue_minima(&self, err));
     SEINE_TRY(take_symbols(&self, stores, err));
+    if (seine_has_markers(references->index)) SEINE_TRY(take_markers(&self, blacklist, err));
     return take_sketches(&self, err);
 }

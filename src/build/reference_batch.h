@@ -1,10 +1,11 @@
-/* What one batch of references gives, in any order: sketches of its pieces, and packed symbols for
- * the store. A piece is as much of one genome as lies in the batch. */
+/* What one batch of references gives, in any order: sketches and markers of its pieces, and packed
+ * symbols for the store. A piece is as much of one genome as lies in the batch. */
 #ifndef SEINE_BUILD_REFERENCE_BATCH_H
 #define SEINE_BUILD_REFERENCE_BATCH_H
 
 #include "src/build/kmer_set.h"
 #include "src/build/store.h"
+#include "src/index/extractor.h"
 #include "src/index/index.h"
 #include "src/io/listing.h"
 #include "src/stages/worker.h"
@@ -13,7 +14,8 @@ typedef struct {
     seine_index *index;
     const seine_listing *files;
     bool per_record, skip_empty;
-    seine_store *store;             /* null without a filter */
+    bool only_for_file; /* the index will only be written, so ranks need not share their shelves */
+    seine_store *store; /* null without a filter */
     const seine_kmer_set *excluded; /* used with the store */
     uint64_t *n_kmerless;           /* if not null, gets the count of records with no k-mer */
     seine_buffer *skipped;          /* gets the names of skipped references, as strings */
@@ -36,6 +38,7 @@ typedef struct {
 typedef struct {
     seine_buffer records, pieces;
     seine_buffer sketches; /* one for each piece */
+    seine_buffer markers;  /* of the densest level that a piece may need */
     seine_buffer names;    /* with per_record, a string for each record */
     uint32_t n_symbols;
     bool is_part;
@@ -54,6 +57,7 @@ static inline uint32_t seine_found_position(const seine_findings *found, size_t 
 /* A worker's. Starts zeroed. */
 typedef struct {
     seine_mirror spans, minima;
+    seine_extractor extractor;
 } seine_sketcher;
 
 void seine_sketcher_free(seine_sketcher *sketcher, seine_allocator *allocator);

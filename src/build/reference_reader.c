@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "src/index/open_genome.h"
 #include "src/stages/pipeline.h"
 
 /* A batch's rows of minima take no more than this. */
@@ -19,10 +20,12 @@ typedef struct {
 typedef struct {
     seine_source source;
     const seine_share *shares; /* the file, or those of a bundle */
-    bool is_protein;
+    bool is_protein, is_fastq;
     seine_genome_entry entry;
     seine_buffer name;
     uint16_t *sketch;
+    seine_open_genome genome;
+    uint64_t record_letters; /* of a record in parts, so far */
     bool has_kmers, record_has_kmers;
 } open_file;
 
@@ -52,6 +55,9 @@ static seine_status begin_file(void *user, seine_feed *feed, seine_error *err) {
     file->source.paths[0] = path_of(self, file);
     feed->sources = &file->source;
     feed->n_sources = 1;
+    file->genome = (seine_open_genome){.shelf = self->references->index->shelf,
+                                       .is_dna = params_of(self)->alphabet == SEINE_DNA,
+                                       .with_markers = seine_has_markers(self->references->index)};
     return (file->sketch = calloc(1, sketch_bytes(self))) ? SEINE_OK : seine_no_memory(err);
 }
 
@@ -62,6 +68,7 @@ static seine_status check_alphabet(void *user, seine_feed *feed, const seine_sou
     open_file *file = feed->own;
     bool for_protein = params_of(self)->alphabet == SEINE_PROTEIN;
     seine_look look = seine_head_look(view->heads[0]);
+    file->is_fastq = view->heads[0]->mark == '@';
     file->is_protein = !for_protein && look == SEINE_LOOKS_LIKE_PROTEIN;
     if (for_protein && look == SEINE_LOOKS_LIKE_DNA)
         seine_say(self->references->index->context, SEINE_WARNING,
@@ -81,7 +88,7 @@ static seine_status refuse(const reading *self, const open_file *file, seine_err
     const char *path = path_of(self, file);
     seine_error_set(err, "%s%s", seine_usability_text((seine_usability)file->entry.usability),
                     self->references->skipped ? "; --skip-empty passes over such references" : "");
-    if (self->references->per_record && file->entry.counts.n_records)
+    if (self->references->per_record && file->genome.row.n_records)
         seine_error_prefix(err, "record %llu (%.80s)", (unsigned long long)file->entry.position + 1,
                            file->name.data);
     seine_error_prefix(err, "%s", seine_is_dash(path) ? "stdin" : path);
@@ -96,18 +103,23 @@ static seine_status end_genome(reading *self, open_file *file, seine_error *err)
                        : file->has_kmers ? SEINE_USABLE
                                          : SEINE_NO_KMERS;
     if (entry->usability && !self->references->skip_empty) return refuse(self, file, err);
-    size_t kept_bytes = entry->usability ? 0 : sketch_bytes(self);
+    if (!entry->usability)
+        SEINE_TRY(
+            seine_open_genome_end(&file->genome, file->sketch, params_of(self)->sketch_size, err));
+    size_t kept_bytes = entry->usability ? 0 : file->genome.extents.size;
+    entry->row = file->genome.row;
     entry->name_bytes = seine_round_up(file->name.size, 8);
     entry->size_bytes = sizeof *entry + entry->name_bytes + kept_bytes;
     pthread_mutex_lock(&self->lock);
     seine_buffer_add(self->entries, entry, sizeof *entry);
     seine_buffer_add(self->entries, file->name.data, file->name.size);
     seine_buffer_add(self->entries, zeros, entry->name_bytes - file->name.size);
-    seine_buffer_add(self->entries, file->sketch, kept_bytes);
+    seine_buffer_add(self->entries, file->genome.extents.data, kept_bytes);
     seine_status status = seine_buffer_check(self->entries, err);
     pthread_mutex_unlock(&self->lock);
     *entry = (seine_genome_entry){.file = entry->file, .position = entry->position + 1};
     memset(file->sketch, 0, sketch_bytes(self));
+    seine_open_genome_reset(&file->genome);
     file->has_kmers = false;
     file->name.size = 0;
     return status;
@@ -122,15 +134,35 @@ static void merge_sketch(const reading *self, open_file *file, const seine_findi
         sketch[i] = sketch[i] > codes[i] ? sketch[i] : codes[i];
 }
 
+/* Before its records. Takes the piece's markers, which start at `*next`. */
+static seine_status add_markers(open_file *file, const seine_findings *found,
+                                const seine_found_piece *piece, size_t *next, seine_error *err) {
+    const seine_genome *row = &file->genome.row;
+    const seine_marker *markers = SEINE_ITEMS(seine_marker, found->markers);
+    /* A part ends in a gap that its record does not have. */
+    bool goes_on = found->is_part && !found->part.is_last;
+    seine_marked_piece marked = {.begin = seine_found_position(found, piece->first_record),
+                                 .end = seine_found_position(found, piece->end_record) - goes_on,
+                                 .skipped =
+                                     row->n_bases + row->n_records + found->part.letters_before,
+                                 .markers = markers ? markers + *next : NULL};
+    for (;
+         *next < SEINE_COUNT(seine_marker, found->markers) && markers[*next].position < marked.end;
+         ++*next)
+        marked.n_markers++;
+    return seine_open_genome_add_piece(&file->genome, &marked, err);
+}
+
 /* False if the piece's last record goes on in the next batch. */
 static bool add_records(open_file *file, const seine_findings *found,
                         const seine_found_piece *piece) {
     for (size_t i = piece->first_record; i < piece->end_record; i++) {
         const seine_found_record *record = SEINE_ITEMS(seine_found_record, found->records) + i;
-        file->entry.counts.n_bases += record->n_letters;
+        file->record_letters += record->n_letters;
         file->record_has_kmers |= record->has_kmers;
         if (found->is_part && !found->part.is_last) return false;
-        file->entry.counts.n_records++;
+        seine_open_genome_add_record(&file->genome, file->record_letters, file->is_fastq);
+        file->record_letters = 0;
         file->entry.n_kmerless += !file->record_has_kmers;
         file->has_kmers |= file->record_has_kmers;
         file->record_has_kmers = false;
@@ -139,7 +171,8 @@ static bool add_records(open_file *file, const seine_findings *found,
 }
 
 static seine_status end_whole_file(reading *self, open_file *file, seine_error *err) {
-    seine_buffer_add_string(&file->name, path_of(self, file));
+    seine_buffer_add_string(&file->name,
+                            seine_listing_name(self->references->files, file->entry.file));
     return end_genome(self, file, err);
 }
 
@@ -148,11 +181,13 @@ static seine_status collect(void *user, seine_batch *batch, seine_error *err) {
     open_file *file = batch->feed->own;
     const seine_findings *found = batch->own;
     const char *name = found->names.data;
+    size_t next_marker = 0;
     for (size_t i = 0; i < SEINE_COUNT(seine_found_piece, found->pieces); i++) {
         const seine_found_piece *piece = SEINE_ITEMS(seine_found_piece, found->pieces) + i;
         if (file->source.bundle)
             file->entry = (seine_genome_entry){.file = file->shares[piece->file].item};
         merge_sketch(self, file, found, i);
+        SEINE_TRY(add_markers(file, found, piece, &next_marker, err));
         bool has_ended = add_records(file, found, piece);
         if (file->source.bundle) SEINE_TRY(end_whole_file(self, file, err));
         if (!self->references->per_record) continue;
@@ -168,6 +203,7 @@ static seine_status end_file(void *user, seine_feed *feed, seine_status status, 
     if (!status && !file->source.bundle && !file->entry.position)
         status = end_whole_file(user, file, err);
     seine_buffer_free(&file->name);
+    seine_open_genome_free(&file->genome);
     free(file->sketch);
     return status;
 }
@@ -188,6 +224,7 @@ seine_status seine_read_references(const seine_references *references,
                     .entries = entries};
     /* A k-mer of the shorter length may be seen twice at a seam, which changes nothing. */
     unsigned longest_k = (unsigned)seine_max(seine_needed_k(references), params->sketch_k);
+    if (!params->no_markers) longest_k = (unsigned)seine_max(longest_k, SEINE_MARKER_BASES);
     seine_consumer consumer = {
         .context = context,
         .user = &self,

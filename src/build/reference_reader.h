@@ -7,11 +7,11 @@
 
 typedef enum { SEINE_USABLE, SEINE_NO_KMERS, SEINE_IS_PROTEIN } seine_usability;
 
-/* Followed by its name and, if usable, its sketch, each padded to 8 bytes. */
+/* Followed by its name, padded to 8 bytes, and by the extents of its bytes on the shelf. */
 typedef struct {
     uint64_t file, position, size_bytes, name_bytes, usability;
     uint64_t n_kmerless; /* records */
-    seine_genome_counts counts;
+    seine_genome row;
 } seine_genome_entry;
 
 /* Reads the files that `shares` name, and adds an entry for each genome, in any order. */

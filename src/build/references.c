@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "src/base/deal.h"
+#include "src/build/naming.h"
 #include "src/build/reference_reader.h"
 
 typedef struct {
@@ -26,8 +27,9 @@ static seine_status read_own_files(reading *self, seine_error *err) {
      */
     for (size_t i = 0; i < n_files; i++) {
         bool stream = seine_listing_size(files, i) == SEINE_STREAM_SIZE;
-        self->shares[i] =
-            (seine_share){i, stream ? 1ULL << 44 : seine_listing_size(files, i), stream ? 0 : -1};
+        self->shares[i] = (seine_share){.item = i,
+                                        .size = stream ? 1ULL << 44 : seine_listing_size(files, i),
+                                        .rank = stream ? 0 : -1};
     }
     if (!seine_deal(self->shares, n_files, context->comm->size)) return seine_no_memory(err);
     uint64_t own_bytes = 0;
@@ -51,17 +53,40 @@ static int in_input_order(const void *left, const void *right) {
 }
 
 static seine_status add_genome(const seine_references *references, const seine_genome_entry *entry,
-                               seine_error *err) {
-    const char *name = (const char *)(entry + 1);
+                               const char *name, seine_error *err) {
+    size_t before_extents = sizeof *entry + entry->name_bytes;
     if (references->n_kmerless && !entry->usability) *references->n_kmerless += entry->n_kmerless;
     if (!entry->usability)
-        return seine_index_add_row(references->index, name, entry->counts,
-                                   (const uint16_t *)(name + entry->name_bytes), err);
+        return seine_index_add_shelved(references->index, name, &entry->row,
+                                       (const seine_extent *)((const char *)entry + before_extents),
+                                       (entry->size_bytes - before_extents) / sizeof(seine_extent),
+                                       err);
     seine_buffer_add_string(references->skipped, name);
     if (seine_is_root(references->index->context))
         seine_say(references->index->context, SEINE_WARNING, "skipped %s, which %s", name,
                   seine_usability_text((seine_usability)entry->usability));
     return SEINE_OK;
+}
+
+static seine_status add_in_order(const seine_references *references,
+                                 const seine_genome_entry *const *entries, size_t count,
+                                 seine_error *err) {
+    seine_named_record *records = calloc(count + 1, sizeof *records);
+    if (!records) return seine_no_memory(err);
+    for (size_t i = 0; i < count; i++)
+        records[i] =
+            (seine_named_record){.name = (const char *)(entries[i] + 1), .file = entries[i]->file};
+    seine_buffer name = {0};
+    seine_status status =
+        references->per_record ? seine_find_clashes(records, count, err) : SEINE_OK;
+    for (size_t i = 0; !status && i < count; i++, name.size = 0) {
+        seine_add_record_name(&name, references->files, records + i);
+        status = seine_buffer_check(&name, err);
+        if (!status) status = add_genome(references, entries[i], name.data, err);
+    }
+    seine_buffer_free(&name);
+    free(records);
+    return status;
 }
 
 static seine_status add_genomes(const reading *self, seine_error *err) {
@@ -74,8 +99,9 @@ static seine_status add_genomes(const reading *self, seine_error *err) {
     }
     seine_status status = seine_buffer_check(&order, err);
     if (order.size) qsort(order.data, SEINE_COUNT(pointer, order), sizeof(pointer), in_input_order);
-    for (size_t i = 0; !status && i < SEINE_COUNT(pointer, order); i++)
-        status = add_genome(self->references, SEINE_ITEMS(pointer, order)[i], err);
+    if (!status)
+        status = add_in_order(self->references, SEINE_ITEMS(pointer, order),
+                              SEINE_COUNT(pointer, order), err);
     seine_buffer_free(&order);
     return status;
 }
@@ -90,6 +116,9 @@ seine_status seine_all_read_references(const seine_references *references, seine
     status = seine_all_agree(&context->group, status, err);
     if (!status) status = seine_all_gather_buffers(&context->group, &self.entries, err);
     if (!status) status = seine_all_agree(&context->group, add_genomes(&self, err), err);
+    seine_shelf *shelf = references->index->shelf;
+    shelf->scattered = seine_has_peers(context);
+    if (!status && !references->only_for_file) status = seine_all_share_shelf(shelf, err);
     seine_kmer_set_free(&self.blacklist);
     seine_buffer_free(&self.entries);
     free(self.shares);

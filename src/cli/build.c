@@ -2,20 +2,25 @@
 
 static const cli_option options[] = {
     {"output", 'o', "INDEX", "the index to write"},
-    {"list", 'l', "FILE", "a file with a path on each line", .may_repeat = true},
+    {"list", 'l', "FILE", "a file with a path on each line, and after a tab perhaps a name",
+     .may_repeat = true},
     {"exclude", 0, "FILE", "keep this file's k-mers out of the filter", .may_repeat = true},
     {"blacklist", 0, "FILE", "keep this file's k-mers out of the sketches", .may_repeat = true},
     {"skip-empty", 0, NULL, "pass over and list references with no k-mers, instead of failing"},
+    {"short-names", 0, NULL, "name genomes without folder and suffix, as a tree needs"},
     {"dry-run", 0, NULL, "print the memory estimate and the plan, and stop"},
     CLI_SUMMARY_OPTION,
     {0}};
 
 static seine_status run(cli *self, seine_error *err) {
     seine_params params;
-    seine_build_options build = {
-        cli_inputs(self, 0),           cli_values(self, "exclude"),
-        cli_values(self, "blacklist"), cli_value(self, "skip-empty") != NULL,
-        cli_value(self, "output"),     cli_value(self, "summary")};
+    seine_build_options build = {.inputs = cli_inputs(self, 0),
+                                 .exclude = cli_values(self, "exclude"),
+                                 .blacklist = cli_values(self, "blacklist"),
+                                 .skip_empty = cli_value(self, "skip-empty") != NULL,
+                                 .index_path = cli_value(self, "output"),
+                                 .summary_path = cli_value(self, "summary"),
+                                 .short_names = cli_value(self, "short-names") != NULL};
     bool dry_run = cli_value(self, "dry-run") != NULL;
     if (!build.index_path && !dry_run) return seine_invalid(err, "name the index with -o");
     SEINE_TRY(cli_parameters(self, &params, err));
@@ -30,12 +35,12 @@ static seine_status run(cli *self, seine_error *err) {
 }
 
 const cli_command cli_build = {
-    "build",
-    "Build an index, a k-mer filter and a sketch per genome, from references",
-    "-o INDEX [FILE|FOLDER ...]",
-    "Each file is one genome, named by its path. FASTA or FASTQ, plain or compressed; - is stdin.",
-    "mpirun -n 4 seine build -o refs.seine genomes/",
-    0,
-    CLI_ANY_NUMBER,
-    {options, cli_parameter_options, cli_backend_options, cli_basic_options},
-    run};
+    .name = "build",
+    .summary = "Build an index from references: a k-mer filter, sketches and markers",
+    .operands = "-o INDEX [FILE|FOLDER ...]",
+    .details = "Each file is one genome, named by its path. FASTA or FASTQ, plain or compressed; - "
+               "is stdin.",
+    .example = "mpirun -n 4 seine build -o refs.seine genomes/",
+    .most_operands = CLI_ANY_NUMBER,
+    .tables = {options, cli_parameter_options, cli_backend_options, cli_basic_options},
+    .run = run};

@@ -139,6 +139,7 @@ typedef struct {
     seine_paths blacklist; /* their k-mers stay out of the sketches */
     bool skip_empty;       /* warn of references with no k-mers, instead of failing */
     const char *index_path, *summary_path; /* each written if not null */
+    bool short_names; /* name genomes as their files, without folder and suffix */
 } seine_build_options;
 
 /* `index` may be null when only the file is wanted. Collective. */

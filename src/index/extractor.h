@@ -14,10 +14,14 @@ typedef struct {
     uint32_t n_markers;
 } seine_extractor;
 
-/* `kmers` and `gaps` are the backend's memory. Waits for the stream. */
+/* Which bounds the memory, however long the batch. */
+enum { SEINE_EXTRACTED_AT_ONCE = 1 << 23 };
+
+/* Finds the markers that start in that many positions from `first`, a multiple of it. Their
+ * positions count from there. `kmers` and `gaps` are the backend's memory. Waits for the stream. */
 SEINE_MUST_CHECK seine_status seine_extract(seine_extractor *extractor, seine_stream *stream,
                                             const seine_kmers *kmers, const uint64_t *gaps,
-                                            unsigned level, seine_error *err);
+                                            uint64_t first, unsigned level, seine_error *err);
 void seine_extractor_free(seine_extractor *extractor);
 
 #endif

@@ -7,7 +7,7 @@
 #include "src/index/sizing.h"
 #include "src/index/sketching.h"
 
-enum { MAX_BORROWED = 8, MARKED_AT_ONCE = 1 << 24 };
+enum { MAX_BORROWED = 8 };
 
 /* One call's stream and temporary memory. */
 typedef struct {
@@ -170,13 +170,9 @@ static seine_status find_markers(const call *self, seine_allocator *allocator,
     seine_extractor extractor = {.allocator = allocator};
     seine_status status = SEINE_OK;
     uint64_t length = self->kmers.n_positions;
-    for (uint64_t first = 0; !status && first < length; first += MARKED_AT_ONCE) {
-        uint64_t n = seine_min(length - first, MARKED_AT_ONCE + SEINE_MARKER_BASES - 1);
-        seine_kmers part = {.words = self->kmers.words + first / 32,
-                            .n_words = seine_packed_words(n, SEINE_DNA_BITS),
-                            .n_positions = n};
-        status = seine_extract(&extractor, self->stream, &part,
-                               self->gaps ? self->gaps + first / 64 : NULL,
+    for (uint64_t first = 0; !status && first < length; first += SEINE_EXTRACTED_AT_ONCE) {
+        uint64_t n = seine_min(length - first, SEINE_EXTRACTED_AT_ONCE + SEINE_MARKER_BASES - 1);
+        status = seine_extract(&extractor, self->stream, &self->kmers, self->gaps, first,
                                seine_marker_level(first + n), err);
         /* As in a file, a gap follows the record. */
         seine_marked_piece piece = {.end = (uint32_t)n + (first + n == length),

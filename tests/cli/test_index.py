@@ -108,7 +108,7 @@ def test_commands_read_and_check_only_the_sections_that_they_need(refs):
     sections, reads = sections_of(content), refs.folder / "g2.fa"
     unread = {
         "query": ["sketches", "contigs", "markers"],
-        "pairs": ["main tier", "overflow tier", "contigs"],
+        "pairs": ["main tier", "overflow tier"],
     }
     for tag, section in sections.items():
         damaged = bytearray(content)
