@@ -30,7 +30,7 @@ typedef struct {
     /* The target's next loci. A key is a locus's offset from the guide above its core. */
     int32_t keys[WINDOW];
     uint32_t befores[WINDOW], afters[WINDOW];
-    link_start starts[SEINE_WARP];
+    link_start starts[1 + SEINE_WARP]; /* the guide's, and then each lane's */
 } walk_room;
 
 typedef struct {
@@ -58,12 +58,27 @@ SEINE_TEAM_CODE void load_window(const walk *self, walk_room *room, int32_t skip
     }
 }
 
-/* Of the window's four loci around that offset, the nearest that has the core; else WINDOW. */
-SEINE_TEAM_CODE unsigned find_partner(const walk_room *room, int32_t offset, uint32_t core) {
-    int32_t key = offset * 65536 + (int32_t)core;
-    unsigned above = 0;
+/* For each lane, how many of the window's keys but the last are less than its own. */
+SEINE_TEAM_CODE void rank_keys(const walk_room *room, const int32_t *keys, uint32_t *ranks) {
+#ifdef __CUDACC__
+    ranks[0] = 0;
     for (unsigned step = WINDOW / 2; step; step /= 2)
-        above += room->keys[above + step - 1] < key ? step : 0;
+        ranks[0] += room->keys[ranks[0] + step - 1] < keys[0] ? step : 0;
+#else
+    /* Counting in vectors beats a search for each. */
+    int32_t greatest = INT32_MIN;
+    uint32_t counts[SEINE_WARP] = {0};
+    for (unsigned lane = 0; lane < SEINE_WARP; lane++)
+        greatest = keys[lane] > greatest ? keys[lane] : greatest;
+    for (unsigned slot = 0; slot < WINDOW - 1 && room->keys[slot] < greatest; slot++)
+        for (unsigned lane = 0; lane < SEINE_WARP; lane++)
+            counts[lane] += room->keys[slot] < keys[lane];
+    __builtin_memcpy(ranks, counts, sizeof counts);
+#endif
+}
+
+/* Of the window's four loci around that key, the nearest that has the core; else WINDOW. */
+SEINE_TEAM_CODE unsigned find_partner(const walk_room *room, int32_t key, unsigned above) {
     uint32_t best = (MOST_DRIFT + 1) << 16;
     for (unsigned i = 0; i < 4; i++) {
         unsigned slot = (above + i - 2) % WINDOW;
@@ -99,62 +114,81 @@ SEINE_TEAM_CODE uint32_t linked_lanes(uint32_t matched, bool has_matches) {
     return too_long ? matched & ((1U << lowest_lane(too_long)) - 1) : matched;
 }
 
-/* What each lane found for its locus. */
+/* What each lane has of its locus. */
 typedef struct {
+    SEINE_PER_THREAD(seine_locus, loci, SEINE_WARP); /* its position counts from the guide */
     SEINE_PER_THREAD(uint32_t, slots, SEINE_WARP);
     SEINE_PER_THREAD(uint32_t, befores, SEINE_WARP); /* its flanks' differences */
     SEINE_PER_THREAD(uint32_t, afters, SEINE_WARP);
+    SEINE_PER_THREAD(bool, within, SEINE_WARP); /* the contig and the leg */
     SEINE_PER_THREAD(bool, likely, SEINE_WARP);
     SEINE_PER_THREAD(bool, matches, SEINE_WARP);
     SEINE_PER_THREAD(bool, steady, SEINE_WARP);
-    SEINE_PER_THREAD(bool, beyond, SEINE_WARP); /* the contig or the leg */
 } findings;
 
-SEINE_TEAM_CODE void find_partners(const walk *self, walk_room *room, bool counts,
-                                   findings *found) {
+SEINE_TEAM_CODE void find_partners(const walk *self, const walk_room *room, findings *found) {
     uint32_t origin = self->walker.loci[self->guide.own].position;
+    SEINE_PER_THREAD(int32_t, keys, SEINE_WARP);
+    SEINE_PER_THREAD(uint32_t, ranks, SEINE_WARP);
     SEINE_EACH(lane, SEINE_WARP) {
         int32_t at = self->next + (int32_t)lane;
         seine_locus own = self->walker.loci[at < self->end ? at : self->end - 1];
-        int32_t offset = (int32_t)(own.position - origin);
-        bool within = at < self->end && magnitude(offset) <= REACH;
-        unsigned slot = find_partner(room, within ? offset : 0, seine_locus_core(own));
+        own.position -= origin;
+        bool within = (at < self->end) & (own.position + REACH <= 2 * REACH);
+        SEINE_OWN(found->loci, lane) = own;
+        SEINE_OWN(found->within, lane) = within;
+        SEINE_OWN(keys, lane) = within ? (int32_t)(own.position << 16 | seine_locus_core(own)) : 0;
+    }
+    rank_keys(room, keys, ranks);
+    SEINE_EACH(lane, SEINE_WARP) {
+        SEINE_OWN(found->slots, lane) =
+            find_partner(room, SEINE_OWN(keys, lane), SEINE_OWN(ranks, lane));
+        SEINE_OWN(found->befores, lane) = SEINE_OWN(found->afters, lane) = 0;
+        SEINE_OWN(found->steady, lane) = false;
+    }
+    SEINE_EACH(lane, SEINE_WARP) {
+        unsigned slot = SEINE_OWN(found->slots, lane);
         seine_locus other = {room->befores[slot % WINDOW], room->afters[slot % WINDOW], 0};
-        unsigned n_differences =
-            within && slot < WINDOW ? seine_locus_differences(own, other) : UINT32_MAX;
-        bool likely = n_differences <= MOST_STEADY_DIFFERENCES;
-        SEINE_OWN(found->slots, lane) = slot;
+        unsigned n_differences = seine_locus_differences(SEINE_OWN(found->loci, lane), other);
+        bool likely = SEINE_OWN(found->within, lane) & (slot < WINDOW) &
+                      (n_differences <= MOST_STEADY_DIFFERENCES);
         SEINE_OWN(found->likely, lane) = likely;
-        SEINE_OWN(found->matches, lane) = n_differences <= MOST_SHIFTED_DIFFERENCES;
-        SEINE_OWN(found->beyond, lane) = !within;
-        SEINE_OWN(found->befores, lane) =
-            counts && likely ? seine_flank_differences(own.before, other.before) : 0;
-        SEINE_OWN(found->afters, lane) =
-            counts && likely ? seine_flank_differences(own.after, other.after) : 0;
-        link_start start = {offset, likely ? offset - (room->keys[slot] >> 16) : 0,
-                            SEINE_OWN(found->afters, lane)};
-        room->starts[lane] = start;
+        SEINE_OWN(found->matches, lane) = likely & (n_differences <= MOST_SHIFTED_DIFFERENCES);
     }
 }
 
 /* The last of those lanes before this one, or else the guide. */
-SEINE_TEAM_CODE link_start start_before(const walk *self, const walk_room *room, uint32_t lanes,
-                                        unsigned lane) {
-    uint32_t earlier = lanes & ((1U << lane) - 1);
-    link_start guide = {0, 0, self->guide_after};
-    return earlier ? room->starts[highest_lane(earlier)] : guide;
+SEINE_TEAM_CODE link_start start_before(const walk_room *room, uint32_t lanes, unsigned lane) {
+    return room->starts[highest_lane((lanes & ((1U << lane) - 1)) << 1 | 1)];
 }
 
-SEINE_TEAM_CODE void find_steady(const walk *self, const walk_room *room, findings *found) {
+/* Settles which of the likely partners are matches. */
+SEINE_TEAM_CODE void weigh_partners(const walk *self, walk_room *room, bool counts,
+                                    findings *found) {
     uint32_t likely = seine_warp_ballot(found->likely);
-    SEINE_EACH(lane, SEINE_WARP) {
-        link_start from = start_before(self, room, likely, lane), to = room->starts[lane];
+    EACH_OF(lane, likely) {
+        seine_locus own = SEINE_OWN(found->loci, lane);
+        unsigned slot = SEINE_OWN(found->slots, lane);
+        if (counts) {
+            SEINE_OWN(found->befores, lane) =
+                seine_flank_differences(own.before, room->befores[slot]);
+            SEINE_OWN(found->afters, lane) = seine_flank_differences(own.after, room->afters[slot]);
+        }
+        int32_t offset = (int32_t)own.position;
+        link_start start = {offset, offset - (room->keys[slot] >> 16),
+                            SEINE_OWN(found->afters, lane)};
+        link_start guide = {0, 0, self->guide_after};
+        room->starts[1 + lane] = start;
+        if (lane == lowest_lane(likely)) room->starts[0] = guide;
+    }
+    EACH_OF(lane, likely) {
+        link_start from = start_before(room, likely, lane), to = room->starts[1 + lane];
         uint32_t later = likely >> lane >> 1;
-        bool same = likely >> lane & 1 && to.drift == from.drift;
+        bool same = to.drift == from.drift;
         /* Alone off the diagonal, it has met another unit of a tandem repeat. */
-        bool astray = later && room->starts[lane + 1 + lowest_lane(later)].drift == from.drift;
-        SEINE_OWN(found->matches, lane) = same || (SEINE_OWN(found->matches, lane) && !astray);
-        SEINE_OWN(found->steady, lane) = same && to.offset - from.offset >= SEINE_MARKER_BASES;
+        bool astray = later && room->starts[2 + lane + lowest_lane(later)].drift == from.drift;
+        SEINE_OWN(found->matches, lane) = same | (SEINE_OWN(found->matches, lane) & !astray);
+        SEINE_OWN(found->steady, lane) = same & (to.offset - from.offset >= SEINE_MARKER_BASES);
     }
 }
 
@@ -165,18 +199,17 @@ SEINE_TEAM_CODE bool follow(walk *self, walk_room *room, bool counts, link_sums 
     int32_t skipped = self->n_matches ? 1 : self->next - self->guide.own - SEINE_WARP / 2;
     findings found;
     load_window(self, room, skipped);
-    find_partners(self, room, counts, &found);
-    find_steady(self, room, &found);
+    find_partners(self, room, &found);
+    weigh_partners(self, room, counts, &found);
     uint32_t linked = linked_lanes(seine_warp_ballot(found.matches), self->n_matches > 0);
     if (!linked) return false;
 
     unsigned first = lowest_lane(linked), last = highest_lane(linked);
     uint32_t counted = self->n_matches ? linked : linked & (linked - 1);
     if (counts) {
-        SEINE_EACH(lane, SEINE_WARP) {
-            if (counted >> lane & 1)
-                add_link(&SEINE_OWN(sums, lane), start_before(self, room, linked, lane),
-                         room->starts[lane], SEINE_OWN(found.befores, lane));
+        EACH_OF(lane, counted) {
+            add_link(&SEINE_OWN(sums, lane), start_before(room, linked, lane),
+                     room->starts[1 + lane], SEINE_OWN(found.befores, lane));
         }
     }
     int32_t window_start = self->guide.other + self->direction * skipped;
@@ -192,7 +225,7 @@ SEINE_TEAM_CODE bool follow(walk *self, walk_room *room, bool counts, link_sums 
     self->n_matches += seine_popcount32(linked);
     self->n_steady += seine_popcount32(seine_warp_ballot(found.steady) & linked);
     self->next = self->guide.own + 1;
-    return self->next < self->end && !(seine_warp_ballot(found.beyond) >> last & 2);
+    return self->next < self->end && !(~seine_warp_ballot(found.within) >> last & 2);
 }
 
 #endif

@@ -40,6 +40,15 @@ SEINE_TEAM_CODE unsigned highest_lane(uint32_t lanes) {
 #endif
 }
 
+/* A step for those lanes only. The host then has no branch to guess for each. */
+#ifdef __CUDACC__
+#define EACH_OF(lane, lanes) SEINE_EACH(lane, SEINE_WARP) if ((lanes) >> (lane) & 1)
+#else
+#define EACH_OF(lane, lanes)                                                        \
+    for (uint32_t left_ = (lanes), lane; left_ && ((lane) = lowest_lane(left_), 1); \
+         left_ &= left_ - 1)
+#endif
+
 SEINE_TEAM_CODE uint32_t magnitude(int32_t x) { return x < 0 ? 0 - (uint32_t)x : (uint32_t)x; }
 
 #define NO_SEED UINT32_MAX

@@ -34,8 +34,11 @@ SEINE_TEAM_CODE uint32_t seine_warp_ballot(const bool *flags) {
     return __ballot_sync(UINT32_MAX, flags[0]);
 #else
     uint32_t bits = 0;
-    for (unsigned lane = 0; lane < SEINE_WARP; lane++)
-        bits |= (uint32_t)flags[lane] << lane;
+    for (unsigned lane = 0; lane < SEINE_WARP; lane += 8) {
+        uint64_t eight;
+        __builtin_memcpy(&eight, flags + lane, sizeof eight);
+        bits |= (uint32_t)(eight * 0x0102040810204080ULL >> 56) << lane;
+    }
     return bits;
 #endif
 }
