@@ -5,6 +5,7 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,20 +15,8 @@
 
 enum { MAX_ARGUMENTS = 32, MAX_RUNS = 3, BLOCK_BYTES = 256 << 10 };
 
-static seine_status run_once(const seine_bench *bench, const char *const *arguments,
-                             seine_timed_command *timed, seine_error *err) {
-    seine_bench_path summary = seine_bench_file(bench, "summary.json");
-    char threads[16];
-    (void)snprintf(threads, sizeof threads, "%u", bench->context->n_threads);
-    const char *all[MAX_ARGUMENTS] = {"seine", arguments[0], "-q",
-                                      "-s",    summary.text, "-t",
-                                      threads, "--backend",  bench->context->backend->name};
-    for (unsigned i = 1; arguments[i]; i++) {
-        all[8 + i] = arguments[i];
-        /* Freeing the last run's output is not this run's work. */
-        if (!strcmp(arguments[i - 1], "-o") && strstr(arguments[i], bench->folder))
-            (void)unlink(arguments[i]);
-    }
+static seine_status time_process(const char *program, const char *const *words, double *seconds,
+                                 seine_error *err) {
     sigset_t none;
     posix_spawnattr_t how;
     sigemptyset(&none);
@@ -37,14 +26,38 @@ static seine_status run_once(const seine_bench *bench, const char *const *argume
     pid_t child;
     int ending = 0;
     double began = seine_seconds();
-    errno = posix_spawn(&child, "/proc/self/exe", NULL, &how, (char *const *)all, environ);
+    errno = posix_spawnp(&child, program, NULL, &how, (char *const *)words, environ);
     posix_spawnattr_destroy(&how);
+    *seconds = -1;
+    if (errno == ENOENT) return SEINE_OK;
     if (errno || waitpid(child, &ending, 0) < 0)
-        return seine_fail_errno(err, "cannot run seine %s", arguments[0]);
-    timed->wall_seconds = seine_seconds() - began;
-    timed->summary = ending ? NULL : json_load_file(summary.text, 0, NULL);
-    return timed->summary ? SEINE_OK
-                          : seine_fail(err, "seine %s failed in the benchmark", arguments[0]);
+        return seine_fail_errno(err, "cannot run %s %s", words[0], words[1]);
+    *seconds = seine_seconds() - began;
+    return ending ? seine_fail(err, "%s %s failed in the benchmark", words[0], words[1]) : SEINE_OK;
+}
+
+seine_status seine_time_program(const char *const *words, double *seconds, seine_error *err) {
+    return time_process(words[0], words, seconds, err);
+}
+
+static seine_status run_once(const seine_bench *bench, const char *const *arguments,
+                             seine_timed_command *timed, seine_error *err) {
+    seine_bench_path summary = seine_bench_file(bench, "summary.json");
+    char threads[16];
+    (void)snprintf(threads, sizeof threads, "%u",
+                   timed->n_threads ? timed->n_threads : bench->context->n_threads);
+    const char *backend = timed->backend ? timed->backend : bench->context->backend->name;
+    const char *all[MAX_ARGUMENTS] = {"seine", arguments[0], "-q",        "-s",   summary.text,
+                                      "-t",    threads,      "--backend", backend};
+    for (unsigned i = 1; arguments[i]; i++) {
+        all[8 + i] = arguments[i];
+        /* Freeing the last run's output is not this run's work. */
+        if (!strcasecmp(arguments[i - 1], "-o") && strstr(arguments[i], bench->folder))
+            (void)unlink(arguments[i]);
+    }
+    SEINE_TRY(time_process("/proc/self/exe", all, &timed->wall_seconds, err));
+    timed->summary = json_load_file(summary.text, 0, NULL);
+    return timed->summary ? SEINE_OK : seine_fail(err, "seine %s left no summary", arguments[0]);
 }
 
 seine_status seine_time_command(const seine_bench *bench, const char *const *arguments,
@@ -53,11 +66,13 @@ seine_status seine_time_command(const seine_bench *bench, const char *const *arg
     double times[MAX_RUNS] = {0};
     seine_status status = SEINE_OK;
     for (unsigned i = 0; !status && i < n_runs; i++) {
+        runs[i] = (seine_timed_command){.backend = timed->backend, .n_threads = timed->n_threads};
         status = run_once(bench, arguments, runs + i, err);
         times[i] = runs[i].wall_seconds;
     }
     json_decref(timed->summary);
-    *timed = (seine_timed_command){seine_bench_median(times, n_runs), NULL};
+    timed->summary = NULL;
+    timed->wall_seconds = seine_bench_median(times, n_runs);
     for (unsigned i = 0; i < n_runs; i++) {
         if (!timed->summary && runs[i].wall_seconds == timed->wall_seconds)
             timed->summary = json_incref(runs[i].summary);

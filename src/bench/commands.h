@@ -5,6 +5,8 @@
 #include "src/bench/bench.h"
 
 typedef struct {
+    const char *backend; /* in: null for the benchmark's */
+    unsigned n_threads;  /* in: 0 for the benchmark's */
     double wall_seconds;
     json_t *summary; /* to release */
 } seine_timed_command;
@@ -14,6 +16,9 @@ typedef struct {
 SEINE_MUST_CHECK seine_status seine_time_command(const seine_bench *bench,
                                                  const char *const *arguments, unsigned n_runs,
                                                  seine_timed_command *timed, seine_error *err);
+/* Runs a program from PATH, and fails if it does. `seconds` is negative if there is none. */
+SEINE_MUST_CHECK seine_status seine_time_program(const char *const *words, double *seconds,
+                                                 seine_error *err);
 double seine_phase_seconds(const seine_timed_command *timed, const char *phase);
 uint64_t seine_summary_count(const seine_timed_command *timed, const char *key);
 

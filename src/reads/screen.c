@@ -102,6 +102,7 @@ static seine_status consume(seine_service *service, void *user, seine_error *err
         /* Inflating a stream takes one thread, so several samples keep the others busy. */
         .most_at_once = (unsigned)seine_min(MAX_AT_ONCE, (self->context->n_threads + 1) / 2),
         .over_ranks = self->lone != NULL,
+        .numbers_units = options->rename,
         .feed_bytes = sizeof(seine_sample_run),
         .worker_bytes = sizeof(seine_screener),
         .open = open_sample,

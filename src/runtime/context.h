@@ -66,6 +66,10 @@ enum { SEINE_EXCHANGE_BYTES = 32 << 20 };
 uint64_t seine_working_bytes(const seine_context *context);
 /* How much more of the backend's memory a rank may take for its work. */
 uint64_t seine_work_room(const seine_context *context);
+/* Whether the backend computes in a memory of its own. */
+static inline bool seine_has_device_memory(const seine_context *context) {
+    return !context->backend->uses_host_memory;
+}
 /* The threads of all ranks. */
 uint64_t seine_threads_of_job(const seine_context *context);
 

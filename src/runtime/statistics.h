@@ -29,6 +29,8 @@
     X(HASHED_KMERS, "hashed_kmers") \
     X(DEVICE_INFLATED_BYTES, "device_inflated_bytes") \
     X(HOST_INFLATED_BYTES, "host_inflated_bytes") \
+    X(DEVICE_TEXT_BYTES, "device_text_bytes") \
+    X(HOST_TEXT_BYTES, "host_text_bytes") \
     X(BATCHES, "batches") \
     X(SYMBOLS, "symbols") \
     X(TRANSFERS, "transfers") \

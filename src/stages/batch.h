@@ -46,8 +46,8 @@ typedef struct seine_batch {
     /* These belong to the pipeline's lock. */
     const seine_text_route *route;
     seine_text_chunk *chunks[2];
-    uint64_t unwritten; /* a bit for each output */
-    bool worked;
+    uint64_t unwritten;     /* a bit for each output */
+    bool worked, is_shared; /* the latter: its results are appended with other ranks' */
     seine_status status;
     seine_error err;
     struct seine_batch *next;

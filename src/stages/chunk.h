@@ -47,7 +47,7 @@ typedef struct seine_text_chunk {
     /* Of a span, which is read without knowing what comes before it. */
     uint64_t span, n_lines;
     seine_point from, to;
-    bool refused;
+    bool is_bgzf, refused;
 
     /* These belong to the pipeline's lock. */
     seine_chunk_state state;

@@ -3,11 +3,13 @@
 #define SEINE_STAGES_FLOW_H
 
 #include "src/stages/spread.h"
+#include "src/stages/stint.h"
 
 /* What the feed's next ADVANCE task will do. */
 typedef enum {
     SEINE_FEED_OPENS,
     SEINE_FEED_OPENS_SOURCE,
+    SEINE_FEED_TAKES_DEVICE,  /* once it has a decode slot for each file */
     SEINE_FEED_CHECKS_SOURCE, /* once its heads are known */
     SEINE_FEED_ENDS_SOURCE,   /* once its batches are cut */
     SEINE_FEED_CLOSES,        /* once nothing of it runs or waits to be written */
@@ -28,11 +30,13 @@ typedef struct {
     seine_stock *stock; /* of the source's route */
     seine_cutter cutter;
     seine_spread spread;
+    seine_stint stint;
 
     /* The rest belongs to the pipeline's lock. */
     seine_feed_step step, running_step;
     bool advancing, is_spread;
     seine_batch_queue batches;
+    seine_decode_slot *decode_slots[2];
     uint64_t slots, slots_being_written;
     unsigned n_tasks;
 
@@ -43,10 +47,15 @@ typedef struct {
     bool cancelled; /* nothing more is written */
 } seine_feed_flow;
 
-/* Does what `running_step` says, and sets `next_step`. */
-SEINE_MUST_CHECK seine_status seine_feed_advance(seine_feed_flow *flow, seine_worker *worker,
-                                                 seine_error *err);
-/* The step after a source. */
-seine_feed_step seine_feed_end_source(seine_feed_flow *flow);
+static inline bool seine_feed_is_shared(const seine_feed_flow *flow) {
+    const seine_consumer *consumer = flow->supplies->consumer;
+    return consumer->over_ranks && seine_has_peers(consumer->context);
+}
+
+/* The step that follows once n_sources_done has moved on. */
+static inline seine_feed_step seine_feed_next_source(const seine_feed_flow *flow) {
+    return flow->n_sources_done < flow->feed.n_sources || flow->stint.end ? SEINE_FEED_OPENS_SOURCE
+                                                                          : SEINE_FEED_CLOSES;
+}
 
 #endif

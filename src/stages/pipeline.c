@@ -24,7 +24,9 @@ typedef struct {
 
 static bool should_stop(void *owner) {
     pipeline *self = owner;
-    return self->has_failed || seine_should_stop(&self->consumer->context->group);
+    seine_context *context = self->consumer->context;
+    return self->has_failed || seine_should_stop(&context->group) ||
+           (self->consumer->over_ranks && seine_should_stop(&context->side_group));
 }
 
 /* SEINE_STOPPED is only ever a consequence. */
@@ -65,6 +67,13 @@ static seine_feed_flow *find_task(pipeline *self, unsigned home, seine_task *tas
             return flow;
     }
     return NULL;
+}
+
+static void wake(void *owner) {
+    pipeline *self = owner;
+    pthread_mutex_lock(&self->lock);
+    pthread_cond_signal(&self->has_work);
+    pthread_mutex_unlock(&self->lock);
 }
 
 static void *serve(void *shared);
@@ -111,16 +120,22 @@ static void *serve(void *shared) {
 }
 
 seine_status seine_pipeline_consume(const seine_consumer *consumer, seine_error *err) {
-    pipeline self = {
-        .consumer = consumer,
-        .n_threads = consumer->n_threads ? consumer->n_threads : consumer->context->n_threads,
-        .n_flows = (unsigned)seine_min(seine_max(consumer->most_at_once, 1), consumer->n_feeds),
-        .lock = PTHREAD_MUTEX_INITIALIZER,
-        .has_work = PTHREAD_COND_INITIALIZER};
+    /* The device's files take no thread's whole time. */
+    unsigned on_device =
+        seine_plan_device(consumer).n_files / (consumer->framing.references ? 1 : 2);
+    uint64_t most_at_once =
+        consumer->most_at_once ? seine_max(consumer->most_at_once, on_device) : 1;
+    pipeline self = {.consumer = consumer,
+                     .n_threads =
+                         consumer->n_threads ? consumer->n_threads : consumer->context->n_threads,
+                     .n_flows = (unsigned)seine_min(most_at_once, consumer->n_feeds),
+                     .lock = PTHREAD_MUTEX_INITIALIZER,
+                     .has_work = PTHREAD_COND_INITIALIZER};
     self.flows = calloc(self.n_flows + 1, sizeof *self.flows);
     self.feed_memory = calloc(self.n_flows + 1, feed_stride(&self));
     if (self.flows && self.feed_memory) {
         seine_supplies_init(&self.supplies, consumer);
+        self.supplies.wake = (seine_wake){.call = wake, .pool = &self};
         for (unsigned i = 0; i < self.n_flows; i++)
             begin_feed(&self, self.flows + i);
         self.n_members = 1;

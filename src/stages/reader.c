@@ -3,9 +3,10 @@
 #include <stdlib.h>
 
 #include "src/io/listing.h"
+#include "src/stages/device_span.h"
 
 /* Room before a chunk's text for the record that the last one cut. */
-enum { CARRY_BYTES = 64 << 10 };
+enum { CARRY_BYTES = 64 << 10, DEVICE_CARRY_BYTES = 4 << 20 };
 
 /* Asking a pipe's decoder to stop loses nothing, so it also serves to get the text in hand. */
 static bool should_stop(void *owner) {
@@ -14,10 +15,12 @@ static bool should_stop(void *owner) {
 }
 
 /* Through a decoder of its own, whose failures the real one will meet again. */
-static seine_status read_head(seine_reader *self, const char *path, seine_error *err) {
+seine_status seine_reader_read_head(seine_reader *self, seine_error *err) {
+    if (self->framer.has_head) return SEINE_OK;
     seine_decoder *decoder = NULL;
     seine_buffer text = {0};
-    seine_status status = seine_decoder_open(path, self->stop, NULL, &decoder, err);
+    seine_status status =
+        seine_decoder_open(self->framer.parser.name, self->stop, NULL, &decoder, err);
     for (size_t room = 8 << 10, size; !status && !self->framer.has_head; room = text.size + 1) {
         char *to = seine_buffer_room(&text, room);
         if (!to || seine_decoder_read(decoder, to, room, &size, NULL, err)) break;
@@ -44,33 +47,48 @@ static seine_status look_at_file(seine_reader *self, const char *path, seine_err
     seine_split_plan(&self->split, (seine_text){.bytes = start, .size = size},
                      self->pool->route->chunk_bytes);
     if (self->split.n_spans < 2) return SEINE_OK;
-    SEINE_TRY(read_head(self, path, err));
+    SEINE_TRY(seine_reader_read_head(self, err));
     self->is_split =
         self->framer.has_head && self->framer.head.n_rows && !self->framer.head.is_malformed;
     self->share = (seine_span_share){.run = 1, .stride = 1};
     return SEINE_OK;
 }
 
-seine_status seine_reader_open(seine_reader **opened, const char *path,
-                               const seine_framing *framing, seine_chunk_pool *pool,
-                               const seine_simd *simd, seine_statistics *statistics,
-                               seine_stop stop, seine_error *err) {
-    seine_reader *self = *opened = calloc(1, sizeof *self);
+static seine_status create(seine_reader **made, const char *name, const seine_reading *reading,
+                           seine_error *err) {
+    seine_reader *self = *made = calloc(1, sizeof *self);
     if (!self) return seine_no_memory(err);
-    self->pool = pool;
-    self->statistics = statistics;
-    self->stop = stop;
+    self->pool = reading->pool;
+    self->statistics = reading->statistics;
+    self->stop = reading->stop;
+    self->wake = reading->wake;
+    self->host = reading->pool->route;
+    seine_framer_start(&self->framer, &reading->framing, reading->simd, name,
+                       reading->pool->route->chunk_bytes);
+    return SEINE_OK;
+}
+
+seine_status seine_reader_open(seine_reader **opened, const char *path,
+                               const seine_reading *reading, seine_error *err) {
+    SEINE_TRY(create(opened, seine_is_dash(path) ? "stdin" : path, reading, err));
+    seine_reader *self = *opened;
     SEINE_TRY(seine_decoder_open(path, (seine_stop){.requested = should_stop, .owner = self},
-                                 &statistics->done_bytes, &self->decoder, err));
-    seine_framer_start(&self->framer, framing, simd, seine_decoder_name(self->decoder),
-                       pool->route->chunk_bytes);
+                                 &self->statistics->done_bytes, &self->decoder, err));
     self->is_pipe = seine_size_of(path) == SEINE_STREAM_SIZE;
     return self->is_pipe ? SEINE_OK : look_at_file(self, path, err);
+}
+
+seine_status seine_reader_open_bundle(seine_reader **opened, seine_bundle *bundle,
+                                      const seine_reading *reading, seine_error *err) {
+    SEINE_TRY(create(opened, "", reading, err));
+    (*opened)->bundle = bundle;
+    return SEINE_OK;
 }
 
 void seine_reader_close(seine_reader *self) {
     if (!self) return;
     seine_chunks_release(&self->queue);
+    if (self->device) seine_device_decoder_close(self->device);
     seine_decoder_close(self->decoder);
     seine_input_close(&self->split.input);
     seine_framer_free(&self->framer);
@@ -104,14 +122,16 @@ static bool offer_new_chunk(seine_reader *self, seine_task *task) {
     seine_chunks_push(&self->queue, task->chunk);
     if (self->is_split) task->chunk->span = next_span(self);
     self->n_spans_begun += self->is_split;
-    self->decoding = !self->is_split;
+    self->decoding = !self->is_split || self->buffers;
     return true;
 }
 
 static bool find_task(seine_reader *self, seine_task_kind kind, seine_task *task) {
     if (self->is_split)
-        return kind == SEINE_SPAN && next_span(self) < self->split.n_spans &&
+        return kind == SEINE_SPAN && !self->decoding && next_span(self) < self->split.n_spans &&
                offer_new_chunk(self, task);
+    if (kind == SEINE_FETCH)
+        return self->device && !self->decoded_all && seine_device_decoder_can_fetch(self->device);
     if (kind == SEINE_DECODE)
         return !self->decoding && !self->decoded_all && offer_new_chunk(self, task);
     if (kind == SEINE_FILL) return (task->chunk = first_in_state(self, SEINE_CHUNK_CLAIMED));
@@ -133,21 +153,78 @@ bool seine_reader_offer(seine_reader *self, seine_task_kind kind, seine_task *ta
 /* Fills the chunk, so that where chunks end does not depend on how a pipe delivers. */
 static seine_status decode(seine_reader *self, seine_text_chunk *chunk, seine_port *port,
                            seine_error *err) {
-    size_t room = chunk->pool->route->chunk_bytes;
+    /* Tiny chunks, which tests ask for, grow with the file. */
+    size_t room =
+        seine_max(port->route->chunk_bytes, seine_min(self->n_decoded_bytes / 64, 1 << 20));
+    const seine_codec *codec;
+    const seine_intake *intake = seine_decoder_intake(self->decoder);
+    self->holds_text = false;
     SEINE_TRY(seine_chunk_make_room(chunk, port, CARRY_BYTES, room, err));
-    for (self->holds_text = false;
-         room && !chunk->job.pending && !(self->hurry && self->holds_text);) {
+    SEINE_TRY(seine_decoder_detect(self->decoder, &codec, err));
+    uint64_t began = seine_intake_position(intake);
+    while (room && !chunk->job.pending && !(self->hurry && self->holds_text)) {
         size_t size;
         seine_status status = seine_decoder_read(
             self->decoder, seine_chunk_text(chunk) + chunk->end, room, &size, &chunk->job, err);
         if (status == SEINE_STOPPED && self->holds_text) break;
         SEINE_TRY(status);
         chunk->end += (uint32_t)size;
+        self->n_decoded_bytes += size;
         room -= size;
         self->holds_text = true;
         if ((chunk->is_last = !size)) break;
     }
+    if (codec)
+        seine_count(self->statistics, SEINE_COUNT_HOST_INFLATED_BYTES,
+                    seine_intake_position(intake) - began);
     chunk->lacked_end_block = chunk->is_last && seine_decoder_lacked_end_block(self->decoder);
+    return SEINE_OK;
+}
+
+static bool should_hurry(void *owner) { return ((const seine_reader *)owner)->hurry; }
+
+static seine_status open_device(seine_reader *self, seine_error *err) {
+    seine_device_decoder *device = NULL;
+    seine_status status = seine_device_decoder_open(
+        self->buffers, self->decoder, (seine_stop){.requested = should_hurry, .owner = self},
+        &device, err);
+    if (status) {
+        if (device) seine_device_decoder_close(device);
+        return status;
+    }
+    seine_device_decoder_on_fetchable(device, self->wake.call, self->wake.pool);
+    self->device = device;
+    self->wake.call(self->wake.pool);
+    return SEINE_OK;
+}
+
+/* One span's text is a chunk, unless that is very little. */
+static seine_status decode_on_device(seine_reader *self, seine_text_chunk *chunk, seine_port *port,
+                                     seine_error *err) {
+    size_t room = port->route->chunk_bytes, filled = 0, size;
+    if (!self->device) SEINE_TRY(open_device(self, err));
+    SEINE_TRY(seine_chunk_make_room(chunk, port, seine_min(room, DEVICE_CARRY_BYTES), room, err));
+    do {
+        SEINE_TRY(seine_device_decoder_read(self->device, seine_chunk_text(chunk) + chunk->end,
+                                            room - filled, &size, err));
+        chunk->end += (uint32_t)size;
+        filled += size;
+    } while (size && filled <= room / 8 && !self->hurry);
+    chunk->is_last = !size;
+    chunk->lacked_end_block = chunk->is_last && seine_decoder_lacked_end_block(self->decoder);
+    return SEINE_OK;
+}
+
+static seine_status read_bundle(seine_reader *self, seine_text_chunk *chunk, seine_port *port,
+                                seine_error *err) {
+    chunk->is_last = true;
+    SEINE_TRY(
+        seine_bundle_read(self->bundle, self->buffers, &self->framer.parser, chunk, port, err));
+    for (size_t i = 0; i < self->bundle->n_files; i++) {
+        if (!self->bundle->files[i].done) continue;
+        self->statistics->done_bytes += self->bundle->files[i].file_bytes;
+        seine_count(self->statistics, SEINE_COUNT_FILES, 1);
+    }
     return SEINE_OK;
 }
 
@@ -161,23 +238,43 @@ static seine_status fill(const seine_reader *self, seine_text_chunk *chunk, sein
 
 static seine_status frame(seine_reader *self, seine_text_chunk *chunk, seine_port *port,
                           seine_error *err) {
+    seine_count(self->statistics,
+                self->buffers ? SEINE_COUNT_DEVICE_TEXT_BYTES : SEINE_COUNT_HOST_TEXT_BYTES,
+                chunk->end - chunk->fresh);
+    if (self->bundle) return SEINE_OK;
     uint32_t n_skipped = (uint32_t)seine_min(self->n_skipped_bytes, chunk->end - chunk->fresh);
     self->n_skipped_bytes -= n_skipped;
     chunk->begin = chunk->fresh += n_skipped;
     return seine_framer_frame(&self->framer, chunk, port, err);
 }
 
+static seine_status run(seine_reader *self, seine_task_kind kind, seine_text_chunk *chunk,
+                        seine_port *port, seine_error *err) {
+    if (kind == SEINE_FILL) return fill(self, chunk, err);
+    if (kind == SEINE_FRAME) return frame(self, chunk, port, err);
+    if (kind == SEINE_SPAN) {
+        SEINE_TRY(self->buffers
+                      ? seine_device_span_read(&self->split, &self->framer, self->host,
+                                               self->buffers, chunk, port, err)
+                      : seine_span_read(&self->split, &self->framer, false, chunk, port, err));
+        seine_span_frame(&self->framer, chunk, port);
+        return SEINE_OK;
+    }
+    return self->bundle    ? read_bundle(self, chunk, port, err)
+           : self->buffers ? decode_on_device(self, chunk, port, err)
+                           : decode(self, chunk, port, err);
+}
+
 /* A failure waits in its chunk, behind the records that came before it. */
 seine_status seine_reader_run(seine_reader *self, seine_task *task) {
     seine_text_chunk *chunk = task->chunk;
-    seine_port *port = &task->worker->port;
     seine_error *err = &task->err;
+    if (task->kind == SEINE_FETCH) {
+        seine_device_decoder_fetch(self->device);
+        return SEINE_OK;
+    }
     if (!chunk) return seine_no_memory(err);
-    seine_status status = task->kind == SEINE_DECODE ? decode(self, chunk, port, err)
-                          : task->kind == SEINE_FILL ? fill(self, chunk, err)
-                          : task->kind == SEINE_FRAME
-                              ? frame(self, chunk, port, err)
-                              : seine_span_read(&self->split, &self->framer, chunk, port, err);
+    seine_status status = run(self, task->kind, chunk, &task->worker->port, err);
     if (!status) return SEINE_OK;
     chunk->refused = true;
     chunk->job.pending = false;
@@ -194,7 +291,7 @@ void seine_reader_finish(seine_reader *self, const seine_task *task) {
     chunk->state = task->kind == SEINE_FRAME || task->kind == SEINE_SPAN ? SEINE_CHUNK_FRAMED
                    : chunk->job.pending                                  ? SEINE_CHUNK_CLAIMED
                                                                          : SEINE_CHUNK_DECODED;
-    if (task->kind == SEINE_DECODE) self->decoding = false;
+    if (task->kind == SEINE_DECODE || task->kind == SEINE_SPAN) self->decoding = false;
     if (task->kind != SEINE_SPAN) self->decoded_all |= ends_file;
     if (task->kind == SEINE_FRAME) self->framed_all |= ends_file;
 }
@@ -218,7 +315,7 @@ static bool accept_span(seine_reader *self, const seine_text_chunk *chunk) {
         seine_reader_resume(self, self->taken, 0);
         return false;
     }
-    self->statistics->done_bytes += chunk->to.offset - chunk->from.offset;
+    seine_span_count(chunk, self->statistics);
     self->taken.point = chunk->to;
     self->taken.n_lines += chunk->n_lines;
     return true;

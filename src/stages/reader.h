@@ -20,10 +20,24 @@ typedef struct {
 } seine_span_share;
 
 typedef struct {
+    seine_framing framing;
+    seine_chunk_pool *pool; /* the host's */
+    const seine_simd *simd;
+    seine_statistics *statistics;
+    seine_stop stop;
+    seine_wake wake;
+} seine_reading;
+
+typedef struct {
     seine_chunk_pool *pool;
     seine_statistics *statistics;
     seine_stop stop;
+    seine_wake wake;
+    const seine_text_route *host;
     seine_decoder *decoder;
+    seine_device_decoder *_Atomic device; /* opened by the first task that decodes */
+    seine_bundle *bundle;
+    seine_decode_buffers *buffers; /* on the device's route, which `pool` is then of */
     seine_framer framer;
     bool is_pipe, is_compressed, has_other_codec;
 
@@ -36,19 +50,21 @@ typedef struct {
     unsigned max_queued, n_tasks;
     bool decoding, decoded_all, framed_all, discarding;
     seine_bookmark taken; /* past the chunks that have been taken */
-    uint64_t n_skipped_bytes, n_skipped_records;
+    uint64_t n_decoded_bytes, n_skipped_bytes, n_skipped_records;
 
     /* The other mate's pipe is full, and its writer may be ours. */
     _Atomic bool hurry;
     bool holds_text;
 } seine_reader;
 
-/* Without the lock. Does not wait for a pipe. */
+/* All three without the lock. None waits for a pipe. A bundle needs the device. */
 SEINE_MUST_CHECK seine_status seine_reader_open(seine_reader **reader, const char *path,
-                                                const seine_framing *framing,
-                                                seine_chunk_pool *pool, const seine_simd *simd,
-                                                seine_statistics *statistics, seine_stop stop,
-                                                seine_error *err);
+                                                const seine_reading *reading, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_reader_open_bundle(seine_reader **reader, seine_bundle *bundle,
+                                                       const seine_reading *reading,
+                                                       seine_error *err);
+/* Of a regular file, unless it is known. It stays unknown if the file is damaged there. */
+SEINE_MUST_CHECK seine_status seine_reader_read_head(seine_reader *reader, seine_error *err);
 /* Accepts null. */
 void seine_reader_close(seine_reader *reader);
 

@@ -46,13 +46,36 @@ seine_status seine_result_add_text(seine_batch *batch, unsigned slot, seine_text
     return encode(seine_feed_codec(batch->feed, slot), text, &batch->results[slot].on_host, err);
 }
 
-/*DEFLATE*/
+/* The result takes only as much memory as it turns out to need. */
+static seine_status deflate_draft(seine_worker *worker, size_t size, seine_result *result,
+                                  seine_error *err) {
+    seine_port *port = &worker->port;
+    const seine_backend *backend = worker->allocator->device->backend;
+    SEINE_TRY(
+        seine_route_reserve(port->route, &worker->encoded, backend->deflate->bound(size), err));
+    SEINE_TRY(seine_route_reserve(port->route, &worker->deflating,
+                                  backend->deflate->scratch_bytes(size), err));
+    seine_deflate_job job = {.text = worker->draft.on_device.at,
+                             .size = size,
+                             .out = worker->encoded.at,
+                             .scratch = worker->deflating.at,
+                             .out_size = port->report.at};
+    backend->deflate->deflate(port->stream, &job);
+    uint64_t n_bytes;
+    SEINE_TRY(seine_port_get(port, &n_bytes, job.out_size, sizeof n_bytes, err));
+    SEINE_TRY(seine_route_reserve(port->route, &result->on_device, n_bytes, err));
+    backend->memory->copy(port->stream, result->on_device.at, job.out, n_bytes);
+    result->device_bytes = n_bytes;
+    return seine_port_wait(port, err);
+}
+
 seine_status seine_result_add(seine_worker *worker, seine_batch *batch, unsigned slot, size_t size,
                               seine_error *err) {
     seine_result *result = batch->results + slot, *draft = draft_for(worker, batch, slot);
     if (draft == result)
         *(batch->route->on_device ? &result->device_bytes : &result->on_host.size) += size;
     if (draft == result || !size) return SEINE_OK;
+    if (batch->route->on_device) return deflate_draft(worker, size, result, err);
     return seine_result_add_text(batch, slot,
                                  (seine_text){.bytes = draft->on_host.data, .size = size}, err);
 }

@@ -1,10 +1,10 @@
 #include "src/stages/schedule.h"
 
+#include "src/stages/advance.h"
+
 /* Chunks of a file that may wait to be cut, beside one for each thread. The writer of two pipes may
  * be this far ahead in one of them. */
 enum { SPARE_CHUNKS = 3, PIPED_MATE_CHUNKS = 16 };
-/* Two keep a device busy, and one more is being written. */
-enum { DEVICE_WORKERS = 2, DEVICE_BATCHES = 3 };
 
 static void fail(seine_feed_flow *self, seine_status status, const seine_error *err) {
     self->status = status;
@@ -41,7 +41,9 @@ static bool has_room_for(const seine_feed_flow *self, seine_cut cut) {
     if (cut == SEINE_CUT_PART && !self->supplies->consumer->framing.references)
         return !self->batches.count;
     if (self->stock->route.on_device)
-        return self->batches.count < DEVICE_BATCHES && self->stock->n_working < DEVICE_WORKERS;
+        return self->batches.count <
+                   (self->feed.outputs ? SEINE_DEVICE_BATCHES : 2 * SEINE_DEVICE_BATCHES) &&
+               self->stock->n_working < self->supplies->plan.n_workers;
     return self->is_spread || self->batches.count <= self->n_threads + self->n_threads / 2 + 1;
 }
 
@@ -59,6 +61,7 @@ static bool offer_work(seine_feed_flow *self, bool may_compute, seine_task *task
     batch->source = self->feed.sources + self->n_sources_done;
     batch->units_before = self->units_before_source + batch->units_before_in_source;
     batch->unwritten = self->slots;
+    batch->is_shared = self->is_spread;
     seine_batches_push(&self->batches, batch);
     return true;
 }
@@ -70,7 +73,7 @@ static void size_queues(seine_feed_flow *self) {
         seine_reader *reader = readers[mate];
         reader->max_queued = self->n_threads + (piped_mates ? PIPED_MATE_CHUNKS : SPARE_CHUNKS);
         if (reader->is_shared) reader->max_queued = 2 * (unsigned)reader->share.run;
-        if (self->stock->route.on_device) reader->max_queued = 2;
+        if (self->stock->route.on_device) reader->max_queued = SEINE_DEVICE_QUEUE;
     }
     for (unsigned mate = 0; piped_mates && mate < 2; mate++)
         readers[mate]->hurry = readers[!mate]->queue.count >= readers[!mate]->max_queued &&
@@ -95,11 +98,22 @@ static bool readers_are_idle(const seine_feed_flow *self) {
     return !readers[0]->n_tasks && !(readers[1] && readers[1]->n_tasks);
 }
 
+static void give_back_slots(seine_feed_flow *self) {
+    for (unsigned mate = 0; mate < 2; mate++) {
+        if (self->decode_slots[mate]) self->decode_slots[mate]->is_taken = false;
+        self->decode_slots[mate] = NULL;
+    }
+}
+
 static bool may_advance(seine_feed_flow *self) {
     switch (self->step) {
     case SEINE_FEED_OPENS_SOURCE:
-        return !self->cutter.readers[0] &&
-               !(self->supplies->consumer->over_ranks && self->batches.count);
+        return !self->cutter.readers[0] && !(seine_feed_is_shared(self) && self->batches.count);
+    case SEINE_FEED_TAKES_DEVICE:
+        if (self->decode_slots[0] && self->batches.count) return false;
+        give_back_slots(self);
+        return seine_decode_slots_take(self->supplies, seine_cutter_files(&self->cutter),
+                                       self->decode_slots);
     case SEINE_FEED_CHECKS_SOURCE:
         return seine_cutter_peek(&self->cutter) != SEINE_CUT_WAITS;
     case SEINE_FEED_ENDS_SOURCE:
@@ -147,12 +161,16 @@ static bool find_task(seine_feed_flow *self, bool may_compute, seine_task *task)
 
 /* Readers that have failed or ended may still have a task on a later chunk. */
 static void retire_source(seine_feed_flow *self) {
-    if (is_reading(self) || self->advancing || !self->cutter.readers[0]) return;
-    if (readers_are_idle(self)) seine_cutter_close(&self->cutter);
+    if (is_reading(self) || self->step == SEINE_FEED_TAKES_DEVICE || self->advancing ||
+        !self->cutter.readers[0] || !readers_are_idle(self))
+        return;
+    seine_cutter_close(&self->cutter);
 }
 
 bool seine_schedule_offer(seine_feed_flow *self, bool may_compute, seine_task *task) {
     retire_source(self);
+    /* Only a feed whose batches are gone lets the next have the device's memory. */
+    if (!self->advancing && !self->cutter.readers[0] && !self->batches.count) give_back_slots(self);
     if (!find_task(self, may_compute, task)) return false;
     seine_stock *stock = task->batch        ? seine_stock_of(self->supplies, task->batch->route)
                          : is_reading(self) ? self->stock
@@ -174,7 +192,8 @@ static seine_status run(seine_feed_flow *self, seine_task *task, seine_error *er
                                  : seine_results_write(task->worker, task->batch, task->slots, err);
     if (task->kind != SEINE_WORK) return seine_reader_run(self->cutter.readers[task->mate], task);
     seine_progress_tick(&consumer->context->statistics);
-    return consumer->work(consumer->user, task->worker, task->batch, err);
+    SEINE_TRY(consumer->work(consumer->user, task->worker, task->batch, err));
+    return task->batch->is_shared ? seine_results_fetch(task->worker, task->batch, err) : SEINE_OK;
 }
 
 void seine_schedule_run(seine_feed_flow *self, seine_task *task) {
@@ -204,6 +223,7 @@ static void finish_advance(seine_feed_flow *self, const seine_task *task) {
     while (self->batches.count)
         seine_batch_return(self->supplies, seine_batches_pop(&self->batches));
     seine_spread_free(&self->spread);
+    give_back_slots(self);
 }
 
 /* Rank 0 reads alone whatever the ranks could not share. */
@@ -211,9 +231,11 @@ static void finish_meeting(seine_feed_flow *self, const seine_task *task) {
     self->advancing = false;
     seine_spread_finish(&self->spread, &self->cutter);
     self->is_spread = self->spread.joint != NULL;
-    if (!self->is_spread && !task->status && !self->has_failed &&
-        !seine_is_root(self->supplies->consumer->context))
-        self->step = seine_feed_end_source(self);
+    if (self->is_spread || task->status || self->has_failed ||
+        seine_is_root(self->supplies->consumer->context))
+        return;
+    self->n_sources_done++;
+    self->step = seine_feed_next_source(self);
 }
 
 void seine_schedule_finish(seine_feed_flow *self, seine_task *task) {

@@ -123,9 +123,10 @@ static size_t guess_from(const span *self, const seine_framer *model, size_t at)
 }
 
 /* Reads the span's own bytes, and on into the next span's until its first record shows. */
-static seine_status read_text(span *self, const seine_framer *model, seine_error *err) {
+static seine_status read_text(span *self, const seine_framer *model, bool only_start,
+                              seine_error *err) {
     seine_text_chunk *chunk = self->chunk;
-    uint64_t end = seine_span_offset(self->split, chunk->span + 1);
+    uint64_t end = seine_span_offset(self->split, chunk->span + !only_start);
     self->next = seine_span_offset(self->split, chunk->span);
     if (self->split->bgzf) SEINE_TRY(find_first_block(self, end, err));
     chunk->from.offset = self->next;
@@ -146,24 +147,40 @@ static seine_status read_text(span *self, const seine_framer *model, seine_error
     return SEINE_OK;
 }
 
-seine_status seine_span_read(const seine_split *split, const seine_framer *model,
+seine_status seine_span_read(const seine_split *split, const seine_framer *model, bool only_start,
                              seine_text_chunk *chunk, seine_port *port, seine_error *err) {
-    size_t chunk_bytes = chunk->pool->route->chunk_bytes;
+    size_t chunk_bytes = port->route->chunk_bytes;
     span self = {.split = split,
                  .chunk = chunk,
                  .port = port,
                  .limit_bytes = seine_max(8 * chunk_bytes, LEAST_LIMIT_BYTES)};
-    SEINE_TRY(seine_chunk_make_room(chunk, port, 0, chunk_bytes + 2 * SEINE_BGZF_MAX, err));
-    SEINE_TRY(read_text(&self, model, err));
-    if (chunk->refused) return SEINE_OK;
+    chunk->is_bgzf = split->bgzf;
+    SEINE_TRY(seine_chunk_make_room(chunk, port, 0,
+                                    (only_start ? 0 : chunk_bytes) + 2 * SEINE_BGZF_MAX, err));
+    return read_text(&self, model, only_start, err);
+}
+
+void seine_span_frame(const seine_framer *model, seine_text_chunk *chunk, seine_port *port) {
     seine_framer framer = {.has_head = true};
-    seine_framer_start(&framer, &model->how, model->parser.simd, model->parser.name, chunk_bytes);
+    seine_error unused;
+    if (chunk->refused) return;
+    seine_framer_start(&framer, &model->how, model->parser.simd, model->parser.name,
+                       port->route->chunk_bytes);
     framer.parser.place.mark = model->head.mark;
     chunk->is_last = true;
-    chunk->refused = seine_framer_frame(&framer, chunk, port, err) ||
+    chunk->refused = seine_framer_frame(&framer, chunk, port, &unused) ||
                      (model->how.layout == SEINE_INTERLEAVED && chunk->n_records % 2);
     chunk->is_last = false;
     chunk->n_lines = framer.parser.place.n_lines;
     seine_framer_free(&framer);
-    return SEINE_OK;
+}
+
+void seine_span_count(const seine_text_chunk *chunk, seine_statistics *statistics) {
+    uint64_t file_bytes = chunk->to.offset - chunk->from.offset;
+    bool on_device = chunk->pool->route->on_device;
+    statistics->done_bytes += file_bytes;
+    seine_count(statistics, on_device ? SEINE_COUNT_DEVICE_TEXT_BYTES : SEINE_COUNT_HOST_TEXT_BYTES,
+                chunk->end - chunk->begin);
+    if (chunk->is_bgzf && !on_device)
+        seine_count(statistics, SEINE_COUNT_HOST_INFLATED_BYTES, file_bytes);
 }

@@ -18,10 +18,14 @@ typedef struct {
  * the first of its bytes. */
 void seine_split_plan(seine_split *split, seine_text start, size_t chunk_bytes);
 
-/* Reads and frames the chunk's span, as `model` would, which has the file's head. */
+/* Both take `model`, which has the file's head. This reads the text of the chunk's span on the
+ * host. With `only_start` it stops once it has `from`, and the text before that. */
 SEINE_MUST_CHECK seine_status seine_span_read(const seine_split *split, const seine_framer *model,
-                                              seine_text_chunk *chunk, seine_port *port,
-                                              seine_error *err);
+                                              bool only_start, seine_text_chunk *chunk,
+                                              seine_port *port, seine_error *err);
+void seine_span_frame(const seine_framer *model, seine_text_chunk *chunk, seine_port *port);
+/* Books a span that has been accepted. */
+void seine_span_count(const seine_text_chunk *chunk, seine_statistics *statistics);
 
 /* The bytes of the file that a span stands for begin here. */
 static inline uint64_t seine_span_offset(const seine_split *split, uint64_t span) {

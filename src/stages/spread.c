@@ -25,32 +25,41 @@ static uint64_t fingerprint_of(const seine_cutter *cutter) {
     return print | 1;
 }
 
-seine_spread_plan seine_spread_plan_for(const seine_context *context, const seine_cutter *cutter) {
-    seine_spread_plan plan = {.fingerprint = fingerprint_of(cutter)};
+seine_spread_plan seine_spread_plan_for(const seine_context *context, const seine_cutter *cutter,
+                                        uint64_t device_chunk_bytes) {
+    seine_spread_plan plan = {.fingerprint = fingerprint_of(cutter),
+                              .device_chunk_bytes = device_chunk_bytes};
     uint64_t n_ranks = (uint64_t)context->comm->size, most_threads = 0;
     if (!plan.fingerprint) return plan;
     for (uint64_t rank = 0; rank < n_ranks; rank++)
         most_threads = seine_max(most_threads, context->threads_of_rank[rank]);
     for (unsigned mate = 0; mate < seine_cutter_files(cutter); mate++)
         plan.n_spans = seine_max(plan.n_spans, cutter->readers[mate]->split.n_spans);
+    /* A span's size is only an estimate, so it takes half of a device's chunk. */
+    if (device_chunk_bytes)
+        plan.n_spans = seine_div_up(2 * plan.n_spans * context->chunk_bytes, device_chunk_bytes);
     /* Spans shrink a little, so that every round is full. */
     uint64_t each = seine_div_up(plan.n_spans, n_ranks);
-    uint64_t n_rounds = seine_div_up(each, LEAST_RUN + SPANS_PER_THREAD * most_threads);
+    uint64_t n_rounds =
+        seine_div_up(each, device_chunk_bytes ? 1 : LEAST_RUN + SPANS_PER_THREAD * most_threads);
     plan.run = seine_div_up(each, n_rounds);
     plan.n_spans = n_rounds * plan.run * n_ranks;
     return plan;
 }
 
-bool seine_spread_fits(const seine_spread_plan *plan, const seine_cutter *cutter) {
-    return plan->fingerprint == fingerprint_of(cutter);
+bool seine_spread_fits(const seine_spread_plan *plan, const seine_cutter *cutter,
+                       const seine_device_plan *device) {
+    return plan->fingerprint == fingerprint_of(cutter) &&
+           device->chunk_bytes >= plan->device_chunk_bytes / 4 * 3;
 }
 
 seine_status seine_all_begin_spread(seine_spread *self, seine_supplies *supplies,
-                                    const seine_spread_plan *plan, seine_cutter *cutter,
-                                    seine_feed *feed, seine_error *err) {
+                                    seine_stock *stock, const seine_spread_plan *plan,
+                                    seine_cutter *cutter, seine_feed *feed, seine_error *err) {
     seine_context *context = supplies->consumer->context;
     size_t n_ranks = (size_t)context->comm->size;
     *self = (seine_spread){.supplies = supplies,
+                           .stock = stock,
                            .group = &context->side_group,
                            .plan = *plan,
                            .n_files = seine_cutter_files(cutter),
@@ -83,7 +92,7 @@ static bool take_run(seine_spread *self, seine_reader *reader) {
     if (n_framed < self->plan.run) return false;
     while (self->counting.count < self->plan.run)
         seine_chunks_push(&self->counting, seine_chunks_pop(&reader->queue));
-    if (self->n_files == 2 && !self->mates) self->mates = seine_chunk_take(&self->supplies->mates);
+    if (self->n_files == 2 && !self->mates) self->mates = seine_chunk_take(&self->stock->mates);
     return true;
 }
 
@@ -152,8 +161,7 @@ static bool number_round(seine_spread *self, unsigned mate) {
     file->counted = at;
     file->n_rounds_counted++;
     for (seine_text_chunk *chunk; (chunk = seine_chunks_pop(&self->counting));) {
-        self->supplies->consumer->context->statistics.done_bytes +=
-            chunk->to.offset - chunk->from.offset;
+        seine_span_count(chunk, &self->supplies->consumer->context->statistics);
         chunk->records_before = n_before;
         n_before += chunk->n_records;
         seine_chunks_push(&file->held, chunk);
@@ -199,7 +207,8 @@ static seine_status all_count(seine_spread *self, seine_worker *worker, seine_er
                seconds->counted.n_records < self->files[0].counted.n_records) {
         self->next = SEINE_COUNT_SECONDS;
         if (seconds->n_rounds_counted == self->n_rounds ||
-            self->n_second_rounds == SEINE_HELD_ROUNDS)
+            self->n_second_rounds ==
+                (self->plan.device_chunk_bytes ? SEINE_HELD_DEVICE_ROUNDS : SEINE_HELD_ROUNDS))
             end_rounds(self);
     } else {
         seine_status status = self->n_files == 2

@@ -15,16 +15,19 @@ typedef struct {
     uint64_t n_spans; /* of each file; 0 if the source is not to be spread */
     uint64_t run;     /* a rank's spans in a round */
     uint64_t fingerprint;
+    uint64_t device_chunk_bytes; /* rank 0's; 0 for the host's route */
 } seine_spread_plan;
 
 /* What rank 0 makes of its open readers, and whether another rank's see the same. */
-seine_spread_plan seine_spread_plan_for(const seine_context *context, const seine_cutter *cutter);
-bool seine_spread_fits(const seine_spread_plan *plan, const seine_cutter *cutter);
+seine_spread_plan seine_spread_plan_for(const seine_context *context, const seine_cutter *cutter,
+                                        uint64_t device_chunk_bytes);
+bool seine_spread_fits(const seine_spread_plan *plan, const seine_cutter *cutter,
+                       const seine_device_plan *device);
 
 typedef enum { SEINE_COUNT_FIRSTS, SEINE_COUNT_SECONDS, SEINE_APPEND } seine_meeting;
 
 /* Rounds of second mates that may wait for their first. */
-enum { SEINE_HELD_ROUNDS = 6 };
+enum { SEINE_HELD_ROUNDS = 6, SEINE_HELD_DEVICE_ROUNDS = 3 };
 
 typedef struct {
     uint64_t n_rounds_counted;
@@ -37,6 +40,7 @@ typedef struct {
     seine_joint *joint; /* null while no source is spread */
     bool failure_is_agreed;
     seine_supplies *supplies;
+    seine_stock *stock;
     seine_group *group;
     seine_spread_plan plan;
     unsigned n_files, rows_per_unit;
@@ -63,6 +67,7 @@ typedef struct {
 } seine_spread;
 
 SEINE_MUST_CHECK seine_status seine_all_begin_spread(seine_spread *spread, seine_supplies *supplies,
+                                                     seine_stock *stock,
                                                      const seine_spread_plan *plan,
                                                      seine_cutter *cutter, seine_feed *feed,
                                                      seine_error *err);

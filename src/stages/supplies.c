@@ -13,10 +13,13 @@ void seine_supplies_init(seine_supplies *self, const seine_consumer *consumer) {
     self->host.route = (seine_text_route){.allocator = &self->host_allocator,
                                           .records = &seine_host_records,
                                           .chunk_bytes = context->chunk_bytes};
-    self->device.route = (seine_text_route){.allocator = &context->allocator, .on_device = true};
-    self->mates.route = &self->host.route;
-    self->host.chunks.route = &self->host.route;
-    self->device.chunks.route = &self->device.route;
+    self->plan = seine_plan_device(consumer);
+    self->device.route = (seine_text_route){.allocator = &context->allocator,
+                                            .records = context->backend->records,
+                                            .chunk_bytes = self->plan.chunk_bytes,
+                                            .on_device = true};
+    self->host.chunks.route = self->host.mates.route = &self->host.route;
+    self->device.chunks.route = self->device.mates.route = &self->device.route;
 }
 
 static void free_workers(const seine_consumer *consumer, seine_worker *first) {
@@ -35,6 +38,7 @@ static void free_stock(const seine_consumer *consumer, seine_stock *stock) {
     free_workers(consumer, stock->workers);
     free_workers(consumer, stock->helpers);
     seine_chunk_pool_free(&stock->chunks);
+    seine_chunk_pool_free(&stock->mates);
     for (seine_batch *batch; (batch = stock->batches);) {
         stock->batches = batch->next;
         seine_results_free(batch, stock->route.allocator);
@@ -45,9 +49,20 @@ static void free_stock(const seine_consumer *consumer, seine_stock *stock) {
 }
 
 void seine_supplies_free(seine_supplies *self) {
-    seine_chunk_pool_free(&self->mates);
     free_stock(self->consumer, &self->host);
     free_stock(self->consumer, &self->device);
+    for (unsigned i = 0; i < self->plan.n_files; i++)
+        if (self->slots[i].buffers) seine_decode_buffers_destroy(self->slots[i].buffers);
+}
+
+bool seine_decode_slots_take(seine_supplies *self, unsigned count, seine_decode_slot **taken) {
+    unsigned n_found = 0;
+    seine_decode_slot *found[2];
+    for (unsigned i = 0; i < self->plan.n_files && n_found < count; i++)
+        if (!self->slots[i].is_taken) found[n_found++] = self->slots + i;
+    for (unsigned i = 0; n_found == count && i < count; i++)
+        (taken[i] = found[i])->is_taken = true;
+    return n_found == count;
 }
 
 seine_worker *seine_worker_take(seine_supplies *self, seine_stock *stock, bool for_batch) {

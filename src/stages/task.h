@@ -30,4 +30,10 @@ typedef struct {
     seine_error err;
 } seine_task;
 
+/* Tells the pool of a task that none of its own has made possible. Without the lock. */
+typedef struct {
+    void (*call)(void *pool);
+    void *pool;
+} seine_wake;
+
 #endif

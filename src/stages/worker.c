@@ -24,6 +24,7 @@ void seine_worker_free(seine_worker *worker) {
     seine_buffer_free(&worker->draft.on_host);
     seine_memory_free(worker->allocator, &worker->draft.on_device);
     seine_memory_free(worker->allocator, &worker->encoded);
+    seine_memory_free(worker->allocator, &worker->deflating);
 }
 
 static const seine_mirror *mirror_of(const seine_worker *worker, const void *at) {

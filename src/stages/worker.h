@@ -21,7 +21,7 @@ typedef struct seine_worker {
     seine_packed packed;
     seine_mirror units, symbols; /* hold `packed` */
     seine_result draft;          /* text that is yet to be encoded */
-    seine_memory encoded;
+    seine_memory encoded, deflating;
     void *own; /* the consumer's */
     struct seine_worker *next;
 } seine_worker;

@@ -4,7 +4,7 @@ import gzip
 import random
 
 import pytest
-from support import bases, bgzf, fasta, fastq, read, read_json, seine, wrap, write
+from support import bases, bgzf, fasta, fastq, read, read_json, refused, seine, wrap, write
 
 IN_ONE_PIECE = ["--backend", "cpu", "-t", 1]
 
@@ -100,3 +100,21 @@ def test_files_that_split_among_files_that_do_not(refs, dice):
     expected = seine("filter", refs.index, "--rename", stdin=b"".join(texts)).stdout
     seine("filter", refs.index, "--samples", "sheet", "--rename", env=spans_of(1000), ranks=3)
     assert gzip.decompress(read("s.fastq.gz")) == expected
+
+
+@pytest.mark.parametrize("ranks", [2, 5])
+def test_whole_files_are_dealt_to_the_ranks(refs, dice, ranks):
+    paths = [
+        write(f"in/{i:02}.fq.gz", gzip.compress(fastq(refs.reads(dice, 200 + i)).encode()))
+        for i in range(20)
+    ]
+    write("in/09_plain.fq", fastq(refs.reads(dice, 90)))
+    expected = seine("query", refs.index, "in", "--bed", "bed").stdout, read("bed")
+    outputs = ["-o", "out.gz", "--bed", "bed", "-s", "s.json"]
+    seine("query", refs.index, "in", *outputs, env=spans_of(9000), ranks=ranks)
+    assert (gzip.decompress(read("out.gz")), read("bed")) == expected
+    files = [rank["files"] for rank in read_json("s.json")["ranks"]]
+    assert sum(files) == 21
+    assert min(files) == 20 // ranks
+    write(paths[17], gzip.compress(fastq(refs.reads(dice, 200)).encode()[:-9]))
+    refused("query", refs.index, "in", "-o", "x", ranks=ranks, says="in/17.fq.gz: record 200")

@@ -1,0 +1,212 @@
+/* `filter` as users run it: whole processes on gzip pairs, beside the CPU backend, Deacon if it is
+ * installed, and the speed of writing the output. To keep the set-up short, large inputs repeat a
+ * smaller one; that changes no cost of reading, inflating or parsing. */
+#include "src/bench/screening.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "src/base/clock.h"
+#include "src/bench/synthetic.h"
+
+enum { UNIT_PAIRS = 100000, N_SAMPLES = 8, N_RUNS = 3 };
+
+typedef struct {
+    seine_bench *bench;
+    seine_timed_command timed;
+    uint64_t host_bases, unit_pairs, n_copies;
+    seine_bench_path index, outputs[2];
+} run;
+
+/* A sheet's samples, and the pairs that are not ordinary gzip, are smaller. */
+static uint64_t copies_of_small(const run *self) { return seine_div_up(self->n_copies, 4); }
+
+static seine_status write_copies(const run *self, const seine_buffer *text, unsigned mate,
+                                 const char *kind, seine_error *err) {
+    seine_buffer packed = {0}, ending = {0};
+    bool is_bgzf = !strcmp(kind, "bgz"), is_plain = !strcmp(kind, "fq");
+    if (is_bgzf) {
+        seine_synthetic_bgzf(text, &packed);
+        seine_gzip.encode(NULL, 0, &ending);
+    } else if (!is_plain) {
+        seine_synthetic_long_gzip(text, strcmp(kind, "gz") ? copies_of_small(self) : self->n_copies,
+                                  &packed);
+    }
+    seine_status status = seine_synthetic_write(
+        seine_bench_file(self->bench, "R%u.%s", mate + 1, kind).text, is_plain ? text : &packed,
+        is_plain || is_bgzf ? copies_of_small(self) : 1, &ending, err);
+    seine_buffer_free(&packed);
+    seine_buffer_free(&ending);
+    return status;
+}
+
+static seine_status write_reads(void *shared, unsigned member, seine_error *err) {
+    static const char *const kinds[] = {"gz", "sample.gz", "bgz", "fq"};
+    const run *self = shared;
+    seine_buffer text = {0};
+    seine_synthetic_fastq(self->unit_pairs, member % 2, self->host_bases, &text);
+    seine_status status = write_copies(self, &text, member % 2, kinds[member / 2], err);
+    seine_buffer_free(&text);
+    return status;
+}
+
+static seine_status write_sheet(const run *self, seine_error *err) {
+    seine_buffer rows = {0};
+    seine_buffer_add_text(&rows, "sample,fastq_1,fastq_2\n");
+    for (unsigned i = 0; i < N_SAMPLES; i++)
+        seine_buffer_printf(&rows, "sample%u,R1.sample.gz,R2.sample.gz\n", i);
+    seine_status status =
+        seine_synthetic_write(seine_bench_file(self->bench, "sheet.csv").text, &rows, 1, NULL, err);
+    seine_buffer_free(&rows);
+    return status;
+}
+
+static double gigabases(const run *self) {
+    return 1e-9 * (double)seine_summary_count(&self->timed, "bp_in");
+}
+
+static double screen_rate(const run *self) {
+    return gigabases(self) / seine_phase_seconds(&self->timed, "screen");
+}
+
+static seine_status time_filter(run *self, const char *const *arguments, unsigned n_runs,
+                                double kept_share, seine_error *err) {
+    SEINE_TRY(seine_time_command(self->bench, arguments, n_runs, &self->timed, err));
+    double kept = (double)seine_summary_count(&self->timed, "seqs_out") /
+                  (double)seine_summary_count(&self->timed, "seqs_in");
+    return kept > kept_share - 5e-4 && kept < kept_share + 5e-4
+               ? SEINE_OK
+               : seine_bench_wrong(err, "not 1% of the reads matched");
+}
+
+static seine_status time_pair(run *self, const char *kind, bool deplete, unsigned n_runs,
+                              seine_error *err) {
+    seine_bench_path first = seine_bench_file(self->bench, "R1.%s", kind),
+                     second = seine_bench_file(self->bench, "R2.%s", kind);
+    const char *arguments[] = {"filter",
+                               self->index.text,
+                               first.text,
+                               second.text,
+                               "-o",
+                               self->outputs[0].text,
+                               "-O",
+                               self->outputs[1].text,
+                               deplete ? "-d" : NULL,
+                               NULL};
+    return time_filter(self, arguments, n_runs, deplete ? 0.99 : 0.01, err);
+}
+
+/* Writes as many bytes as one of the outputs has, in its place. */
+static seine_status write_like_output(void *shared, unsigned mate, seine_error *err) {
+    enum { PIECE_BYTES = 4 << 20 };
+    const char *path = ((const run *)shared)->outputs[mate].text;
+    struct stat facts;
+    seine_buffer piece = {0};
+    seine_bench_path copy = seine_bench_file(((const run *)shared)->bench, "written%u", mate);
+    if (stat(path, &facts)) return seine_fail_errno(err, "%s", path);
+    size_t size = seine_min((uint64_t)facts.st_size, PIECE_BYTES);
+    if (seine_buffer_room(&piece, size)) memset(piece.data, 'x', piece.size = size);
+    seine_status status =
+        seine_synthetic_write(copy.text, &piece, (uint64_t)facts.st_size / size, NULL, err);
+    seine_buffer_free(&piece);
+    return status;
+}
+
+static seine_status time_writing(run *self, double *seconds, seine_error *err) {
+    double began = seine_seconds();
+    SEINE_TRY(seine_team_run(2, write_like_output, self, err));
+    *seconds = seine_seconds() - began;
+    for (unsigned mate = 0; mate < 2; mate++)
+        (void)unlink(seine_bench_file(self->bench, "written%u", mate).text);
+    return SEINE_OK;
+}
+
+static seine_status time_deacon(const run *self, const char *threads, seine_error *err) {
+    seine_bench *bench = self->bench;
+    seine_bench_path fasta = seine_bench_file(bench, "host.fa"),
+                     index = seine_bench_file(bench, "host.idx"),
+                     first = seine_bench_file(bench, "R1.gz"),
+                     second = seine_bench_file(bench, "R2.gz");
+    double seconds;
+    SEINE_TRY(seine_time_program(
+        (const char *[]){"deacon", "index", "build", "-q", "-o", index.text, fasta.text, NULL},
+        &seconds, err));
+    if (seconds < 0) return SEINE_OK;
+    for (unsigned mate = 0; mate < 2; mate++)
+        (void)unlink(self->outputs[mate].text);
+    SEINE_TRY(seine_time_program((const char *[]){"deacon", "filter", "-q", "-d", "-t", threads,
+                                                  index.text, first.text, second.text, "-o",
+                                                  self->outputs[0].text, "-O",
+                                                  self->outputs[1].text, NULL},
+                                 &seconds, err));
+    seine_bench_row(bench, seconds, "s", 0, "  Deacon, %s threads: whole", threads);
+    return SEINE_OK;
+}
+
+/* The peers get every CPU near the GPU, however few threads the benchmark has. */
+static seine_status time_peers(run *self, seine_error *err) {
+    cpu_set_t cpus;
+    char threads[16];
+    if (sched_getaffinity(0, sizeof cpus, &cpus)) return seine_fail_errno(err, "cannot count CPUs");
+    (void)snprintf(threads, sizeof threads, "%d", CPU_COUNT(&cpus));
+    if (seine_has_device_memory(self->bench->context)) {
+        self->timed.backend = "cpu";
+        self->timed.n_threads = (unsigned)CPU_COUNT(&cpus);
+        SEINE_TRY(time_pair(self, "gz", true, 1, err));
+        seine_bench_row(self->bench, self->timed.wall_seconds, "s", 0,
+                        "  the CPU backend, %s threads: whole", threads);
+        seine_bench_row(self->bench, screen_rate(self), "Gbases/s", 0,
+                        "  the CPU backend, %s threads: screening", threads);
+        self->timed.backend = NULL;
+        self->timed.n_threads = 0;
+    }
+    return time_deacon(self, threads, err);
+}
+
+static seine_status time_sheet(run *self, seine_error *err) {
+    seine_bench_path sheet = seine_bench_file(self->bench, "sheet.csv"),
+                     folder = seine_bench_file(self->bench, "clean");
+    const char *arguments[] = {"filter",   "-d", self->index.text, "--samples",
+                               sheet.text, "-o", folder.text,      NULL};
+    SEINE_TRY(time_filter(self, arguments, 1, 0.99, err));
+    seine_bench_row(self->bench, screen_rate(self), "Gbases/s", 0,
+                    "deplete a sheet of 8 gzip pairs: screening");
+    return SEINE_OK;
+}
+
+static seine_status time_all(run *self, seine_error *err) {
+    seine_bench *bench = self->bench;
+    double writing_seconds;
+    SEINE_TRY(time_pair(self, "gz", true, N_RUNS, err));
+    SEINE_TRY(time_writing(self, &writing_seconds, err));
+    seine_bench_row(bench, self->timed.wall_seconds, "s", 0,
+                    "deplete a gzip pair of %.3g Gbases: whole", gigabases(self));
+    seine_bench_row(bench, screen_rate(self), "Gbases/s", gigabases(self) / writing_seconds,
+                    "  screening, beside only writing the output");
+    if (!bench->only || strcmp(bench->only, "reads") != 0) SEINE_TRY(time_peers(self, err));
+    SEINE_TRY(time_pair(self, "gz", false, N_RUNS, err));
+    seine_bench_row(bench, screen_rate(self), "Gbases/s", 0, "keep 1%% of that pair: screening");
+    SEINE_TRY(time_pair(self, "bgz", true, N_RUNS, err));
+    seine_bench_row(bench, screen_rate(self), "Gbases/s", 0, "deplete a BGZF pair: screening");
+    SEINE_TRY(time_pair(self, "fq", true, N_RUNS, err));
+    seine_bench_row(bench, screen_rate(self), "Gbases/s", 0, "deplete a plain pair: screening");
+    return time_sheet(self, err);
+}
+
+seine_status seine_bench_screening(seine_bench *bench, uint64_t host_bases, seine_error *err) {
+    uint64_t n_pairs = seine_round_up(seine_bench_scaled(bench, 4e7, 1000), 100);
+    run self = {
+        .bench = bench,
+        .host_bases = host_bases,
+        .unit_pairs = seine_min(n_pairs, UNIT_PAIRS),
+        .n_copies = seine_div_up(n_pairs, UNIT_PAIRS),
+        .index = seine_bench_file(bench, "host.seine"),
+        .outputs = {seine_bench_file(bench, "out1.fq.gz"), seine_bench_file(bench, "out2.fq.gz")}};
+    SEINE_TRY(seine_team_run(8, write_reads, &self, err));
+    SEINE_TRY(write_sheet(&self, err));
+    seine_status status = time_all(&self, err);
+    json_decref(self.timed.summary);
+    return status;
+}

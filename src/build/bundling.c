@@ -1,0 +1,91 @@
+#include "src/build/bundling.h"
+
+#include <stdlib.h>
+
+#include "src/stages/device_plan.h"
+#include "src/stages/pipeline.h"
+
+/* What a file may take of a span beyond its size. */
+enum { FILE_SLACK_BYTES = 32 << 10 };
+
+typedef struct {
+    const seine_listing *files;
+    const seine_share *shares;
+    size_t n_shares;
+    seine_whole_file *members; /* one for each share */
+    seine_reference_feed *feeds;
+    size_t n_feeds;
+} bundling;
+
+static void add_file(bundling *self, size_t share) {
+    self->feeds[self->n_feeds++] = (seine_reference_feed){
+        .shares = self->shares + share, .source = {.paths = {self->members[share].path}}};
+}
+
+/* Bundles are cut so that every decoder gets some. */
+static void add_bundles(bundling *self, size_t first, uint64_t n_bytes, size_t most_bundled,
+                        const seine_device_plan *plan) {
+    uint64_t most_bytes =
+        seine_min(plan->span_bytes, n_bytes / plan->n_files + plan->span_bytes / 4);
+    while (first < self->n_shares) {
+        seine_reference_feed *feed = self->feeds + self->n_feeds++;
+        *feed = (seine_reference_feed){.shares = self->shares + first,
+                                       .source = {.bundle = &feed->bundle},
+                                       .bundle = {.files = self->members + first}};
+        uint64_t size = 0;
+        do {
+            size += self->shares[first++].size + FILE_SLACK_BYTES;
+        } while (++feed->bundle.n_files < most_bundled && first < self->n_shares &&
+                 size + self->shares[first].size + FILE_SLACK_BYTES <= most_bytes);
+    }
+}
+
+/* Returns the first share that is bundled. */
+static size_t plan_feeds(bundling *self, const seine_consumer *consumer, size_t most_bundled) {
+    seine_device_plan plan = seine_plan_device(consumer);
+    size_t first = self->n_shares;
+    uint64_t n_bytes = 0;
+    while (plan.n_files && most_bundled && first &&
+           self->shares[first - 1].size <= plan.span_bytes / 4)
+        n_bytes += self->shares[--first].size;
+    if (n_bytes < plan.least_compressed_bytes) first = self->n_shares;
+    for (size_t share = 0; share < first; share++)
+        add_file(self, share);
+    if (first < self->n_shares) add_bundles(self, first, n_bytes, most_bundled, &plan);
+    return first;
+}
+
+static seine_status consume(const bundling *self, seine_consumer *consumer, seine_error *err) {
+    consumer->n_feeds = self->n_feeds;
+    return self->n_feeds ? seine_pipeline_consume(consumer, err) : SEINE_OK;
+}
+
+static seine_status consume_all(bundling *self, seine_consumer *consumer, size_t most_bundled,
+                                seine_error *err) {
+    for (size_t share = 0; share < self->n_shares; share++)
+        self->members[share].path = seine_listing_path(self->files, self->shares[share].item);
+    consumer->n_feeds = self->n_shares;
+    size_t first_bundled = plan_feeds(self, consumer, most_bundled);
+    SEINE_TRY(consume(self, consumer, err));
+    self->n_feeds = 0;
+    for (size_t share = first_bundled; share < self->n_shares; share++)
+        if (!self->members[share].done) add_file(self, share);
+    return consume(self, consumer, err);
+}
+
+seine_status seine_consume_files(seine_consumer *consumer, const seine_listing *files,
+                                 const seine_share *shares, size_t n_shares, size_t most_bundled,
+                                 seine_reference_feed **feeds, seine_error *err) {
+    bundling self = {.files = files,
+                     .shares = shares,
+                     .n_shares = n_shares,
+                     .members = calloc(n_shares + 1, sizeof *self.members),
+                     .feeds = *feeds = calloc(n_shares + 1, sizeof *self.feeds)};
+    seine_status status = self.members && self.feeds
+                              ? consume_all(&self, consumer, most_bundled, err)
+                              : seine_no_memory(err);
+    free(self.members);
+    free(self.feeds);
+    *feeds = NULL;
+    return status;
+}

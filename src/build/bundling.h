@@ -1,0 +1,24 @@
+/* Which reference files the pipeline reads together, so that a device has enough to do. */
+#ifndef SEINE_BUILD_BUNDLING_H
+#define SEINE_BUILD_BUNDLING_H
+
+#include "src/base/deal.h"
+#include "src/io/listing.h"
+#include "src/stages/consumer.h"
+
+/* A feed's source: one file, or a bundle of those from `shares` on. */
+typedef struct {
+    const seine_share *shares;
+    seine_source source;
+    seine_bundle bundle;
+} seine_reference_feed;
+
+/* Runs the consumer on the files that `shares` name, largest first. While it runs, *feeds has an
+ * entry for each feed's number. A bundle has at most most_bundled files, which may be 0. */
+SEINE_MUST_CHECK seine_status seine_consume_files(seine_consumer *consumer,
+                                                  const seine_listing *files,
+                                                  const seine_share *shares, size_t n_shares,
+                                                  size_t most_bundled, seine_reference_feed **feeds,
+                                                  seine_error *err);
+
+#endif

@@ -1,0 +1,178 @@
+"""The device's route gives what the host's gives. On the CPU backend it runs the same kernels."""
+
+import gzip
+import random
+import subprocess
+import zlib
+
+import pytest
+from support import (
+    BACKEND,
+    QUICK,
+    bases,
+    bgzf,
+    fasta,
+    fastq,
+    need,
+    read,
+    read_json,
+    seine,
+    shell,
+    wrap,
+    write,
+)
+
+ON_HOST = ["--backend", "cpu"]
+
+
+def on_device(chunk_bytes):
+    return {"SEINE_DEVICE_TEXT_BYTES": str(chunk_bytes)}
+
+
+def small_blocks(text, strategy=zlib.Z_DEFAULT_STRATEGY):
+    """One gzip stream with a block every few thousand bytes."""
+    packer = zlib.compressobj(6, wbits=31, memLevel=3, strategy=strategy)
+    return packer.compress(text) + packer.flush()
+
+
+PACKERS = {
+    "plain": bytes,
+    "gzip": small_blocks,
+    "bgzf": lambda text: bgzf(text, 5000),
+    "members": lambda text: small_blocks(text[:30001]) + gzip.compress(text[30001:]),
+    "fixed": lambda text: small_blocks(text, zlib.Z_FIXED),
+}
+
+
+def odd_fastq(reads):
+    return "".join(
+        f"\n@{name}\n{wrap(s, 31)}+\n{wrap('@' * len(s), 40)}"
+        if i % 97 == 50
+        else fastq([(name, s)])
+        for i, (name, s) in enumerate(reads)
+    )
+
+
+LAYOUTS = {
+    "fastq": fastq,
+    "fasta": fasta,
+    "crlf": lambda reads: fastq(reads).replace("\n", "\r\n"),
+    "crlf fasta": lambda reads: fasta(reads).replace("\n", "\r\n"),
+    "odd": odd_fastq,
+    "blanks": lambda reads: "\ufeff" + fasta(reads).replace("GATC\n", "GATC \n\n")[:-1],
+    "no last newline": lambda reads: fastq(reads)[:-1],
+}
+
+
+def screen(refs, *arguments, **how):
+    outputs = ["-o", "out1.gz", "-O", "out2", "--rest", "rest.gz", "-s", "s.json"]
+    seine("filter", "-d", refs.index, *arguments, *outputs, **how)
+    counts = [read_json("s.json")[key] for key in ("seqs_in", "seqs_out", "bp_in", "bp_out")]
+    return gzip.decompress(read("out1.gz")), read("out2"), gzip.decompress(read("rest.gz")), counts
+
+
+@pytest.mark.parametrize(
+    "packer,layout", sorted({(p, "fastq") for p in PACKERS} | {("gzip", one) for one in LAYOUTS})
+)
+def test_pairs(refs, dice, packer, layout):
+    first, second = refs.reads(dice, 700, 120, "/1"), refs.reads(dice, 700, 45, "/2")
+    both = [one for pair in zip(first, second) for one in pair]
+    for name, reads in (("1", first), ("2", second), ("both", both)):
+        write(name, PACKERS[packer](LAYOUTS[layout](reads).encode()))
+    for inputs in (["1", "2"], ["both", "--rename"]):
+        expected = screen(refs, *inputs, *ON_HOST)
+        assert screen(refs, *inputs, env=on_device(dice.randrange(9000, 60000))) == expected
+        total = read_json("s.json")["total"]
+        assert total["device_text_bytes"] > 0
+        assert (total["device_inflated_bytes"] > 0) == (packer != "plain") or packer == "fixed"
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_long_and_short_records(refs, dice, layout):
+    reads = refs.reads(dice, 60) + [("in_long", refs.genomes[0]), ("empty", ""), ("=\x7f", "ACGT")]
+    reads += [("out_long", bases(dice, 70000)), *refs.reads(dice, 9, 3000)]
+    write("reads", small_blocks(LAYOUTS[layout](reads).encode()))
+    env = {**on_device(dice.randrange(5000, 30000)), "SEINE_TILE_BYTES": "2000"}
+    for command in (["query", refs.index], ["filter", refs.index], ["filter", "-dR", refs.index]):
+        assert seine(*command, "reads", env=env).stdout == seine(*command, "reads", *ON_HOST).stdout
+    for alphabet in ("dna", "codon"):
+        building = ["build", "reads", "--alphabet", alphabet, *QUICK]
+        seine(*building, "-o", "host", *ON_HOST)
+        seine(*building, "-o", "device", env=env)
+        assert read("device") == read("host")
+
+
+def test_many_small_genomes_and_odd_ones_among_them(dice):
+    for i in range(40):
+        records = [(f"c{j}", bases(dice, dice.randrange(20, 4000))) for j in range(5)]
+        text = LAYOUTS[{7: "blanks", 11: "fastq", 19: "crlf fasta"}.get(i, "fasta")](records)
+        text = text.replace("AAA", "AA--A") if i == 23 else text[:-1] if i == 29 else text
+        write(f"g/{i}.fa", gzip.compress(text.encode()) if i % 3 else text)
+    write("g/empty.fa", "")
+    write("g/large.fa", fasta([("large", bases(dice, 200000))]))
+    building = ["build", "g", "--skip-empty", "-s", "s.json", *QUICK]
+    seine(*building, "-o", "host", *ON_HOST)
+    seine(*building, "-o", "device", env=on_device(1 << 20))
+    assert read("device") == read("host")
+    total = read_json("s.json")["total"]
+    assert total["files"] == 42
+    assert total["batches"] < 42 + 30
+    found = seine("search", "host", "g/3.fa", "g/4.fa", env=on_device(1 << 20)).stdout
+    assert found == seine("search", "host", "g/3.fa", "g/4.fa", *ON_HOST).stdout
+
+
+def test_a_sheet_and_outputs_that_other_programs_accept(refs, dice):
+    need("bgzip")
+    rows = ["sample,fastq_1,fastq_2"]
+    for i in range(6):
+        for mate in "12":
+            write(f"{i}_{mate}.gz", small_blocks(fastq(refs.reads(dice, 500)).encode()))
+        rows.append(f"s{i // 2},{i}_1.gz,{i}_2.gz")
+    write("sheet", "\n".join(rows))
+    seine("filter", refs.index, "--samples", "sheet", "-o", "host", *ON_HOST)
+    seine("filter", refs.index, "--samples", "sheet", "-o", "device", env=on_device(70000))
+    for name in (f"s{i}_R{mate}.fastq.gz" for i in range(3) for mate in "12"):
+        assert gzip.decompress(read(f"device/{name}")) == gzip.decompress(read(f"host/{name}"))
+        for program in ("gzip", "bgzip"):
+            subprocess.run([program, "-t", f"device/{name}"], check=True)
+
+
+def test_pipes_in_and_out(refs, dice):
+    first, second = refs.reads(dice, 300, 35, "/1"), refs.reads(dice, 300, 250, "/2")
+    write("both.fq", "".join(fastq(pair) for pair in zip(first, second)) * 30)
+    rows = shell(f"""mkfifo in1 in2 out1 out2
+        awk '{{ print >(int((NR - 1) / 4) % 2 ? "in2" : "in1") }}' both.fq &
+        SEINE_DEVICE_TEXT_BYTES=4000000 $seine filter $backend {refs.index} in1 in2 -o out1 -O out2 &
+        paste out2 out1 | wc -l
+        wait $!""")
+    assert int(rows) == 4 * 30 * 200
+
+
+@pytest.mark.parametrize("placement", ["replicated", "sharded"])
+@pytest.mark.parametrize("packer", ["plain", "gzip", "bgzf"])
+def test_ranks(refs, dice, packer, placement):
+    for name, length in (("1", 120), ("2", 70)):
+        write(name, PACKERS[packer](fastq(refs.reads(dice, 2500, length)).encode()))
+    expected = screen(refs, "1", "2", "-R", *ON_HOST)
+    how = {"env": {**on_device(40000), "SEINE_TILE_BYTES": "9000"}, "ranks": 3}
+    assert screen(refs, "1", "2", "-R", "--placement", placement, **how) == expected
+    busy = [rank["device_text_bytes"] > 0 for rank in read_json("s.json")["ranks"]]
+    assert busy == [True, packer != "gzip", packer != "gzip"]
+
+
+@pytest.mark.parametrize("packer", ["plain", "gzip", "bgzf"])
+def test_damage_gets_the_hosts_message(refs, packer):
+    dice = random.Random(packer)
+    packed = PACKERS[packer](fastq(refs.reads(dice, 600)).encode())
+    n_failed = 0
+    for trial in range(4 if BACKEND == "cuda" else 16):
+        at = dice.randrange(len(packed))
+        flipped = packed[:at] + bytes([packed[at] ^ 1 << dice.randrange(8)]) + packed[at + 1 :]
+        write("bad", flipped if trial % 2 else packed[:at])
+        host, device = (
+            seine("query", refs.index, "bad", "-q", "-o", "/dev/null", *more, env=env, code=None)
+            for more, env in ((ON_HOST, {}), ([], on_device(30000)))
+        )
+        assert (device.returncode, device.stderr) == (host.returncode, host.stderr)
+        n_failed += host.returncode
+    assert n_failed
