@@ -2,24 +2,23 @@
 
 #include <stdlib.h>
 
+#include "src/build/bundling.h"
 #include "src/index/open_genome.h"
-#include "src/stages/pipeline.h"
 
-/* A batch's rows of minima take no more than this. */
-enum { ROWS_BYTES = 2 << 20 };
+/* A batch's rows of minima take no more than this, and a bundle's this. */
+enum { ROWS_BYTES = 2 << 20, BUNDLE_ROWS_BYTES = 8 << 20 };
 
 typedef struct {
     const seine_references *references;
     const seine_kmer_set *blacklist;
-    const seine_share *shares;
+    seine_reference_feed *feeds;
     pthread_mutex_t lock; /* guards the entries */
     seine_buffer *entries;
 } reading;
 
 /* A feed: one file, and its genome that has not ended. */
 typedef struct {
-    seine_source source;
-    const seine_share *shares; /* the file, or those of a bundle */
+    const seine_reference_feed *from;
     bool is_protein, is_fastq;
     seine_genome_entry entry;
     seine_buffer name;
@@ -50,10 +49,9 @@ static const char *path_of(const reading *self, const open_file *file) {
 static seine_status begin_file(void *user, seine_feed *feed, seine_error *err) {
     const reading *self = user;
     open_file *file = feed->own;
-    file->shares = self->shares + feed->number;
-    file->entry.file = file->shares->item;
-    file->source.paths[0] = path_of(self, file);
-    feed->sources = &file->source;
+    file->from = self->feeds + feed->number;
+    file->entry.file = file->from->shares->item;
+    feed->sources = &file->from->source;
     feed->n_sources = 1;
     file->genome = (seine_open_genome){.shelf = self->references->index->shelf,
                                        .is_dna = params_of(self)->alphabet == SEINE_DNA,
@@ -184,12 +182,12 @@ static seine_status collect(void *user, seine_batch *batch, seine_error *err) {
     size_t next_marker = 0;
     for (size_t i = 0; i < SEINE_COUNT(seine_found_piece, found->pieces); i++) {
         const seine_found_piece *piece = SEINE_ITEMS(seine_found_piece, found->pieces) + i;
-        if (file->source.bundle)
-            file->entry = (seine_genome_entry){.file = file->shares[piece->file].item};
+        if (file->from->source.bundle)
+            file->entry = (seine_genome_entry){.file = file->from->shares[piece->file].item};
         merge_sketch(self, file, found, i);
         SEINE_TRY(add_markers(file, found, piece, &next_marker, err));
         bool has_ended = add_records(file, found, piece);
-        if (file->source.bundle) SEINE_TRY(end_whole_file(self, file, err));
+        if (file->from->source.bundle) SEINE_TRY(end_whole_file(self, file, err));
         if (!self->references->per_record) continue;
         if (!file->name.size) seine_buffer_add_string(&file->name, name);
         name += strlen(name) + 1;
@@ -200,7 +198,7 @@ static seine_status collect(void *user, seine_batch *batch, seine_error *err) {
 
 static seine_status end_file(void *user, seine_feed *feed, seine_status status, seine_error *err) {
     open_file *file = feed->own;
-    if (!status && !file->source.bundle && !file->entry.position)
+    if (!status && !file->from->source.bundle && !file->entry.position)
         status = end_whole_file(user, file, err);
     seine_buffer_free(&file->name);
     seine_open_genome_free(&file->genome);
@@ -219,33 +217,33 @@ seine_status seine_read_references(const seine_references *references,
     const seine_params *params = &references->index->params;
     reading self = {.references = references,
                     .blacklist = blacklist,
-                    .shares = shares,
                     .lock = PTHREAD_MUTEX_INITIALIZER,
                     .entries = entries};
     /* A k-mer of the shorter length may be seen twice at a seam, which changes nothing. */
     unsigned longest_k = (unsigned)seine_max(seine_needed_k(references), params->sketch_k);
     if (!params->no_markers) longest_k = (unsigned)seine_max(longest_k, SEINE_MARKER_BASES);
-    seine_consumer consumer = {
-        .context = context,
-        .user = &self,
-        .framing = {.references = true,
-                    .symbol_bits = seine_sketch_shape(params).symbol_bits,
-                    .overlap = longest_k - 1},
-        .n_feeds = n_shares,
-        .most_at_once = context->n_threads,
-        .host_only = references->per_record || blacklist->count ||
-                     (references->store && references->excluded->count),
-        .most_units =
-            references->per_record ? ROWS_BYTES / (params->sketch_size * sizeof(uint32_t)) : 0,
-        .feed_bytes = sizeof(open_file),
-        .worker_bytes = sizeof(seine_sketcher),
-        .batch_bytes = sizeof(seine_findings),
-        .open = begin_file,
-        .check = check_alphabet,
-        .work = work,
-        .collect = collect,
-        .close = end_file,
-        .free_worker = free_worker,
-        .free_batch = seine_findings_free};
-    return seine_pipeline_consume(&consumer, err);
+    size_t row_bytes = params->sketch_size * sizeof(uint32_t);
+    seine_consumer consumer = {.context = context,
+                               .user = &self,
+                               .framing = {.references = true,
+                                           .symbol_bits = seine_sketch_shape(params).symbol_bits,
+                                           .overlap = longest_k - 1},
+                               .most_at_once = context->n_threads,
+                               .host_only = references->per_record || blacklist->count ||
+                                            (references->store && references->excluded->count),
+                               .most_units =
+                                   references->per_record ? (uint32_t)(ROWS_BYTES / row_bytes) : 0,
+                               .feed_bytes = sizeof(open_file),
+                               .worker_bytes = sizeof(seine_sketcher),
+                               .batch_bytes = sizeof(seine_findings),
+                               .open = begin_file,
+                               .check = check_alphabet,
+                               .work = work,
+                               .collect = collect,
+                               .close = end_file,
+                               .free_worker = free_worker,
+                               .free_batch = seine_findings_free};
+    size_t most_bundled = params->alphabet == SEINE_PROTEIN ? 0 : BUNDLE_ROWS_BYTES / row_bytes;
+    return seine_consume_files(&consumer, references->files, shares, n_shares, most_bundled,
+                               &self.feeds, err);
 }

@@ -116,7 +116,7 @@ def test_many_small_genomes_and_odd_ones_among_them(dice):
     assert read("device") == read("host")
     total = read_json("s.json")["total"]
     assert total["files"] == 42
-    assert total["batches"] < 42 + 30
+    assert total["device_text_bytes"] > 40 * 5000
     found = seine("search", "host", "g/3.fa", "g/4.fa", env=on_device(1 << 20)).stdout
     assert found == seine("search", "host", "g/3.fa", "g/4.fa", *ON_HOST).stdout
 
