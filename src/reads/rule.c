@@ -41,7 +41,7 @@ static double share_of(const seine_shape *shape, double n_kmers) {
 
 static weakness weakness_in_header(const seine_index *index) {
     const seine_shape *shape = &index->filter.shape;
-    double rate = seine_index_describe(index).fpr;
+    double rate = (double)index->fpr_false_hits / (double)seine_max(index->fpr_probes, 1);
     /* The next k-mer needs one more s-mer, of a block that is fuller than most. */
     return (weakness){.false_rate = rate,
                       .passes_again = 1.6 * pow(rate, 1.0 / (shape->k - shape->s + 1)),
