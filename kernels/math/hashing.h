@@ -5,11 +5,15 @@
 
 #include "kernels/math/symbols.h"
 
-/* A bijection whose high bits depend on every input bit. The constant keeps poly-A off 0. */
-SEINE_INLINE uint32_t seine_mix32(uint32_t x) {
-    x = (x ^ x >> 16 ^ 0x9E3779B9U) * 0x7FEB352DU;
+/* The two steps of seine_mix32. The first is affine under XOR. */
+SEINE_INLINE uint32_t seine_fold32(uint32_t x) { return x ^ x >> 16 ^ 0x9E3779B9U; }
+SEINE_INLINE uint32_t seine_spread32(uint32_t x) {
+    x *= 0x7FEB352DU;
     return (x ^ x >> 15) * 0x846CA68BU;
 }
+
+/* A bijection whose high bits depend on every input bit. The constant keeps poly-A off 0. */
+SEINE_INLINE uint32_t seine_mix32(uint32_t x) { return seine_spread32(seine_fold32(x)); }
 
 /* The output function of SplitMix64. */
 SEINE_INLINE uint64_t seine_mix64(uint64_t x) {
