@@ -177,7 +177,7 @@ static seine_status run(screen *self, seine_error *err) {
     const seine_screen_options *options = self->screening.options;
     if (options->single && (options->interleaved || options->reads[1]))
         return seine_invalid(err, "--single takes one file of reads, and no --interleaved");
-    SEINE_TRY(seine_rule_make(self->screening.index, options, &self->screening.rule, err));
+    SEINE_TRY(seine_all_rule_make(self->screening.index, options, &self->screening.rule, err));
     SEINE_TRY(
         seine_all_make_samples(context, options, self->screening.index->path, &self->samples, err));
     SEINE_TRY(seine_all_alloc(&context->group, self->samples.count, sizeof *self->counts,

@@ -113,7 +113,7 @@ def test_the_rule_at_its_edges(refs, dice, early_exit, env):
     def kept(*options):
         return names(seine("filter", refs.index, "reads.fa", *early_exit, *options, env=env).stdout)
 
-    assert kept() == ["8of100", "3of3", "100of20000", "5000of5000"]
+    assert kept("-r", 0.005) == ["8of100", "3of3", "100of20000", "5000of5000"]
     assert kept("-a", 100, "-r", 0) == ["100of20000", "100of20001", "5000of5000"]
     assert kept("-a", 1, "-r", 0.07) == ["7of100", "8of100", "3of3", "2of3", "5000of5000"]
 
@@ -256,8 +256,8 @@ def test_compressed_outputs_pass_their_own_tools(refs, dice, suffix):
 @pytest.mark.parametrize("layout", [fasta, fastq])
 def test_records_too_long_to_hold_are_streamed(refs, dice, layout):
     reads = refs.reads(dice, 6)
-    reads[2] = ("in2", bases(dice, 9_000_000) + refs.genomes[0])
-    reads[3] = ("out3", bases(dice, 8_500_000) + refs.piece(dice, 20000))
+    reads[2] = ("in2", bases(dice, 9_000_000) + refs.piece(dice, 100))
+    reads[3] = ("out3", bases(dice, 8_500_000) + refs.piece(dice, 40))
     write("reads", layout(reads))
     seine("filter", refs.index, "reads", "-o", "out", "--rest", "rest")
     assert read("out").decode() == layout(matching(reads))

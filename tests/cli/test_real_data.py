@@ -54,7 +54,7 @@ def test_nanopore_reads(index_of, data, truth):
     ]
     assert all(int(row["hits"]) >= int(right["hits"]) for row, right in zip(rows, exact))
     kept = seine("filter", index_of("ecoli"), reads).stdout
-    assert kept.count(b"\n") // 4 >= 270
+    assert kept.count(b"\n") // 4 >= 300
     assert kept == seine("filter", index_of("ecoli"), reads, "--no-early-exit").stdout
 
 
@@ -98,8 +98,8 @@ def test_host_depletion(index_of, data):
         for name in ("clean", "host")
     )
     assert sum((clean + host).values()) == 500334
-    assert clean[b"human"] <= 0.001 * (clean + host)[b"human"]
-    assert host[b"pfal"] <= 0.001 * (clean + host)[b"pfal"]
+    assert clean[b"human"] <= 5
+    assert host[b"pfal"] <= 10
     assert host[b"ecoli"] == host[b"saureus"] == 0
 
 

@@ -82,7 +82,7 @@ def test_hits_must_be_near_each_other_in_a_long_read(refs, dice):
 def test_verdicts_do_not_depend_on_how_reads_are_looked_up(refs, dice):
     reads = [
         mutate(dice, refs.piece(dice, length), rate)
-        for length, rate in [(36, 0.03), (45, 0.04), (150, 0.05), (2500, 0.14), (9000, 0.17)] * 40
+        for length, rate in [(36, 0.06), (45, 0.04), (150, 0.1), (2500, 0.14), (9000, 0.17)] * 40
     ]
     expected = matched(refs.index, reads)
     for kind in range(5):
@@ -109,7 +109,11 @@ def test_a_weak_filter_matches_its_own_reads_and_few_others(dice, options):
 
 @pytest.mark.parametrize(
     ("options", "advice"),
-    [(["-k", 9], "larger -k"), (["--size", "16K"], "--size"), (["--size", "16K", "--no-overflow"], "--size")],
+    [
+        (["-k", 9], "larger -k"),
+        (["--size", "16K"], "--size"),
+        (["--size", "16K", "--no-overflow"], "--size"),
+    ],
 )
 def test_an_index_that_cannot_tell_is_refused(dice, options, advice):
     genome = bases(dice, 100000)
