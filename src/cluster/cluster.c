@@ -107,7 +107,7 @@ static json_t *summarise(const clustering *self) {
         if (own->mixed && !isnan(self->scores[genome]))
             seine_say(
                 context, SEINE_WARNING,
-                "%s looks like a mixture of two genomes, yet by --priority it represents both",
+                "%s looks like a mixture of two genomes, yet by --priority it is a representative",
                 label);
     }
     seine_say(context, SEINE_NOTE, "%" PRIu64 " genomes in %" PRIu64 " clusters", n_genomes,

@@ -6,8 +6,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "src/cluster/mixture.h"
-
 enum { LEAST_WINDOW = 16, WINDOW_PER_WAVE = 4 };
 
 typedef struct {
@@ -112,7 +110,7 @@ static seine_status find_mixed(void *shared, unsigned worker, seine_error *err) 
         bool mixed;
         SEINE_TRY(seine_looks_mixed(self->linker, worker,
                                     SEINE_ITEMS(seine_match, self->matches) + begin, end - begin,
-                                    &mixed, err));
+                                    self->memberships, &mixed, err));
         pthread_mutex_lock(&self->lock);
         self->mixed[i / 64] |= (uint64_t)mixed << i % 64;
         pthread_mutex_unlock(&self->lock);
@@ -150,9 +148,10 @@ static void make_representative(greedy *self, uint32_t genome) {
                                              .query_aligned = 100 * SEINE_SHARE_UNITS,
                                              .reference_aligned = 100 * SEINE_SHARE_UNITS,
                                              .kind = SEINE_ALIGNED});
+    const seine_match *matches = SEINE_ITEMS(seine_match, self->matches);
     for (size_t i = first_match(self, genome), end = first_match(self, genome + 1ULL); i < end; i++)
-        offer_representative(self,
-                             seine_match_mirrored(SEINE_ITEMS(seine_match, self->matches) + i));
+        if (seine_meets(&self->linker->criteria, matches + i))
+            offer_representative(self, seine_match_mirrored(matches + i));
 }
 
 static seine_status all_run_waves(greedy *self, seine_error *err) {

@@ -2,13 +2,7 @@
 #ifndef SEINE_CLUSTER_GREEDY_H
 #define SEINE_CLUSTER_GREEDY_H
 
-#include "src/cluster/linker.h"
-
-typedef struct {
-    bool settled, mixed;
-    /* Once settled, with the genome as its query and its representative as the reference. */
-    seine_match match;
-} seine_membership;
+#include "src/cluster/mixture.h"
 
 /* `scores` has NaN for genomes that are ranked by assembly quality, after all the others.
  * `memberships` starts zeroed, and ends the same on every rank. */

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+enum { LEAST_OVERLAP = SEINE_FRAGMENT_PERCENT * SEINE_SHARE_UNITS };
+
 static seine_status make_runners(seine_linker *self, seine_error *err) {
     enum { STRIPS_EACH = 4 };
     seine_context *context = self->comparison.context;
@@ -27,8 +29,10 @@ static seine_status make_runners(seine_linker *self, seine_error *err) {
 
 seine_status seine_linker_init(seine_linker *self, const seine_index *index,
                                seine_criteria criteria, bool refines, seine_error *err) {
+    seine_criteria loosest = criteria;
+    loosest.min_both_aligned = (uint16_t)seine_min(criteria.min_both_aligned, LEAST_OVERLAP);
     /* A k-mer ANI just under the threshold may be rounded up to it. */
-    double min_ani = refines ? seine_least_kmer_ani(&criteria, index->params.sketch_k)
+    double min_ani = refines ? seine_least_kmer_ani(&loosest, index->params.sketch_k)
                              : (criteria.min_ani - 1.0) / SEINE_ANI_UNITS;
     seine_selection selection = {
         .space = SEINE_ALL_PAIRS, .level = SEINE_KEEP_SIGNAL, .min_ani = min_ani};
@@ -139,6 +143,10 @@ static void sort_by_pair(seine_buffer *matches) {
         qsort(matches->data, SEINE_COUNT(seine_match, *matches), sizeof(seine_match), by_pair);
 }
 
+static bool overlaps(const seine_linker *self, const seine_match *match) {
+    return match->ani >= self->criteria.min_ani && match->query_aligned >= LEAST_OVERLAP;
+}
+
 static seine_status link_own_share(sweep *job, uint32_t count, seine_buffer *matches,
                                    seine_error *err) {
     seine_linker *self = job->linker;
@@ -154,7 +162,8 @@ static seine_status link_own_share(sweep *job, uint32_t count, seine_buffer *mat
     SEINE_TRY(seine_refine_matches(&self->comparison, self->refiner, SEINE_ALL_THREADS, all,
                                    n_candidates, err));
     for (size_t i = 0; i < n_candidates; i++)
-        if (seine_meets(&self->criteria, all + i)) all[n_kept++] = all[i];
+        if (seine_meets(&self->criteria, all + i) || overlaps(self, all + i))
+            all[n_kept++] = all[i];
     matches->size = n_kept * sizeof *all;
     return SEINE_OK;
 }

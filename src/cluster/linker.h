@@ -29,8 +29,9 @@ void seine_linker_free(seine_linker *linker);
  * the sketches. */
 SEINE_MUST_CHECK seine_status seine_keep_unlinked(seine_linker *linker, uint32_t *genomes,
                                                   uint32_t *count, seine_error *err);
-/* Replaces `matches` with all that meet the criteria and have a chosen genome as their query and
- * one with a later place as their reference. They are sorted by query and then reference. */
+/* Replaces `matches` with those of a chosen genome, as the query, to one with a later place. They
+ * are sorted by query and then reference. Each meets the criteria, or meets their ANI over enough
+ * of the query to show a contaminant. */
 SEINE_MUST_CHECK seine_status seine_all_link(seine_linker *linker, const uint32_t *chosen,
                                              uint32_t count, const uint64_t *places,
                                              seine_buffer *matches, seine_error *err);

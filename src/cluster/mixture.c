@@ -1,6 +1,5 @@
-/* A mixture's would-be members fall into two camps, which cover different parts of it and are not
- * related to each other. Disjoint pieces of one genome do so too, so the camps must also look like
- * genomes of their own. */
+/* The genomes that match a mixture fall into two camps that are not kin to each other. Disjoint
+ * pieces of one genome do so too, so the camps must also look like genomes of their own. */
 #include "src/cluster/mixture.h"
 
 #include <stdlib.h>
@@ -8,124 +7,166 @@
 #include "src/index/sketching.h"
 
 enum { SPECIES_ANI = 95, MOST_COVERED = 110 * SEINE_SHARE_UNITS };
-enum { OF_FIRST = 1, OF_SECOND = 2, OF_BOTH = 3 };
+enum { OF_NEITHER, OF_FIRST, OF_SECOND, OF_BOTH };
+
+typedef struct {
+    const seine_genome *facts;
+    uint32_t genome, ani, cover;
+    unsigned kinship; /* to the camps' anchors */
+} witness;
 
 typedef struct {
     const seine_linker *linker;
     unsigned worker;
+    const seine_genome *suspect;
+    seine_criteria kin;
     size_t count;
-    seine_match *members, *trials; /* members by how much of the genome they cover */
-    uint8_t *kinship;              /* of each member to the two camps' anchors */
+    witness *witnesses; /* by their cover */
+    seine_match *trials;
 } inquiry;
 
 typedef struct {
-    size_t n_members;
+    size_t size;
     const seine_genome *largest;
-    uint64_t next_bases;
 } camp;
 
-static int by_cover(const void *left, const void *right) {
-    const seine_match *a = left, *b = right;
-    if (a->query_aligned != b->query_aligned) return a->query_aligned - b->query_aligned;
-    return (a->pair.reference > b->pair.reference) - (a->pair.reference < b->pair.reference);
+/* A genome aligns to both halves of a mixture of sister species, but accounts for only one. */
+static witness witness_of(const inquiry *self, const seine_match *match) {
+    const seine_genome *facts =
+        seine_genome_of(self->linker->comparison.references.index, match->pair.reference);
+    uint64_t by_size =
+        match->reference_aligned * facts->n_bases / seine_max(self->suspect->n_bases, 1);
+    return (witness){.facts = facts,
+                     .genome = match->pair.reference,
+                     .ani = match->ani,
+                     .cover = (uint32_t)seine_min(match->query_aligned, by_size)};
 }
 
-static seine_status mark_kin(const inquiry *self, size_t anchor, uint8_t mark, seine_error *err) {
+static int by_cover(const void *left, const void *right) {
+    const witness *a = left, *b = right;
+    if (a->cover != b->cover) return a->cover < b->cover ? -1 : 1;
+    return (a->genome > b->genome) - (a->genome < b->genome);
+}
+
+static seine_status mark_kin(const inquiry *self, const witness *anchor, unsigned mark,
+                             seine_error *err) {
     const seine_comparison *comparison = &self->linker->comparison;
     const seine_index *index = comparison->references.index;
-    uint32_t query = self->members[anchor].pair.reference;
     for (size_t i = 0; i < self->count; i++) {
-        uint32_t reference = self->members[i].pair.reference;
+        uint32_t other = self->witnesses[i].genome;
         seine_counts counts =
-            seine_count_buckets(seine_sketch_of(index, query), seine_sketch_of(index, reference),
-                                index->params.sketch_size);
-        self->trials[i].pair = (seine_pair){.query = query,
-                                            .reference = reference,
+            seine_count_buckets(seine_sketch_of(index, anchor->genome),
+                                seine_sketch_of(index, other), index->params.sketch_size);
+        self->trials[i].pair = (seine_pair){.query = anchor->genome,
+                                            .reference = other,
                                             .shared = counts.shared,
                                             .query_only = counts.query_only,
                                             .reference_only = counts.reference_only};
     }
     SEINE_TRY(seine_refine_matches(comparison, self->linker->refiner, self->worker, self->trials,
                                    self->count, err));
-    seine_criteria related = seine_criteria_of(SPECIES_ANI, 0, SEINE_RELATIVE_PERCENT);
-    related.min_ani = (uint32_t)seine_min(related.min_ani, self->linker->criteria.min_ani);
     for (size_t i = 0; i < self->count; i++)
-        if (i == anchor || seine_meets(&related, self->trials + i)) self->kinship[i] |= mark;
+        if (self->witnesses + i == anchor || seine_meets(&self->kin, self->trials + i))
+            self->witnesses[i].kinship |= mark;
     return SEINE_OK;
 }
 
-static camp camp_of(const inquiry *self, uint8_t kinship) {
+static camp camp_of(const inquiry *self, unsigned kinship) {
     camp found = {0};
-    for (size_t i = 0; i < self->count; i++) {
-        if (self->kinship[i] != kinship) continue;
-        const seine_genome *genome = seine_genome_of(self->linker->comparison.references.index,
-                                                     self->members[i].pair.reference);
-        uint64_t most = found.largest ? found.largest->n_bases : 0;
-        found.next_bases = seine_max(found.next_bases, seine_min(most, genome->n_bases));
-        if (!found.largest || genome->n_bases > most) found.largest = genome;
-        found.n_members++;
+    for (const witness *one = self->witnesses; one < self->witnesses + self->count; one++) {
+        if (one->kinship != kinship) continue;
+        if (!found.largest || one->facts->n_bases > found.largest->n_bases)
+            found.largest = one->facts;
+        found.size++;
     }
     return found;
 }
 
-static bool agrees_on_size(camp self) { return 10 * self.next_bases >= 9 * self.largest->n_bases; }
-
-/* Pieces of a genome add up to no more than it, are more broken than it, and differ in size. */
-static bool are_genomes(const seine_genome *whole, camp first, camp second) {
-    return 4 * (first.largest->n_bases + second.largest->n_bases) >= 5 * whole->n_bases ||
-           first.largest->n_records + second.largest->n_records <= whole->n_records ||
-           (agrees_on_size(first) && agrees_on_size(second));
+/* The median of those that are kin to no anchor, which another mixture is unlikely to be. */
+static const witness *next_anchor(const inquiry *self) {
+    size_t n_before = camp_of(self, OF_NEITHER).size / 2;
+    for (const witness *one = self->witnesses; one < self->witnesses + self->count; one++)
+        if (one->kinship == OF_NEITHER && !n_before--) return one;
+    return NULL;
 }
 
-/* The median of the members that are kin to no anchor; `count` if there is none. A median is not
- * misled by another mixture of the same two. */
-static size_t next_anchor(const inquiry *self) {
-    size_t n_before = camp_of(self, 0).n_members / 2, at = 0;
-    while (at < self->count && (self->kinship[at] || n_before--))
-        at++;
-    return at;
+static bool cover_different_parts(const witness *one, const witness *other) {
+    return one->cover + other->cover <= MOST_COVERED;
 }
 
-static seine_status inquire(const inquiry *self, bool *mixed, seine_error *err) {
-    const seine_match *members = self->members;
-    size_t one = next_anchor(self);
-    if (members[one].query_aligned + members[0].query_aligned > MOST_COVERED) return SEINE_OK;
+/* Whether their distances to the suspect add up to more than kin have between them. */
+static bool are_distant(const inquiry *self, const witness *one, const witness *other) {
+    return one->ani + other->ani < 100 * SEINE_ANI_UNITS + self->kin.min_ani + SEINE_ANI_UNITS / 2;
+}
+
+/* Pieces of a genome add up to no more than it and are more broken than it, and many pieces do not
+ * all stop at one place. */
+static bool are_genomes(const inquiry *self, camp first, camp second) {
+    uint64_t four_sums = 4 * (first.largest->n_bases + second.largest->n_bases);
+    if (four_sums < 3 * self->suspect->n_bases) return false;
+    return four_sums >= 5 * self->suspect->n_bases ||
+           first.largest->n_records + second.largest->n_records <= self->suspect->n_records ||
+           first.size + second.size >= 4;
+}
+
+/* As against a wide species, all of whose strains are far from each other. */
+static bool are_two_species(const inquiry *self, camp first, camp second) {
+    return first.size >= 2 && second.size >= 2 && 4 * (first.size + second.size) >= 3 * self->count;
+}
+
+static seine_status split_from(const inquiry *self, const witness *one, bool *mixed,
+                               seine_error *err) {
+    bool may_split = false;
+    for (witness *other = self->witnesses; other < self->witnesses + self->count; other++) {
+        may_split |= cover_different_parts(one, other) || are_distant(self, one, other);
+        other->kinship = OF_NEITHER;
+    }
+    if (!may_split) return SEINE_OK;
     SEINE_TRY(mark_kin(self, one, OF_FIRST, err));
-    size_t other = next_anchor(self);
-    if (other == self->count ||
-        members[one].query_aligned + members[other].query_aligned > MOST_COVERED)
-        return SEINE_OK;
+    const witness *other = next_anchor(self);
+    if (!other) return SEINE_OK;
     SEINE_TRY(mark_kin(self, other, OF_SECOND, err));
     camp first = camp_of(self, OF_FIRST), second = camp_of(self, OF_SECOND);
-    *mixed =
-        first.largest && second.largest &&
-        camp_of(self, OF_BOTH).n_members < seine_min(first.n_members, second.n_members) &&
-        are_genomes(seine_genome_of(self->linker->comparison.references.index, members->pair.query),
-                    first, second);
+    *mixed = first.largest && second.largest &&
+             3 * camp_of(self, OF_BOTH).size < first.size + second.size &&
+             (cover_different_parts(one, other) ? are_genomes(self, first, second)
+                                                : are_two_species(self, first, second));
     return SEINE_OK;
 }
 
+/* Another mixture of the same two would be kin to all, so a second anchor is tried. */
+static seine_status inquire(const inquiry *self, bool *mixed, seine_error *err) {
+    size_t median = self->count / 2, quartile = 3 * self->count / 4;
+    if (self->count < 2) return SEINE_OK;
+    SEINE_TRY(split_from(self, self->witnesses + median, mixed, err));
+    return *mixed || quartile == median ? SEINE_OK
+                                        : split_from(self, self->witnesses + quartile, mixed, err);
+}
+
 seine_status seine_looks_mixed(const seine_linker *linker, unsigned worker,
-                               const seine_match *members, size_t count, bool *mixed,
-                               seine_error *err) {
+                               const seine_match *matches, size_t count,
+                               const seine_membership *memberships, bool *mixed, seine_error *err) {
     *mixed = false;
     if (count < 2) return SEINE_OK;
     inquiry self = {.linker = linker,
                     .worker = worker,
-                    .count = count,
-                    .members = malloc(count * sizeof *members),
-                    .trials = malloc(count * sizeof *members),
-                    .kinship = calloc(count, 1)};
+                    .suspect =
+                        seine_genome_of(linker->comparison.references.index, matches->pair.query),
+                    .kin = seine_criteria_of(SPECIES_ANI, 0, SEINE_RELATIVE_PERCENT),
+                    .witnesses = malloc(count * sizeof *self.witnesses),
+                    .trials = malloc(count * sizeof *self.trials)};
+    self.kin.min_ani = (uint32_t)seine_min(self.kin.min_ani, linker->criteria.min_ani);
     seine_status status = SEINE_OK;
-    if (self.members && self.trials && self.kinship) {
-        qsort(memcpy(self.members, members, count * sizeof *members), count, sizeof *members,
-              by_cover);
+    if (self.witnesses && self.trials) {
+        for (size_t i = 0; i < count; i++)
+            if (!memberships[matches[i].pair.reference].mixed)
+                self.witnesses[self.count++] = witness_of(&self, matches + i);
+        qsort(self.witnesses, self.count, sizeof *self.witnesses, by_cover);
         status = inquire(&self, mixed, err);
     } else {
         status = seine_no_memory(err);
     }
-    free(self.members);
+    free(self.witnesses);
     free(self.trials);
-    free(self.kinship);
     return status;
 }

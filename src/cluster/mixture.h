@@ -4,9 +4,17 @@
 
 #include "src/cluster/linker.h"
 
-/* `members` are the matches of one genome, which is their query. Runs as that worker. */
+typedef struct {
+    bool settled, mixed;
+    /* Once settled, with the genome as its query and its representative as the reference. */
+    seine_match match;
+} seine_membership;
+
+/* The matches have one genome as their query. Those known to be mixed are no evidence. Runs as that
+ * worker. */
 SEINE_MUST_CHECK seine_status seine_looks_mixed(const seine_linker *linker, unsigned worker,
-                                                const seine_match *members, size_t count,
-                                                bool *mixed, seine_error *err);
+                                                const seine_match *matches, size_t count,
+                                                const seine_membership *memberships, bool *mixed,
+                                                seine_error *err);
 
 #endif

@@ -24,6 +24,9 @@ def collection(tmp_path_factory):
         "x_joined": [strain("a") + strain("c")],
         "x_joined_again": [strain("c"), strain("a")],
         "x_halves": [strain("b")[: SIZE // 2] + strain("d")[: SIZE // 2 + 99]],
+        "x_tainted": [strain("d"), strain("c")[: SIZE // 4]],
+        "x_sisters": [strain("a") + strain("b")],
+        "x_mosaic": [roots["a"][: SIZE // 2] + roots["b"][SIZE // 2 :]],
         "x_singletons": [strain("e"), strain("f")],
     }
     for name in "abcd":
@@ -47,7 +50,7 @@ def test_species_are_recovered_and_no_chimera_joins_two(collection):
         assert representative.endswith("_closed")
         assert genome[0] in ("x", representative[0])
     summary = read_json("s.json")
-    assert (summary["genomes"], summary["clusters"]) == (26, 6)
+    assert (summary["genomes"], summary["clusters"]) == (29, 6)
     assert summary["mixed"] == [name for name in chosen if name[0] == "x"]
 
 
