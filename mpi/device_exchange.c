@@ -1,53 +1,78 @@
 /* Collectives on the backend's memory: over NCCL, in place over MPI, or staged through the host. */
+#include <stdlib.h>
+
 #include "mpi/ranks.h"
 
-static seine_status choose_transport(seine_ranks *ranks, seine_stream *stream, seine_error *err) {
-    if (ranks->transport_chosen || stream->device->backend->uses_host_memory) return SEINE_OK;
+static bool is_on_host(const seine_stream *stream) {
+    return stream->device->backend->uses_host_memory;
+}
+
+seine_status seine_ranks_start_devices(seine_comm *comm, seine_stream *stream, seine_error *err) {
+    seine_ranks *ranks = (seine_ranks *)comm;
+    if (ranks->transport_chosen || is_on_host(stream)) return SEINE_OK;
     ranks->transport_chosen = true;
     SEINE_TRY(seine_nccl_open(ranks, stream, err));
-    ranks->base.transport = ranks->nccl ? "nccl" : "mpi-staged";
+    comm->transport = ranks->nccl ? "nccl" : "mpi-staged";
     return SEINE_OK;
 }
 
-static seine_status copy_now(seine_stream *stream, void *to, const void *from, uint64_t n_words,
-                             seine_error *err) {
-    stream->device->backend->memory->copy(stream, to, from, n_words * sizeof(uint64_t));
+static seine_status drain(seine_stream *stream, seine_error *err) {
     return stream->device->backend->memory->wait(stream, true, err) ? SEINE_RANKS_LOST : SEINE_OK;
 }
 
 seine_status seine_ranks_or_device(seine_comm *comm, const seine_exchange *exchange,
                                    uint64_t *words, uint64_t n_words, seine_error *err) {
     seine_ranks *ranks = (seine_ranks *)comm;
-    SEINE_TRY(choose_transport(ranks, exchange->stream, err));
+    seine_stream *stream = exchange->stream;
     if (ranks->nccl) return seine_nccl_or(ranks, exchange, words, n_words, err);
-    if (exchange->stream->device->backend->uses_host_memory) {
+    if (is_on_host(stream)) {
         comm->table->or_host(comm, words, n_words);
         return SEINE_OK;
     }
     for (uint64_t at = 0; at < n_words; at += exchange->scratch_words) {
         uint64_t n = seine_min(n_words - at, exchange->scratch_words);
-        SEINE_TRY(copy_now(exchange->stream, exchange->staging, words + at, n, err));
+        stream->device->backend->memory->copy(stream, exchange->staging, words + at,
+                                              n * sizeof *words);
+        SEINE_TRY(drain(stream, err));
         comm->table->or_host(comm, exchange->staging, n);
-        SEINE_TRY(copy_now(exchange->stream, words + at, exchange->staging, n, err));
+        stream->device->backend->memory->copy(stream, words + at, exchange->staging,
+                                              n * sizeof *words);
     }
-    return SEINE_OK;
+    return drain(stream, err);
 }
 
-seine_status seine_ranks_gather_device(seine_comm *comm, const seine_exchange *exchange,
-                                       uint64_t *all, uint64_t slot_words, seine_error *err) {
-    seine_ranks *ranks = (seine_ranks *)comm;
-    SEINE_TRY(choose_transport(ranks, exchange->stream, err));
-    if (ranks->nccl) return seine_nccl_gather(ranks, exchange->stream, all, slot_words, err);
-    bool staged = !exchange->stream->device->backend->uses_host_memory;
-    for (int root = 0; root < comm->size; root++) {
-        for (uint64_t at = 0; at < slot_words; at += exchange->scratch_words) {
-            uint64_t *piece = all + (uint64_t)root * slot_words + at;
-            uint64_t *host = staged ? exchange->staging : piece;
-            uint64_t n = seine_min(slot_words - at, exchange->scratch_words);
-            if (root == comm->rank) SEINE_TRY(copy_now(exchange->stream, host, piece, n, err));
-            comm->table->broadcast(comm, host, n * sizeof *host, root);
-            if (root != comm->rank) SEINE_TRY(copy_now(exchange->stream, piece, host, n, err));
-        }
+static seine_status exchange_staged(seine_ranks *ranks, seine_stream *stream,
+                                    const seine_parcel *parcels, size_t n_parcels,
+                                    seine_error *err) {
+    const seine_memory_table *memory = stream->device->backend->memory;
+    size_t total = n_parcels * sizeof *parcels;
+    for (size_t i = 0; i < n_parcels; i++)
+        total += parcels[i].size;
+    seine_parcel *twins = (seine_parcel *)(void *)seine_buffer_room(&ranks->staging, total);
+    if (!twins) {
+        seine_error_set(err, "out of memory");
+        return SEINE_RANKS_LOST;
     }
+    char *at = (char *)(twins + n_parcels);
+    for (size_t i = 0; i < n_parcels; at += parcels[i++].size) {
+        twins[i] = parcels[i];
+        twins[i].bytes = at;
+        if (parcels[i].sending) memory->copy(stream, at, parcels[i].bytes, parcels[i].size);
+    }
+    SEINE_TRY(drain(stream, err));
+    ranks->base.table->exchange(&ranks->base, twins, n_parcels);
+    for (size_t i = 0; i < n_parcels; i++)
+        if (!parcels[i].sending)
+            memory->copy(stream, parcels[i].bytes, twins[i].bytes, parcels[i].size);
+    return drain(stream, err);
+}
+
+seine_status seine_ranks_exchange_device(seine_comm *comm, seine_stream *stream,
+                                         seine_parcel *parcels, size_t n_parcels,
+                                         seine_error *err) {
+    seine_ranks *ranks = (seine_ranks *)comm;
+    if (ranks->nccl) return seine_nccl_exchange(ranks, stream, parcels, n_parcels, err);
+    if (!is_on_host(stream)) return exchange_staged(ranks, stream, parcels, n_parcels, err);
+    comm->table->exchange(comm, parcels, n_parcels);
     return SEINE_OK;
 }

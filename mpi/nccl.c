@@ -66,7 +66,8 @@ static seine_status settle(seine_ranks *ranks, ncclResult_t result, seine_stream
             nccl->lost = true;
             seine_error_set(err,
                             "rank %d: an NCCL transfer took over %.0f s; a peer is dead or "
-                            "unreachable (SEINE_NCCL_TIMEOUT sets the limit)",
+                            "unreachable (SEINE_NCCL_TIMEOUT sets the limit, and SEINE_NO_NCCL=1 "
+                            "goes through MPI instead)",
                             ranks->base.rank, nccl->patience_seconds);
             return SEINE_RANKS_LOST;
         }
@@ -74,8 +75,10 @@ static seine_status settle(seine_ranks *ranks, ncclResult_t result, seine_stream
         if (waited > 1e-3) seine_sleep(1e-4);
     }
     nccl->lost = true;
-    seine_error_set(err, "rank %d: NCCL: %s (NCCL_DEBUG=WARN tells more)", ranks->base.rank,
-                    nccl->ncclGetErrorString(result));
+    seine_error_set(err,
+                    "rank %d: NCCL: %s (NCCL_DEBUG=WARN tells more, and SEINE_NO_NCCL=1 goes "
+                    "through MPI instead)",
+                    ranks->base.rank, nccl->ncclGetErrorString(result));
     return SEINE_RANKS_LOST;
 }
 
@@ -104,8 +107,8 @@ seine_status seine_nccl_open(seine_ranks *ranks, seine_stream *stream, seine_err
     ncclUniqueId id;
     const char *host_id = getenv("NCCL_HOSTID");
     rank_report *own = reports + comm->rank;
-    bool loaded = own->loaded =
-        load(nccl) && (comm->rank != 0 || nccl->ncclGetUniqueId(&id) == ncclSuccess);
+    bool loaded = own->loaded = !seine_env_integer("SEINE_NO_NCCL", 0) && load(nccl) &&
+                                (comm->rank != 0 || nccl->ncclGetUniqueId(&id) == ncclSuccess);
     (void)snprintf(own->gpu, sizeof own->gpu, "%d %s %.100s", comm->host, stream->device->bus_id,
                    host_id ? host_id : "");
     comm->table->gather(comm, reports, sizeof *reports);
@@ -142,12 +145,21 @@ static seine_status all_gather(seine_ranks *ranks, seine_stream *stream, const u
                   drain, err);
 }
 
-seine_status seine_nccl_gather(seine_ranks *ranks, seine_stream *stream, uint64_t *all,
-                               uint64_t slot_words, seine_error *err) {
-    meet(ranks);
+seine_status seine_nccl_exchange(seine_ranks *ranks, seine_stream *stream,
+                                 const seine_parcel *parcels, size_t n_parcels, seine_error *err) {
+    seine_nccl *nccl = ranks->nccl;
     cudaSetDevice(stream->device->ordinal);
-    return all_gather(ranks, stream, all + (uint64_t)ranks->base.rank * slot_words, all, slot_words,
-                      stream, err);
+    ncclResult_t result = nccl->ncclGroupStart();
+    for (const seine_parcel *one = parcels; one < parcels + n_parcels && result == ncclSuccess;
+         one++) {
+        if (!one->size) continue;
+        result = one->sending ? nccl->ncclSend(one->bytes, one->size, ncclUint8, one->peer,
+                                               nccl->comm, stream->native)
+                              : nccl->ncclRecv(one->bytes, one->size, ncclUint8, one->peer,
+                                               nccl->comm, stream->native);
+        if (one->sending && one->peer != ranks->base.rank) ranks->base.bytes_sent += one->size;
+    }
+    return settle(ranks, result == ncclSuccess ? nccl->ncclGroupEnd() : result, stream, err);
 }
 
 /* Sends each peer its slice of the window, and takes theirs of this rank's into scratch. */
@@ -208,9 +220,9 @@ seine_status seine_nccl_or(seine_ranks *ranks, const seine_exchange *exchange, u
     return seine_fail(err, "this build has no NCCL");
 }
 
-seine_status seine_nccl_gather(seine_ranks *ranks, seine_stream *stream, uint64_t *all,
-                               uint64_t slot_words, seine_error *err) {
-    (void)ranks, (void)stream, (void)all, (void)slot_words;
+seine_status seine_nccl_exchange(seine_ranks *ranks, seine_stream *stream,
+                                 const seine_parcel *parcels, size_t n_parcels, seine_error *err) {
+    (void)ranks, (void)stream, (void)parcels, (void)n_parcels;
     return seine_fail(err, "this build has no NCCL");
 }
 

@@ -179,6 +179,7 @@ static void clear_alarm(seine_comm *comm, int peer) {
 static void close_ranks(seine_comm *comm) {
     communicators *both = (communicators *)comm;
     seine_nccl_close(both->main.nccl);
+    seine_buffer_free(&both->main.staging);
     MPI_Comm_free(&both->side.world);
     MPI_Comm_free(&both->main.world);
     free(both);
@@ -197,8 +198,9 @@ static const seine_comm_table table = {
     .raise_alarm = raise_alarm,
     .alarm_raised = alarm_raised,
     .clear_alarm = clear_alarm,
+    .start_devices = seine_ranks_start_devices,
     .or_device = seine_ranks_or_device,
-    .gather_device = seine_ranks_gather_device,
+    .exchange_device = seine_ranks_exchange_device,
 };
 
 seine_status seine_context_create_mpi(MPI_Comm communicator, const seine_context_options *options,

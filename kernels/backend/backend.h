@@ -8,6 +8,7 @@
 #include "kernels/backend/inflate.h"
 #include "kernels/backend/markers.h"
 #include "kernels/backend/records.h"
+#include "kernels/backend/routing.h"
 #include "kernels/backend/sketch.h"
 #include "kernels/backend/verdicts.h"
 
@@ -22,6 +23,7 @@ struct seine_backend {
     const seine_inflate_table *inflate;
     const seine_filter_table *filter;
     const seine_verdict_table *verdicts;
+    const seine_routing_table *routing;
     const seine_sketch_table *sketch;
     const seine_marker_table *markers;
     const seine_census_table *census;

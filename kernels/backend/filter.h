@@ -29,19 +29,20 @@ typedef struct {
     void (*mark_starts)(seine_stream *, unsigned k, const uint64_t *gaps, uint64_t n_symbols,
                         uint64_t *starts);
 
-    /* The filter kernels pass over k-mers whose block is outside the shard. */
+    /* These need the whole filter; routing.h is for shards. */
     void (*insert)(seine_stream *, const seine_filter *, const seine_kmers *);
-    /* Both tiers of a whole filter. Writes `hits`, and `doubtful` as `lookup_main` does. */
+    /* Writes the k-mers that pass both tiers to `hits`, and those that pass the main one in a
+     * crowded block to `doubtful`. */
     void (*lookup)(seine_stream *, const seine_filter *, const seine_kmers *, uint64_t *hits,
                    uint64_t *doubtful);
-    /* Writes two planes of the k-mers that pass the main tier: `doubtful` if the block is
-     * crowded, else `hits`. */
-    void (*lookup_main)(seine_stream *, const seine_filter *, const seine_kmers *, uint64_t *hits,
-                        uint64_t *doubtful);
+    /* Writes a bit for each block, in whole words. */
+    void (*mark_crowded)(seine_stream *, const uint64_t *blocks, uint64_t n_blocks,
+                         uint32_t crowded_above, uint64_t *map);
+    /* Writes the plane of the k-mers whose block is marked in the whole tier's map. Reads no block.
+     */
+    void (*find_crowded)(seine_stream *, const seine_filter *, const uint64_t *map,
+                         const seine_kmers *, uint64_t *crowded);
     void (*insert_overflow)(seine_stream *, const seine_filter *, const seine_kmers *);
-    /* Adds the k-mers that pass to `hits`. */
-    void (*lookup_overflow)(seine_stream *, const seine_filter *, const seine_kmers *,
-                            uint64_t *hits);
     /* Adds each block to histogram[bits set]. */
     void (*count_fill)(seine_stream *, const uint64_t *blocks, uint64_t n_blocks,
                        uint64_t *histogram);

@@ -92,19 +92,19 @@ static void lookup(seine_stream *stream, const seine_filter *filter, const seine
     TIMED(stream, seine_simd_lookup(simd, filter, kmers, 0, stretches_of(kmers), hits, doubtful));
 }
 
-static void lookup_main(seine_stream *stream, const seine_filter *filter, const seine_kmers *kmers,
-                        uint64_t *hits, uint64_t *doubtful) {
-    TIMED(stream, simd->lookup_main(filter, kmers, 0, stretches_of(kmers), hits, doubtful));
+static void mark_crowded(seine_stream *stream, const uint64_t *blocks, uint64_t n_blocks,
+                         uint32_t crowded_above, uint64_t *map) {
+    TIMED(stream, simd->mark_crowded(blocks, n_blocks, crowded_above, map));
+}
+
+static void find_crowded(seine_stream *stream, const seine_filter *filter, const uint64_t *map,
+                         const seine_kmers *kmers, uint64_t *crowded) {
+    TIMED(stream, simd->find_crowded(filter, map, kmers, crowded));
 }
 
 static void insert_overflow(seine_stream *stream, const seine_filter *filter,
                             const seine_kmers *kmers) {
     TIMED(stream, simd->insert_overflow(filter, kmers));
-}
-
-static void lookup_overflow(seine_stream *stream, const seine_filter *filter,
-                            const seine_kmers *kmers, uint64_t *hits) {
-    TIMED(stream, simd->lookup_overflow(filter, kmers, 0, stretches_of(kmers), hits));
 }
 
 static void count_fill(seine_stream *stream, const uint64_t *blocks, uint64_t n_blocks,
@@ -176,9 +176,9 @@ static const seine_filter_table filter_table = {
     .mark_starts = mark_starts,
     .insert = insert,
     .lookup = lookup,
-    .lookup_main = lookup_main,
+    .mark_crowded = mark_crowded,
+    .find_crowded = find_crowded,
     .insert_overflow = insert_overflow,
-    .lookup_overflow = lookup_overflow,
     .count_fill = count_fill,
     .screen = screen,
     .touch_blocks = touch_blocks,
@@ -201,6 +201,7 @@ static const seine_backend backend = {
     .inflate = &seine_cpu_inflate,
     .filter = &filter_table,
     .verdicts = &seine_cpu_verdicts,
+    .routing = &seine_cpu_routing,
     .sketch = &sketch_table,
     .markers = &seine_cpu_markers,
     .census = &seine_cpu_census,

@@ -34,6 +34,16 @@ typedef struct seine_simd {
     void (*insert_overflow)(const seine_filter *, const seine_kmers *);
     void (*lookup_overflow)(const seine_filter *, const seine_kmers *, uint64_t first_stretch,
                             uint64_t end_stretch, uint64_t *hits);
+    void (*mark_crowded)(const uint64_t *blocks, uint64_t n_blocks, uint32_t crowded_above,
+                         uint64_t *map);
+    void (*find_crowded)(const seine_filter *, const uint64_t *map, const seine_kmers *,
+                         uint64_t *crowded);
+    void (*route_runs)(const seine_filter *, const seine_kmers *, const seine_buckets *);
+    void (*insert_runs)(const seine_filter *, const seine_run *, uint64_t n_runs);
+    void (*lookup_runs)(const seine_filter *, const seine_run *, uint64_t n_runs, seine_answer *);
+    void (*route_hashes)(const seine_filter *, const seine_kmers *, const seine_buckets *);
+    /* With null answers, inserts. */
+    void (*serve_hashes)(const seine_filter *, const uint64_t *, uint64_t n_hashes, seine_answer *);
     void (*count_fill)(const uint64_t *blocks, uint64_t n_blocks, uint64_t *histogram);
     /* A unit's hits that count, up to its `needed`. A null shape counts every hit. */
     uint32_t (*count_hits)(const seine_shape *, const seine_kmers *, const uint64_t *hits,

@@ -24,6 +24,7 @@ void seine_cpu_collect(seine_stream *stream, const seine_strip *strip, uint32_t 
 
 extern const seine_verdict_table seine_cpu_verdicts;
 extern const seine_inflate_table seine_cpu_inflate;
+extern const seine_routing_table seine_cpu_routing;
 extern const seine_marker_table seine_cpu_markers;
 extern const seine_census_table seine_cpu_census;
 extern const seine_records_table seine_cpu_records;

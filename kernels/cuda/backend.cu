@@ -115,18 +115,6 @@ void lookup(seine_stream *stream, const seine_filter *filter, const seine_kmers 
     lookup_stretches(launch, *filter, *kmers, Stretches::all(*kmers), hits, doubtful);
 }
 
-void lookup_main(seine_stream *stream, const seine_filter *filter, const seine_kmers *kmers,
-                 uint64_t *hits, uint64_t *doubtful) {
-    Launch launch(stream);
-    lookup_main_stretches(launch, *filter, *kmers, Stretches::all(*kmers), hits, doubtful);
-}
-
-void lookup_overflow(seine_stream *stream, const seine_filter *filter, const seine_kmers *kmers,
-                     uint64_t *hits) {
-    Launch launch(stream);
-    lookup_overflow_stretches(launch, *filter, *kmers, Stretches::all(*kmers), hits);
-}
-
 const seine_memory_table memory_table = {
     .alloc = alloc,
     .release = release,
@@ -147,9 +135,9 @@ const seine_filter_table filter_table = {
     .mark_starts = mark_starts,
     .insert = insert,
     .lookup = lookup,
-    .lookup_main = lookup_main,
+    .mark_crowded = mark_crowded,
+    .find_crowded = find_crowded,
     .insert_overflow = insert_overflow,
-    .lookup_overflow = lookup_overflow,
     .count_fill = count_fill,
     .screen = screen,
     .touch_blocks = touch_blocks,
@@ -172,6 +160,7 @@ const seine_backend backend = {
     .inflate = &inflate_table,
     .filter = &filter_table,
     .verdicts = &verdict_table,
+    .routing = &routing_table,
     .sketch = &sketch_table,
     .markers = &marker_table,
     .census = &census_table,

@@ -122,11 +122,14 @@ __device__ inline void or_word(uint64_t *word, uint64_t bits) {
 extern const seine_inflate_table inflate_table;
 // main_tier.cu
 void insert(seine_stream *, const seine_filter *, const seine_kmers *);
-void lookup_main_stretches(Launch &, const seine_filter &, const seine_kmers &, Stretches,
-                           uint64_t *hits, uint64_t *doubtful);
 // Both tiers of a whole filter.
 void lookup_stretches(Launch &, const seine_filter &, const seine_kmers &, Stretches,
                       uint64_t *hits, uint64_t *doubtful);
+// crowded.cu
+void mark_crowded(seine_stream *, const uint64_t *blocks, uint64_t n_blocks, uint32_t crowded_above,
+                  uint64_t *map);
+void find_crowded(seine_stream *, const seine_filter *, const uint64_t *map, const seine_kmers *,
+                  uint64_t *crowded);
 // overflow_tier.cu
 void insert_overflow(seine_stream *, const seine_filter *, const seine_kmers *);
 void lookup_overflow_stretches(Launch &, const seine_filter &, const seine_kmers &, Stretches,
@@ -135,6 +138,8 @@ void lookup_overflow_stretches(Launch &, const seine_filter &, const seine_kmers
 void screen(seine_stream *, const seine_filter *, const seine_kmers *, const seine_screen_job *);
 // verdicts.cu
 extern const seine_verdict_table verdict_table;
+// routing.cu
+extern const seine_routing_table routing_table;
 // minima.cu
 void minima(seine_stream *, const seine_shape *, const seine_kmers *, const seine_span *,
             uint32_t n_spans, uint32_t n_buckets, uint32_t *rows);

@@ -36,6 +36,7 @@ struct Bases {
 // s-mers share one head and one tail hash per position.
 template <int M> struct DefaultShape {
     static constexpr int K = 31, S = 28, WINDOW = K - M + 1;
+    static constexpr unsigned SYMBOL_BITS = SEINE_DNA_BITS;
     static constexpr int WARPS = 4, MIN_BLOCKS = 4;
     // The most seeds that a run has, spare slot included, unless a repeat ties its minimizer.
     static constexpr int USUAL_SEEDS = WINDOW + K - S + 1;
@@ -103,6 +104,7 @@ template <int M> struct DefaultShape {
 
 // Every other setting of an alphabet. Lanes hash positions in turn, then slide over their own.
 template <unsigned BITS> struct AnyShape {
+    static constexpr unsigned SYMBOL_BITS = BITS;
     static constexpr int WARPS = 2, MIN_BLOCKS = 7;
     static constexpr int USUAL_SEEDS = 0;
     static constexpr int MAX_WINDOW = 64 / BITS, N_KEYS = LANE_KMERS + MAX_WINDOW - 1;

@@ -33,9 +33,8 @@ __global__ void insert_kernel(seine_filter filter, seine_kmers kmers, uint64_t n
         for (unsigned j = lane() / SEINE_BLOCK_WORDS; j < count; j += WARP / SEINE_BLOCK_WORDS) {
             uint64_t hash = hash_at(filter, kmers, i * SEINE_STRETCH + list[j]);
             uint64_t block = seine_reduce(hash, filter.overflow.n_blocks);
-            if (seine_tier_owns(&filter.overflow, block))
-                or_word(seine_tier_block(&filter.overflow, block) + word,
-                        seine_overflow_bits(hash, word));
+            or_word(seine_tier_block(&filter.overflow, block) + word,
+                    seine_overflow_bits(hash, word));
         }
     }
 }
@@ -54,7 +53,6 @@ __global__ void lookup_kernel(seine_filter filter, seine_kmers kmers, Stretches 
         for (unsigned j = lane(); j < count; j += WARP) {
             uint64_t hash = hash_at(filter, kmers, stretch * SEINE_STRETCH + list[j]);
             uint64_t block = seine_reduce(hash, filter.overflow.n_blocks);
-            if (!seine_tier_owns(&filter.overflow, block)) continue;
             uint64_t words[SEINE_BLOCK_WORDS];
             load_block(seine_tier_block(&filter.overflow, block), words);
             if (seine_overflow_has(words, hash))

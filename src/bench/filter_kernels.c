@@ -1,8 +1,8 @@
 /* Insert and query, beside the rate at which the memory serves random blocks. */
 #include <stdio.h>
 
-#include "src/bench/resident.h"
-#include "src/index/sizing.h"
+#include "src/bench/routing_kernels.h"
+#include "src/build/passes.h"
 
 typedef struct {
     uint64_t count;
@@ -23,15 +23,15 @@ static void insert(const seine_resident *self) {
     self->context->backend->filter->insert(self->context->stream, filter, &self->kmers);
 }
 
-static seine_kmers look_up_main(const seine_resident *self) {
-    self->context->backend->filter->lookup_main(self->context->stream, &self->index->filter,
-                                                &self->kmers, self->hits.at, self->doubtful.at);
-    return (seine_kmers){self->kmers.words, self->doubtful.at, self->kmers.n_words,
-                         self->kmers.n_positions};
+/* The map of crowded blocks is in `small`. */
+static seine_kmers find_crowded(const seine_resident *self) {
+    self->context->backend->filter->find_crowded(self->context->stream, &self->index->filter,
+                                                 self->small.at, &self->kmers, self->doubtful.at);
+    return seine_kmers_at(&self->kmers, self->doubtful.at);
 }
 
 static void insert_crowded(const seine_resident *self) {
-    seine_kmers crowded = look_up_main(self);
+    seine_kmers crowded = find_crowded(self);
     self->context->backend->filter->insert_overflow(self->context->stream, &self->index->filter,
                                                     &crowded);
 }
@@ -52,7 +52,11 @@ static seine_status size_overflow(seine_resident *self, double fpr, uint64_t *n_
     SEINE_TRY(seine_resident_copy(self, fills, self->small.at, sizeof fills, err));
     seine_overflow_plan plan = seine_plan_overflow(&filter->shape, fills, fpr);
     filter->crowded_above = plan.crowded_above;
-    (void)look_up_main(self);
+    SEINE_TRY(seine_resident_small(self, seine_crowded_map_bytes(filter->main.n_blocks), err));
+    self->context->backend->filter->mark_crowded(self->context->stream, filter->main.words,
+                                                 filter->main.n_blocks, plan.crowded_above,
+                                                 self->small.at);
+    (void)find_crowded(self);
     SEINE_TRY(
         seine_resident_count(self, self->doubtful.at, self->kmers.n_positions, n_crowded, err));
     return seine_tier_alloc(self->index, SEINE_SECTION_OVERFLOW,
@@ -136,5 +140,5 @@ seine_status seine_bench_filter(seine_resident *self, seine_params params, const
                     (double)(filter->main.n_blocks + filter->overflow.n_blocks) * SEINE_BLOCK_BITS /
                         (double)n_kmers,
                     "bits/k-mer", 0, "size: %s", setting);
-    return SEINE_OK;
+    return seine_bench_routing(self, setting, err);
 }

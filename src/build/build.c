@@ -18,6 +18,7 @@ typedef struct {
     seine_kmer_set excluded;
     seine_buffer skipped;
     uint64_t n_kmerless; /* records */
+    bool only_for_file;
 } build;
 
 static seine_status open_outputs(build *self, seine_error *err) {
@@ -34,11 +35,12 @@ static seine_status open_outputs(build *self, seine_error *err) {
 
 /* With a rate to reach, the size depends on how redundant the genomes are, so only a warning can
  * come before they are read. */
-static seine_status check_fit(build *self, seine_error *err) {
+static seine_status all_check_fit(build *self, seine_error *err) {
     const seine_params *params = &self->index->params;
-    uint64_t filter_bytes = seine_estimate_build(params, &self->files).filter_bytes;
+    seine_filter_need need = {.filter_bytes =
+                                  seine_estimate_build(params, &self->files).filter_bytes};
     bool sharded;
-    if (params->no_filter || !seine_choose_placement(self->context, filter_bytes, 0, &sharded, err))
+    if (params->no_filter || !seine_all_choose_placement(self->context, &need, &sharded, err))
         return SEINE_OK;
     if (params->size_bytes) return SEINE_FAILED;
     if (seine_is_root(self->context))
@@ -105,7 +107,7 @@ static seine_status run(build *self, seine_params params, bool only_for_file, se
     SEINE_TRY(seine_all_list_inputs(context, &options->inputs, true, &self->files, err));
     SEINE_TRY(seine_all_agree(&context->group,
                               seine_name_files(&self->files, options->short_names, err), err));
-    SEINE_TRY(check_fit(self, err));
+    SEINE_TRY(all_check_fit(self, err));
     SEINE_TRY(seine_all_agree(&context->group, open_outputs(self, err), err));
     SEINE_TRY(seine_all_agree(&context->group, read_kmer_sets(self, err), err));
 
@@ -123,7 +125,8 @@ static seine_status run(build *self, seine_params params, bool only_for_file, se
     SEINE_TRY(seine_all_read_references(&references, err));
     seine_kmer_set_free(&self->excluded);
     if (!seine_n_genomes(self->index)) return seine_fail(err, "no reference has any k-mers");
-    if (!params.no_filter) SEINE_TRY(seine_all_build_filter(self->index, &self->store, err));
+    if (!params.no_filter)
+        SEINE_TRY(seine_all_build_filter(self->index, &self->store, self->only_for_file, err));
     seine_store_free(&self->store);
     return options->index_path
                ? seine_all_write_index(self->index, &self->outputs, options->index_path, err)
@@ -167,7 +170,10 @@ seine_status seine_index_build(seine_context *context, const seine_params *param
                                const seine_build_options *options, seine_index **index,
                                seine_error *err) {
     SEINE_PUBLIC_CALL(context);
-    build self = {.context = context, .options = options, .outputs = seine_outputs_of(context)};
+    build self = {.context = context,
+                  .options = options,
+                  .outputs = seine_outputs_of(context),
+                  .only_for_file = !index};
     seine_status status = run(&self, *params, !index, err);
     status =
         seine_all_conclude(context, status, &self.outputs, status ? NULL : summary_of(&self), err);

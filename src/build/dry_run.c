@@ -36,8 +36,8 @@ seine_build_estimate seine_estimate_build(const seine_params *params, const sein
     return estimate;
 }
 
-static void describe_filter(seine_context *context, const seine_params *params,
-                            const seine_build_estimate *estimate, seine_buffer *text) {
+static void all_describe_filter(seine_context *context, const seine_params *params,
+                                const seine_build_estimate *estimate, seine_buffer *text) {
     uint64_t n_ranks = (uint64_t)context->comm->size, budget = seine_store_budget(context);
     uint64_t packed =
         seine_store_bytes(estimate->n_symbols, seine_filter_shape(params).symbol_bits) / n_ranks;
@@ -51,9 +51,10 @@ static void describe_filter(seine_context *context, const seine_params *params,
                         estimate->minimizer);
     seine_error misfit;
     bool sharded;
-    if (seine_choose_placement(context, estimate->filter_bytes,
-                               params->size_bytes ? 0 : estimate->filter_bytes / 4, &sharded,
-                               &misfit))
+    seine_filter_need need = {.filter_bytes = estimate->filter_bytes,
+                              .spare_bytes = params->size_bytes ? 0 : estimate->filter_bytes / 4,
+                              .symbols_to_insert = estimate->n_symbols};
+    if (seine_all_choose_placement(context, &need, &sharded, &misfit))
         seine_buffer_printf(text, "placement  none: %s\n", misfit.message);
     else
         seine_buffer_printf(text, "placement  %s: %s a rank, of %s\n",
@@ -85,7 +86,7 @@ seine_status seine_index_plan(seine_context *context, const seine_params *given,
                                               params.sketch_size * sizeof(uint16_t))
                                 .text,
                             params.per_record ? " for each record" : "");
-        if (!params.no_filter) describe_filter(context, &params, &estimate, &text);
+        if (!params.no_filter) all_describe_filter(context, &params, &estimate, &text);
     }
     seine_listing_free(&files);
     *plan = status ? NULL : seine_buffer_take(&text);

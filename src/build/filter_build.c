@@ -7,55 +7,70 @@ enum { MOST_ATTEMPTS = 6 };
  * a rate is accepted only when it is twice that below the target. */
 static const double FALSE_HITS_WANTED = 640, ACCEPTED_SHARE = 0.85, AIMED_SHARE = 0.65;
 
-static seine_status fill_overflow(seine_index *index, seine_store *store, double fpr,
-                                  uint64_t n_blocks, seine_error *err) {
+typedef struct {
+    seine_passes passes;
+    uint64_t routed_symbols; /* of all ranks, if the build may shard to save time; else 0 */
+} filling;
+
+static seine_status fill_overflow(filling *self, double fpr, uint64_t n_blocks, seine_error *err) {
+    seine_index *index = self->passes.index;
     seine_filter *filter = &index->filter;
     seine_fill_histogram fills;
     SEINE_TRY(seine_all_count_fills(index, fills, err));
-    if (n_blocks) {
-        filter->crowded_above =
+    seine_overflow_plan plan = {0};
+    if (n_blocks)
+        plan.crowded_above =
             seine_best_threshold(&filter->shape, fills, index->distinct_kmers, n_blocks);
-    } else {
-        seine_overflow_plan plan = seine_plan_overflow(&filter->shape, fills, fpr);
+    else
+        plan = seine_plan_overflow(&filter->shape, fills, fpr);
+    filter->crowded_above = plan.crowded_above;
+    if (plan.crowded_above < SEINE_BLOCK_BITS) SEINE_TRY(seine_all_map_crowded(&self->passes, err));
+    if (!n_blocks) {
         uint64_t n_crowded = 0;
-        filter->crowded_above = plan.crowded_above;
         if (plan.crowded_above < SEINE_BLOCK_BITS)
-            SEINE_TRY(seine_all_count_kmers(index, store, true, &n_crowded, err));
+            SEINE_TRY(seine_all_count_kmers(&self->passes, true, &n_crowded, err));
         n_blocks = seine_blocks_for(n_crowded, plan.bits_per_entry);
     }
     SEINE_TRY(seine_all_agree(&index->context->group,
                               seine_tier_alloc(index, SEINE_SECTION_OVERFLOW, n_blocks, err), err));
     if (filter->crowded_above == SEINE_BLOCK_BITS) return SEINE_OK;
-    return seine_all_insert(index, store, SEINE_SECTION_OVERFLOW, err);
+    return seine_all_insert(&self->passes, SEINE_SECTION_OVERFLOW, err);
 }
 
 /* `n_overflow` is 0 to size that tier for `fpr`. */
-static seine_status fill_tiers(seine_index *index, seine_store *store, uint64_t n_main,
-                               uint64_t n_overflow, double fpr, seine_error *err) {
+static seine_status fill_tiers(filling *self, uint64_t n_main, uint64_t n_overflow, double fpr,
+                               seine_error *err) {
+    seine_index *index = self->passes.index;
     seine_context *context = index->context;
     bool with_overflow = !index->params.no_overflow;
     /* Repeats can make an overflow tier a quarter of the main one. */
     uint64_t spare = with_overflow && !n_overflow ? n_main / 4 * SEINE_BLOCK_BYTES : 0;
     seine_phase_begin(&context->statistics, SEINE_PHASE_INSERT, 0);
-    SEINE_TRY(seine_choose_placement(context, (n_main + n_overflow) * SEINE_BLOCK_BYTES, spare,
-                                     &index->sharded, err));
-    seine_status status = seine_tier_alloc(index, SEINE_SECTION_OVERFLOW, 0, err);
-    if (!status) status = seine_tier_alloc(index, SEINE_SECTION_MAIN, n_main, err);
-    SEINE_TRY(seine_all_agree(&context->group, status, err));
+    seine_memory_free(&context->allocator, &index->main_memory);
+    SEINE_TRY(seine_all_agree(&context->group,
+                              seine_tier_alloc(index, SEINE_SECTION_OVERFLOW, 0, err), err));
+    seine_filter_need need = {.filter_bytes = (n_main + n_overflow) * SEINE_BLOCK_BYTES,
+                              .spare_bytes = spare,
+                              .beside_bytes = with_overflow ? seine_crowded_map_bytes(n_main) : 0,
+                              .symbols_to_insert = self->routed_symbols};
+    SEINE_TRY(seine_all_choose_placement(context, &need, &index->sharded, err));
+    SEINE_TRY(seine_all_agree(&context->group,
+                              seine_tier_alloc(index, SEINE_SECTION_MAIN, n_main, err), err));
     index->filter.crowded_above = SEINE_BLOCK_BITS;
-    SEINE_TRY(seine_all_insert(index, store, SEINE_SECTION_MAIN, err));
-    return with_overflow ? fill_overflow(index, store, fpr, n_overflow, err) : SEINE_OK;
+    SEINE_TRY(seine_all_insert(&self->passes, SEINE_SECTION_MAIN, err));
+    return with_overflow ? fill_overflow(self, fpr, n_overflow, err) : SEINE_OK;
 }
 
 /* With a small k some random k-mers really are in the references. Their expected share is taken
  * off, and `doubt` is three standard errors of it. */
-static seine_status measure(seine_index *index, double target, double *rate, double *doubt,
+static seine_status measure(filling *self, double target, double *rate, double *doubt,
                             seine_error *err) {
+    seine_index *index = self->passes.index;
     const seine_shape *shape = &index->filter.shape;
     uint64_t n_hits;
     index->fpr_probes =
         seine_min(seine_max((uint64_t)(FALSE_HITS_WANTED / target), 1 << 22), 1ULL << 32);
-    SEINE_TRY(seine_all_probe(index, &index->fpr_probes, &n_hits, err));
+    SEINE_TRY(seine_all_probe(&self->passes, &index->fpr_probes, &n_hits, err));
     double present = (double)index->distinct_kmers / seine_kmer_space(shape, shape->k);
     if (present > 0.99) present = 0.99;
     double false_hits = ((double)n_hits - present * (double)index->fpr_probes) / (1 - present);
@@ -66,27 +81,28 @@ static seine_status measure(seine_index *index, double target, double *rate, dou
     return SEINE_OK;
 }
 
-static seine_status build_to_size(seine_index *index, seine_store *store, seine_error *err) {
+static seine_status build_to_size(filling *self, seine_error *err) {
+    seine_index *index = self->passes.index;
     uint64_t n_blocks = index->params.size_bytes / SEINE_BLOCK_BYTES;
     uint64_t n_overflow = index->params.no_overflow ? 0 : n_blocks / 8;
     double rate, doubt;
-    SEINE_TRY(fill_tiers(index, store, n_blocks - n_overflow, n_overflow, 0, err));
-    SEINE_TRY(measure(index, 1e-5, &rate, &doubt, err));
+    SEINE_TRY(fill_tiers(self, n_blocks - n_overflow, n_overflow, 0, err));
+    SEINE_TRY(measure(self, 1e-5, &rate, &doubt, err));
     if (rate > 0.01 && seine_is_root(index->context))
         seine_say(index->context, SEINE_WARNING, "at this --size the false-positive rate is %.2g",
                   rate);
     return SEINE_OK;
 }
 
-static seine_status build_to_rate(seine_index *index, seine_store *store, seine_error *err) {
+static seine_status build_to_rate(filling *self, seine_error *err) {
+    seine_index *index = self->passes.index;
     const seine_params *params = &index->params;
     double bits =
         seine_forecast_size(&index->filter.shape, params->fpr, !params->no_overflow).main_bits;
     double planned = params->fpr, rate = 0, doubt = 0, last_rate = 0, growth = 0;
     for (int attempt = 1;; attempt++) {
-        SEINE_TRY(fill_tiers(index, store, seine_blocks_for(index->distinct_kmers, bits), 0,
-                             planned, err));
-        SEINE_TRY(measure(index, params->fpr, &rate, &doubt, err));
+        SEINE_TRY(fill_tiers(self, seine_blocks_for(index->distinct_kmers, bits), 0, planned, err));
+        SEINE_TRY(measure(self, params->fpr, &rate, &doubt, err));
         if (rate <= ACCEPTED_SHARE * params->fpr + doubt) return SEINE_OK;
         /* Saturated blocks and short s-mers set a floor that memory does not lower. */
         bool stalled = attempt > 1 && rate > 2 * params->fpr && rate * growth > last_rate;
@@ -110,12 +126,27 @@ static seine_status build_to_rate(seine_index *index, seine_store *store, seine_
     return SEINE_OK;
 }
 
-seine_status seine_all_build_filter(seine_index *index, seine_store *store, seine_error *err) {
-    SEINE_TRY(seine_all_balance_store(store, err));
-    SEINE_TRY(seine_all_count_kmers(index, store, false, &index->distinct_kmers, err));
+static seine_status build(filling *self, seine_error *err) {
+    seine_index *index = self->passes.index;
+    SEINE_TRY(seine_all_sum(&index->context->group, &self->routed_symbols, 1, err));
+    SEINE_TRY(seine_all_balance_store(self->passes.store, err));
+    SEINE_TRY(seine_all_count_kmers(&self->passes, false, &index->distinct_kmers, err));
     if (!index->params.minimizer)
         index->params.minimizer = seine_auto_minimizer(&index->filter.shape, index->distinct_kmers);
     index->filter.shape = seine_filter_shape(&index->params);
-    return index->params.size_bytes ? build_to_size(index, store, err)
-                                    : build_to_rate(index, store, err);
+    return index->params.size_bytes ? build_to_size(self, err) : build_to_rate(self, err);
+}
+
+seine_status seine_all_build_filter(seine_index *index, seine_store *store, bool only_for_file,
+                                    seine_error *err) {
+    seine_context *context = index->context;
+    filling self = {.routed_symbols = only_for_file ? store->n_symbols : 0};
+    if (seine_has_peers(context)) {
+        seine_phase_begin(&context->statistics, SEINE_PHASE_START, 0);
+        SEINE_TRY(context->comm->table->start_devices(context->comm, context->stream, err));
+    }
+    SEINE_TRY(seine_all_begin_passes(&self.passes, index, store, err));
+    seine_status status = build(&self, err);
+    if (status != SEINE_RANKS_LOST) seine_passes_end(&self.passes);
+    return status;
 }

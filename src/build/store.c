@@ -132,46 +132,45 @@ seine_status seine_store_add(seine_store *store, const seine_kmers *kmers, seine
 }
 
 static seine_status load(const seine_store *store, const entry *entries, size_t count,
-                         seine_workspace *workspace, seine_error *err) {
-    uint64_t n_symbols = 0;
-    for (size_t i = 0; i < count; i++)
-        n_symbols += entries[i].n_symbols;
-    seine_workspace_lay_out(workspace, n_symbols);
-    for (uint64_t i = 0, at = 0; i < count; at += entries[i++].n_symbols) {
-        size_t word_bytes =
-            seine_packed_words(entries[i].n_symbols, store->symbol_bits) * sizeof(uint64_t);
-        SEINE_TRY(get(store, entries + i, 0,
-                      workspace->words + seine_packed_words(at, store->symbol_bits), word_bytes,
-                      err));
-        SEINE_TRY(get(store, entries + i, word_bytes, workspace->starts + at / 64,
-                      entries[i].n_symbols / 8, err));
+                         uint64_t n_symbols, uint64_t *words, seine_error *err) {
+    uint64_t *starts = words + seine_packed_words(n_symbols, store->symbol_bits);
+    for (const entry *one = entries; one < entries + count; one++) {
+        uint64_t n_words = seine_packed_words(one->n_symbols, store->symbol_bits);
+        SEINE_TRY(get(store, one, 0, words, n_words * sizeof *words, err));
+        SEINE_TRY(get(store, one, n_words * sizeof *words, starts, one->n_symbols / 8, err));
+        words += n_words;
+        starts += one->n_symbols / 64;
     }
     return SEINE_OK;
 }
 
-seine_status seine_store_next(seine_store *store, seine_workspace *workspace, seine_error *err) {
+seine_status seine_store_next(seine_store *store, uint64_t *words, uint64_t room_symbols,
+                              uint64_t *n_symbols, seine_error *err) {
     const entry *entries = SEINE_ITEMS(entry, store->entries);
     pthread_mutex_lock(&store->lock);
     size_t first = store->next_entry, end = first;
-    for (uint64_t room = store->context->workspaces.batch_symbols;
-         end < SEINE_COUNT(entry, store->entries) && entries[end].n_symbols <= room; end++)
-        room -= entries[end].n_symbols;
+    for (*n_symbols = 0; end < SEINE_COUNT(entry, store->entries) &&
+                         *n_symbols + entries[end].n_symbols <= room_symbols;
+         end++)
+        *n_symbols += entries[end].n_symbols;
     store->next_entry = end;
     pthread_mutex_unlock(&store->lock);
-    seine_workspace_lay_out(workspace, 0);
-    return end > first ? load(store, entries + first, end - first, workspace, err) : SEINE_OK;
+    return end > first ? load(store, entries + first, end - first, *n_symbols, words, err)
+                       : SEINE_OK;
 }
 
 /* A size goes before each batch, and 0 after the last, failed or not, so the peer never hangs. */
-static seine_status give(seine_store *store, seine_workspace *workspace, int peer, uint64_t amount,
+static seine_status give(seine_store *store, uint64_t *words, int peer, uint64_t amount,
                          seine_status status, seine_error *err) {
     seine_comm *comm = store->context->comm;
     while (!status && store->entries.size) {
         const entry *last =
             SEINE_ITEMS(entry, store->entries) + SEINE_COUNT(entry, store->entries) - 1;
-        if (last->n_symbols / 2 > amount || (status = load(store, last, 1, workspace, err))) break;
+        if (last->n_symbols / 2 > amount ||
+            (status = load(store, last, 1, last->n_symbols, words, err)))
+            break;
         comm->table->send(comm, peer, 0, &last->n_symbols, sizeof last->n_symbols);
-        comm->table->send(comm, peer, 0, workspace->words,
+        comm->table->send(comm, peer, 0, words,
                           seine_store_bytes(last->n_symbols, store->symbol_bits));
         amount -= seine_min(amount, last->n_symbols);
         store->n_symbols -= last->n_symbols;
@@ -181,17 +180,16 @@ static seine_status give(seine_store *store, seine_workspace *workspace, int pee
     return status;
 }
 
-static seine_status take(seine_store *store, seine_workspace *workspace, int peer,
-                         seine_status status, seine_error *err) {
+static seine_status take(seine_store *store, uint64_t *words, int peer, seine_status status,
+                         seine_error *err) {
     seine_comm *comm = store->context->comm;
     for (;;) {
         uint64_t n_symbols;
         comm->table->receive(comm, peer, 0, &n_symbols, sizeof n_symbols);
         if (!n_symbols) return status;
-        seine_workspace_lay_out(workspace, n_symbols);
-        comm->table->receive(comm, peer, 0, workspace->words,
+        comm->table->receive(comm, peer, 0, words,
                              seine_store_bytes(n_symbols, store->symbol_bits));
-        seine_kmers kmers = seine_workspace_host_kmers(workspace);
+        seine_kmers kmers = seine_stored_kmers(words, n_symbols, store->symbol_bits);
         if (!status) status = seine_store_add(store, &kmers, err);
     }
 }
@@ -201,20 +199,20 @@ seine_status seine_all_balance_store(seine_store *store, seine_error *err) {
     int own = context->comm->rank, n_ranks = context->comm->size;
     if (n_ranks == 1) return SEINE_OK;
     seine_phase_begin(&context->statistics, SEINE_PHASE_BALANCE, 0);
-    seine_workspace *workspace;
-    uint64_t *loads;
-    SEINE_TRY(seine_all_agree(
-        &context->group,
-        seine_workspace_get(&context->workspaces, 0, store->symbol_bits, &workspace, err), err));
-    SEINE_TRY(seine_all_alloc(&context->group, (size_t)n_ranks, sizeof *loads, &loads, err));
+    uint64_t *loads,
+        batch_words = seine_store_bytes(context->workspaces.batch_symbols, store->symbol_bits) /
+                      sizeof *loads;
+    SEINE_TRY(seine_all_alloc(&context->group, (size_t)n_ranks + batch_words, sizeof *loads,
+                              (void *)&loads, err));
+    uint64_t *words = loads + n_ranks;
     loads[own] = store->n_symbols;
     seine_all_gather(&context->group, loads, sizeof *loads);
     seine_status status = SEINE_OK;
     for (int peer = 0; peer < n_ranks; peer++) {
         uint64_t amount = seine_deal_transfer(loads, n_ranks, own, peer);
-        if (amount) status = give(store, workspace, peer, amount, status, err);
+        if (amount) status = give(store, words, peer, amount, status, err);
         if (seine_deal_transfer(loads, n_ranks, peer, own))
-            status = take(store, workspace, peer, status, err);
+            status = take(store, words, peer, status, err);
     }
     free(loads);
     return seine_all_agree(&context->group, status, err);

@@ -30,9 +30,19 @@ SEINE_MUST_CHECK seine_status seine_store_add(seine_store *store, const seine_km
                                               seine_error *err);
 
 static inline void seine_store_rewind(seine_store *store) { store->next_entry = 0; }
-/* From any thread: fills the workspace with the next batches that fit it; none at the end. */
-SEINE_MUST_CHECK seine_status seine_store_next(seine_store *store, seine_workspace *workspace,
+/* From any thread: puts as many of the next symbols as fit into `words`, laid out as by
+ * seine_stored_kmers; none at the end. There must be room for a batch. */
+SEINE_MUST_CHECK seine_status seine_store_next(seine_store *store, uint64_t *words,
+                                               uint64_t room_symbols, uint64_t *n_symbols,
                                                seine_error *err);
+
+/* Words, and after them the plane of starts. */
+static inline seine_kmers seine_stored_kmers(const uint64_t *words, uint64_t n_symbols,
+                                             unsigned symbol_bits) {
+    uint64_t n_words = seine_packed_words(n_symbols, symbol_bits);
+    return (seine_kmers){
+        .words = words, .starts = words + n_words, .n_words = n_words, .n_positions = n_symbols};
+}
 
 /* Moves batches between ranks until all hold about as much, so that one very large file does not
  * leave the others idle. Collective. */

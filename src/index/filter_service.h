@@ -1,29 +1,35 @@
-/* Applying a batch to the filter, wherever its blocks are. A replica serves a worker on its own
- * stream. Shards serve all ranks' batches together, in rounds run by the calling thread. */
+/* Applying k-mers to filters, wherever their blocks are. A replica serves a worker on its own
+ * stream. For shards, the worker hashes and sorts its k-mers, and the calling thread runs the
+ * rounds. */
 #ifndef SEINE_INDEX_FILTER_SERVICE_H
 #define SEINE_INDEX_FILTER_SERVICE_H
 
 #include "src/index/index.h"
 #include "src/runtime/context.h"
 
-typedef enum {
-    SEINE_INSERT,
-    SEINE_FIND_CROWDED, /* into `doubtful` */
-    SEINE_INSERT_CROWDED,
-    SEINE_LOOK_UP /* into `hits` */
-} seine_filter_op;
+typedef enum { SEINE_INSERT, SEINE_INSERT_OVERFLOW, SEINE_LOOK_UP } seine_filter_op;
 
 typedef struct seine_service seine_service;
 
-/* May run on another thread, so it makes no collective call. */
+/* May run on another thread, so its collective calls are on the side group. */
 typedef seine_status (*seine_service_body)(seine_service *service, void *user, seine_error *err);
 
-/* Runs `body`, whose workers may apply `op` until it returns. Collective. */
-SEINE_MUST_CHECK seine_status seine_all_serve_filter(seine_index *index, seine_filter_op op,
-                                                     seine_service_body body, void *user,
-                                                     seine_error *err);
+/* Runs `body`, whose workers may apply `op` to any of these indexes, of one context, until it
+ * returns. The body is given the first one's service. */
+SEINE_MUST_CHECK seine_status seine_all_serve_filters(seine_index *const *indexes, size_t n_indexes,
+                                                      seine_filter_op op, seine_service_body body,
+                                                      void *user, seine_error *err);
+seine_service *seine_service_at(seine_service *service, size_t number);
+
+static inline SEINE_MUST_CHECK seine_status seine_all_serve_filter(seine_index *index,
+                                                                   seine_filter_op op,
+                                                                   seine_service_body body,
+                                                                   void *user, seine_error *err) {
+    return seine_all_serve_filters(&index, 1, op, body, user, err);
+}
+
 /* From any thread, on the backend's memory, of any size. The planes hold the result in the order
- * of the stream; an insert into the main tier needs neither. */
+ * of the stream; an insert needs neither. */
 SEINE_MUST_CHECK seine_status seine_filter_apply(seine_service *service, seine_stream *stream,
                                                  const seine_kmers *kmers, uint64_t *hits,
                                                  uint64_t *doubtful, seine_error *err);

@@ -1,64 +1,92 @@
 /* Moving a filter between memory and its file, on all threads. */
 #include "src/index/index.h"
-#include "src/runtime/context.h"
 
 /* One huge page, so that threads loading a CPU filter do not fault on each other's. */
 enum { PIECE_BYTES = 2 << 20 };
 
 typedef struct {
-    seine_index *index;
+    seine_context *context;
     seine_index_file *file;
     seine_direction direction;
-    seine_section section;
-    seine_tier tier;
+    const seine_filter *filter;
     _Atomic uint64_t n_taken;
 } transfer;
 
-static seine_status move_piece(transfer *self, seine_workspace *workspace, char *staging,
-                               uint64_t at, size_t size, seine_error *err) {
-    seine_context *context = self->index->context;
-    uint64_t offset = self->tier.first * SEINE_BLOCK_BYTES + at;
+typedef struct {
+    seine_section section;
+    uint64_t offset; /* in the section */
+    size_t size;     /* 0 past the last piece */
+    char *held;      /* null if the blocks are not in memory */
+} piece;
+
+static uint64_t pieces_of(const seine_tier *tier) {
+    return seine_div_up(tier->count * SEINE_BLOCK_BYTES, PIECE_BYTES);
+}
+
+static piece piece_of(const seine_filter *filter, uint64_t number) {
+    bool in_main = number < pieces_of(&filter->main);
+    const seine_tier *tier = in_main ? &filter->main : &filter->overflow;
+    uint64_t at = (in_main ? number : number - pieces_of(&filter->main)) * PIECE_BYTES,
+             total = tier->count * SEINE_BLOCK_BYTES;
+    if (at >= total) return (piece){0};
+    return (piece){.section = in_main ? SEINE_SECTION_MAIN : SEINE_SECTION_OVERFLOW,
+                   .offset = tier->first * SEINE_BLOCK_BYTES + at,
+                   .size = seine_min(total - at, PIECE_BYTES),
+                   .held = tier->words ? (char *)tier->words + at : NULL};
+}
+
+static seine_status fetch(seine_context *context, seine_stream *stream, const seine_mirror *view,
+                          seine_error *err) {
+    seine_download(&context->allocator, stream, view, view->host, view->size_bytes);
+    return seine_wait(&context->allocator, stream, err);
+}
+
+static seine_status write_piece(seine_context *context, seine_index_file *file, piece one,
+                                const void *bytes, seine_error *err) {
+    seine_count(&context->statistics, SEINE_COUNT_OUTPUT_BYTES, one.size);
+    return seine_index_file_write(file, one.section, one.offset, bytes, one.size, err);
+}
+
+static seine_status move_piece(transfer *self, seine_stream *stream, const seine_mirror *staging,
+                               size_t staged_at, piece one, seine_error *err) {
+    seine_context *context = self->context;
     if (self->direction == SEINE_VERIFY)
-        return seine_index_file_read(self->file, self->section, offset, staging, size, err);
-    char *held = (char *)self->tier.words + at;
-    seine_mirror route = {context->backend->uses_host_memory ? held : staging, held, size,
-                          workspace->extra.pinned};
+        return seine_index_file_read(self->file, one.section, one.offset, staging->host, one.size,
+                                     err);
+    seine_mirror view = seine_mirror_view(staging, staged_at, one.held, one.size);
     if (self->direction == SEINE_SAVE) {
-        seine_download(&context->allocator, workspace->stream, &route, route.host, size);
-        SEINE_TRY(seine_wait(&context->allocator, workspace->stream, err));
-        return seine_index_file_write(self->file, self->section, offset, route.host, size, err);
+        SEINE_TRY(fetch(context, stream, &view, err));
+        return write_piece(context, self->file, one, view.host, err);
     }
-    SEINE_TRY(seine_index_file_read(self->file, self->section, offset, route.host, size, err));
+    SEINE_TRY(seine_index_file_read(self->file, one.section, one.offset, view.host, one.size, err));
     /* The last piece has left the other half of the staging buffer by the time this one is read. */
-    SEINE_TRY(seine_wait(&context->allocator, workspace->stream, err));
-    seine_upload(&context->allocator, workspace->stream, &route, route.host, size, SEINE_DIRECT);
+    SEINE_TRY(seine_wait(&context->allocator, stream, err));
+    seine_upload(&context->allocator, stream, &view, view.host, one.size, SEINE_DIRECT);
     return SEINE_OK;
 }
 
 static seine_status move_pieces(void *shared, unsigned worker, seine_error *err) {
+    (void)worker;
     transfer *self = shared;
-    seine_context *context = self->index->context;
-    uint64_t total = self->tier.count * SEINE_BLOCK_BYTES;
-    seine_workspace *workspace;
-    SEINE_TRY(seine_workspace_get(&context->workspaces, worker,
-                                  self->index->filter.shape.symbol_bits, &workspace, err));
-    SEINE_TRY(seine_mirror_reserve(&context->allocator, &workspace->extra, 2 * PIECE_BYTES, err));
-    seine_status status = SEINE_OK;
-    for (uint64_t at, half = 0; !status && (at = self->n_taken++ * PIECE_BYTES) < total;
+    seine_context *context = self->context;
+    seine_mirror staging = {0};
+    seine_stream *stream = NULL;
+    seine_status status =
+        context->backend->memory->stream_open(&context->device, NULL, &stream, err);
+    if (!status) status = seine_mirror_reserve(&context->allocator, &staging, 2 * PIECE_BYTES, err);
+    piece one;
+    for (size_t half = 0; !status && (one = piece_of(self->filter, self->n_taken++)).size;
          half ^= 1) {
-        size_t size = seine_min(total - at, PIECE_BYTES);
-        status =
-            seine_should_stop(&context->group)
-                ? seine_stopped(err)
-                : move_piece(self, workspace, (char *)workspace->extra.host + half * PIECE_BYTES,
-                             at, size, err);
-        context->statistics.done_bytes += size;
+        status = seine_should_stop(&context->group)
+                     ? seine_stopped(err)
+                     : move_piece(self, stream, &staging, half * PIECE_BYTES, one, err);
+        context->statistics.done_bytes += one.size;
         seine_progress_tick(&context->statistics);
     }
-    seine_error later;
-    seine_status drained =
-        seine_wait(&context->allocator, workspace->stream, status ? &later : err);
-    return status ? status : drained;
+    if (!status) status = seine_wait(&context->allocator, stream, err);
+    context->backend->memory->stream_close(stream);
+    seine_mirror_free(&context->allocator, &staging);
+    return status;
 }
 
 seine_status seine_filter_transfer(seine_index *index, seine_index_file *file, seine_direction way,
@@ -67,18 +95,51 @@ seine_status seine_filter_transfer(seine_index *index, seine_index_file *file, s
     seine_phase_begin(&context->statistics,
                       way == SEINE_SAVE ? SEINE_PHASE_WRITE : SEINE_PHASE_LOAD,
                       (filter->main.count + filter->overflow.count) * SEINE_BLOCK_BYTES);
-    for (int section = SEINE_SECTION_MAIN; section <= SEINE_SECTION_OVERFLOW; section++) {
-        transfer job = {index,
-                        file,
-                        way,
-                        (seine_section)section,
-                        section == SEINE_SECTION_MAIN ? filter->main : filter->overflow,
-                        0};
-        uint64_t n_pieces = seine_div_up(job.tier.count * SEINE_BLOCK_BYTES, PIECE_BYTES);
-        if (n_pieces)
-            SEINE_TRY(seine_run_workers(&context->group,
-                                        (unsigned)seine_min(context->n_threads, n_pieces),
-                                        move_pieces, &job, err));
+    transfer job = {.context = context, .file = file, .direction = way, .filter = filter};
+    uint64_t n_pieces = pieces_of(&filter->main) + pieces_of(&filter->overflow);
+    if (!n_pieces) return SEINE_OK;
+    return seine_run_workers(&context->group, (unsigned)seine_min(context->n_threads, n_pieces),
+                             move_pieces, &job, err);
+}
+
+/* Both ends go through every piece, failed or not, so that neither is left waiting. */
+static seine_status pass_shard(seine_index *index, seine_index_file *file, int from,
+                               const seine_mirror *staging, seine_error *err) {
+    seine_context *context = index->context;
+    seine_comm *comm = context->comm;
+    seine_filter shard =
+        comm->rank
+            ? index->filter
+            : (seine_filter){.main = seine_shard_of(index->filter.main.n_blocks, from, comm->size),
+                             .overflow =
+                                 seine_shard_of(index->filter.overflow.n_blocks, from, comm->size)};
+    seine_status status = SEINE_OK;
+    piece one;
+    for (uint64_t number = 0; (one = piece_of(&shard, number)).size; number++) {
+        if (comm->rank) {
+            seine_mirror view = seine_mirror_view(staging, 0, one.held, one.size);
+            if (!status) status = fetch(context, context->stream, &view, err);
+            comm->table->send(comm, 0, 0, view.host, one.size);
+        } else {
+            comm->table->receive(comm, from, 0, staging->host, one.size);
+            if (!status) status = write_piece(context, file, one, staging->host, err);
+        }
     }
-    return SEINE_OK;
+    return status;
+}
+
+seine_status seine_all_pass_shards(seine_index *index, seine_index_file *file, seine_error *err) {
+    seine_context *context = index->context;
+    seine_mirror staging = {0};
+    seine_status status =
+        seine_all_agree(&context->group,
+                        seine_mirror_reserve(&context->allocator, &staging, PIECE_BYTES, err), err);
+    for (int from = 1; !status && from < context->comm->size; from++) {
+        bool takes_part = seine_is_root(context) || from == context->comm->rank;
+        status = seine_all_agree(
+            &context->group, takes_part ? pass_shard(index, file, from, &staging, err) : SEINE_OK,
+            err);
+    }
+    seine_mirror_free(&context->allocator, &staging);
+    return status;
 }

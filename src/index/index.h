@@ -113,11 +113,18 @@ void seine_warn_of_no_kmers(const seine_index *index, uint64_t n_bases, uint64_t
 
 /* ---- placement.c ---- */
 
-/* Sets `sharded` for a filter of that size, or fails with what it would take. `spare_bytes` more
- * may follow, which only tips the automatic choice. Gives the same answer on every rank. */
-SEINE_MUST_CHECK seine_status seine_choose_placement(seine_context *context, uint64_t filter_bytes,
-                                                     uint64_t spare_bytes, bool *sharded,
-                                                     seine_error *err);
+typedef struct {
+    uint64_t filter_bytes;
+    uint64_t spare_bytes;  /* that may follow, which only tips the automatic choice */
+    uint64_t beside_bytes; /* that every rank needs for a while, sharded or not */
+    /* By all ranks, in a build that may be sharded just to save time; else 0. */
+    uint64_t symbols_to_insert;
+} seine_filter_need;
+
+/* Sets `sharded`, or fails with what the filter would take, the same on every rank. */
+SEINE_MUST_CHECK seine_status seine_all_choose_placement(seine_context *context,
+                                                         const seine_filter_need *need,
+                                                         bool *sharded, seine_error *err);
 /* The blocks that a rank holds. Shards end at the file's chunks, so each is read and checked alone.
  */
 seine_tier seine_shard_of(uint64_t n_blocks, int rank, int n_ranks);
@@ -135,6 +142,9 @@ typedef enum { SEINE_LOAD, SEINE_SAVE, SEINE_VERIFY } seine_direction;
 /* Moves, or only checks, the blocks that `filter` has of each tier. Not collective. */
 SEINE_MUST_CHECK seine_status seine_filter_transfer(seine_index *index, seine_index_file *file,
                                                     seine_direction way, const seine_filter *filter,
+                                                    seine_error *err);
+/* Rank 0 writes the other ranks' shards, for a file that they cannot see. */
+SEINE_MUST_CHECK seine_status seine_all_pass_shards(seine_index *index, seine_index_file *file,
                                                     seine_error *err);
 
 /* ---- index_open.c ---- */

@@ -1,9 +1,9 @@
-/* Saving an index. Each rank of a sharded one writes its own blocks. */
-#include <fcntl.h>
+/* Saving an index. Each rank writes its share of the filter and of the columns. */
 #include <unistd.h>
 
 #include "src/index/index.h"
 #include "src/runtime/report.h"
+#include "src/runtime/shared_file.h"
 
 seine_status seine_index_output(seine_context *context, seine_outputs *outputs, const char *path,
                                 seine_error *err) {
@@ -89,35 +89,48 @@ seine_status seine_index_end_file(const seine_index *index, const seine_index *s
     return seine_index_file_end(file, err);
 }
 
-/* The other ranks of a sharded filter write into rank 0's temporary file. */
-static seine_status write_own_blocks(seine_index *index, seine_index_file *file,
-                                     const char *temporary_path, seine_error *err) {
-    if (seine_is_root(index->context))
-        return seine_filter_transfer(index, file, SEINE_SAVE, &index->filter, err);
-    if (!index->sharded) return SEINE_OK;
-    file->fd = open(temporary_path, O_WRONLY | O_CLOEXEC);
-    if (file->fd < 0)
-        return seine_fail_errno(err, "%s: a sharded index needs a file system that all ranks share",
-                                file->name);
-    seine_status status = seine_filter_transfer(index, file, SEINE_SAVE, &index->filter, err);
-    if (!status) return seine_sync_and_close(&file->fd, file->name, err);
-    close(file->fd);
-    return status;
+static seine_tier share_of(const seine_tier *held, const seine_comm *comm) {
+    seine_tier share = seine_shard_of(held->n_blocks, comm->rank, comm->size);
+    if (share.count) share.words = seine_tier_block(held, share.first);
+    return share;
 }
 
-static seine_status all_write_filter(seine_index *index, const seine_output *output,
-                                     seine_index_file *file, seine_error *err) {
+/* Tiers start on a page, and shares end on one. */
+static seine_status all_write_filter(seine_index *index, seine_index_file *file, bool by_all,
+                                     seine_error *err) {
+    seine_context *context = index->context;
+    /* An insert from memory, which clears the measured rate, changes only its own rank's replica.
+     */
+    uint64_t n_altered = !index->fpr_probes;
+    SEINE_TRY(seine_all_sum(&context->group, &n_altered, 1, err));
+    seine_filter own = {0};
+    if (by_all && (index->sharded || !n_altered))
+        own = (seine_filter){.main = share_of(&index->filter.main, context->comm),
+                             .overflow = share_of(&index->filter.overflow, context->comm)};
+    else if (seine_is_root(context))
+        own = index->filter;
+    SEINE_TRY(seine_all_agree(&context->group,
+                              seine_filter_transfer(index, file, SEINE_SAVE, &own, err), err));
+    return index->sharded && !by_all ? seine_all_pass_shards(index, file, err) : SEINE_OK;
+}
+
+/* Every rank writes, if all can see the file. */
+static seine_status all_write_bulk(seine_index *index, const seine_output *output,
+                                   seine_index_file *file, seine_error *err) {
+    _Static_assert((int)SEINE_CHUNK_BYTES % (int)SEINE_PAGE_BYTES == 0, "a page has one writer");
     seine_group *group = &index->context->group;
-    seine_buffer temporary_path = {0};
-    seine_buffer_add_string(&temporary_path,
-                            output->temporary_path ? output->temporary_path : file->name);
-    seine_status status = seine_all_broadcast_buffer(group, &temporary_path, 0, err);
-    if (!status)
-        status =
-            seine_all_agree(group, write_own_blocks(index, file, temporary_path.data, err), err);
-    if (!status && index->sharded) seine_all_or(group, file->checksums, file->n_chunks);
-    seine_buffer_free(&temporary_path);
-    return status;
+    int fd;
+    SEINE_TRY(seine_all_share_draft(group, output, &fd, err));
+    bool by_all = fd >= 0, is_guest = by_all && !seine_is_root(index->context);
+    if (is_guest) file->fd = fd;
+    seine_status status = all_write_filter(index, file, by_all, err);
+    if (!status) status = seine_all_write_shelf(index->shelf, file, by_all, err);
+    if (status && is_guest) close(fd);
+    SEINE_TRY(status);
+    SEINE_TRY(seine_all_agree(
+        group, is_guest ? seine_sync_and_close(&fd, file->name, err) : SEINE_OK, err));
+    seine_all_or(group, file->checksums, file->n_chunks);
+    return SEINE_OK;
 }
 
 seine_status seine_all_write_index(seine_index *index, seine_outputs *outputs, const char *path,
@@ -126,8 +139,7 @@ seine_status seine_all_write_index(seine_index *index, seine_outputs *outputs, c
     seine_index_file file = {.fd = outputs->items->fd, .name = path};
     seine_status status =
         seine_all_agree(&context->group, seine_index_begin_file(index, index, &file, err), err);
-    if (!status) status = all_write_filter(index, outputs->items, &file, err);
-    if (!status) status = seine_all_write_shelf(index->shelf, &file, err);
+    if (!status) status = all_write_bulk(index, outputs->items, &file, err);
     if (!status)
         status = seine_all_agree(
             &context->group,

@@ -3,44 +3,78 @@
 
 #include "src/base/text.h"
 #include "src/index/index.h"
+#include "src/index/outbox.h"
+
+_Static_assert((int)SEINE_SHARD_STEP == (int)SEINE_CHUNK_BLOCKS,
+               "a chunk of the file has one owner");
+
+/* Routing a symbol costs about as much as this many bytes of filter do
+ * in clearing a replica and ORing it with the others. */
+static const double ROUTING_COST_BYTES = 3;
 
 seine_tier seine_shard_of(uint64_t n_blocks, int rank, int n_ranks) {
-    uint64_t n_chunks = seine_div_up(n_blocks, SEINE_CHUNK_BLOCKS), ends[2];
+    uint64_t scale = seine_owners_of(n_blocks, (uint32_t)n_ranks).scale, ends[2];
     for (int i = 0; i < 2; i++)
-        ends[i] = seine_min(
-            n_chunks * (uint64_t)(rank + i) / (uint64_t)n_ranks * SEINE_CHUNK_BLOCKS, n_blocks);
+        ends[i] =
+            seine_min(seine_div_up((uint64_t)(rank + i) << 48, scale) * SEINE_SHARD_STEP, n_blocks);
+    if (rank + 1 == n_ranks) ends[1] = n_blocks;
     return (seine_tier){.n_blocks = n_blocks, .first = ends[0], .count = ends[1] - ends[0]};
 }
 
-seine_status seine_choose_placement(seine_context *context, uint64_t filter_bytes,
-                                    uint64_t spare_bytes, bool *sharded, seine_error *err) {
-    seine_placement asked = context->options.placement;
-    uint64_t working = seine_working_bytes(context), n_ranks = (uint64_t)context->comm->size;
-    uint64_t room = context->allocator.cap_bytes - seine_min(working, context->allocator.cap_bytes);
-    /* Each tier's shard may be a chunk above its even share. */
-    uint64_t shard_room = room - seine_min(room, 2 * SEINE_CHUNK_BYTES);
-    *sharded = n_ranks > 1 && (asked == SEINE_PLACE_SHARDED ||
-                               (asked == SEINE_PLACE_AUTO && filter_bytes + spare_bytes > room));
-    context->statistics.placement = *sharded ? "sharded" : "replicated";
-    if (filter_bytes <= room || (*sharded && seine_div_up(filter_bytes, n_ranks) <= shard_room))
-        return SEINE_OK;
+static uint64_t less(uint64_t bytes, uint64_t taken) { return bytes - seine_min(taken, bytes); }
 
-    bool on_cpu = context->backend->uses_host_memory;
+/* The most that any rank holds of other indexes. */
+static uint64_t all_most_held(seine_context *context) {
+    uint32_t spare_chunks =
+        UINT32_MAX - (uint32_t)seine_div_up(context->allocator.index_bytes, SEINE_CHUNK_BYTES);
+    seine_all_least(&context->group, &spare_chunks, 1);
+    return (uint64_t)(UINT32_MAX - spare_chunks) * SEINE_CHUNK_BYTES;
+}
+
+static seine_status refuse(const seine_context *context, const seine_filter_need *need,
+                           uint64_t held, uint64_t buffer_bytes, seine_error *err) {
+    uint64_t cap = context->allocator.cap_bytes, shard_room = less(cap, held + buffer_bytes);
+    bool on_cpu = !context->device.bus_id[0];
     if (shard_room)
         seine_error_set(err, "%" PRIu64 " such %s would hold it, sharded",
-                        seine_div_up(filter_bytes + spare_bytes, shard_room),
+                        seine_div_up(need->filter_bytes + need->spare_bytes, shard_room),
                         on_cpu ? "ranks" : "GPUs, with a rank each,");
     else
         seine_error_set(err, "the buffers alone need %s; raise --device-memory or lower -t",
-                        seine_format_size(working + 2 * SEINE_CHUNK_BYTES).text);
-    seine_error_prefix(
-        err,
-        "the filter needs %s and does not fit %s in the %s of %s memory that each of %" PRIu64
-        " rank%s may use",
-        seine_format_size(filter_bytes).text, context->statistics.placement,
-        seine_format_size(context->allocator.cap_bytes).text, on_cpu ? "host" : "GPU", n_ranks,
-        n_ranks > 1 ? "s" : "");
+                        seine_format_size(buffer_bytes).text);
+    if (held)
+        seine_error_prefix(err, "other indexes hold %s of that", seine_format_size(held).text);
+    seine_error_prefix(err,
+                       "the filter needs %s and does not fit %s in the %s of %s memory that each "
+                       "of %d rank%s may use",
+                       seine_format_size(need->filter_bytes).text, context->statistics.placement,
+                       seine_format_size(cap).text, on_cpu ? "host" : "GPU", context->comm->size,
+                       seine_has_peers(context) ? "s" : "");
     return SEINE_FAILED;
+}
+
+seine_status seine_all_choose_placement(seine_context *context, const seine_filter_need *need,
+                                        bool *sharded, seine_error *err) {
+    seine_placement asked = context->options.placement;
+    uint64_t n_ranks = (uint64_t)context->comm->size, held = all_most_held(context);
+    uint64_t working = seine_working_bytes(context) +
+                       seine_counted_work_bytes(&context->allocator, need->beside_bytes),
+             room = less(context->allocator.cap_bytes, held + working);
+    /* Each tier's shard may be a chunk above its even share. */
+    uint64_t shard_extra =
+        2 * SEINE_CHUNK_BYTES +
+        seine_counted_work_bytes(&context->allocator, seine_routing_sizes_of(context).total_bytes);
+    bool shards_fit = seine_div_up(need->filter_bytes, n_ranks) <= less(room, shard_extra);
+    bool shards_pay = need->symbols_to_insert &&
+                      ROUTING_COST_BYTES * (double)need->symbols_to_insert / (double)n_ranks <
+                          (double)need->filter_bytes;
+    *sharded = n_ranks > 1 && (asked == SEINE_PLACE_SHARDED ||
+                               (asked == SEINE_PLACE_AUTO &&
+                                (need->filter_bytes + need->spare_bytes > room || shards_pay) &&
+                                (shards_fit || need->filter_bytes > room)));
+    context->statistics.placement = *sharded ? "sharded" : "replicated";
+    if (*sharded ? shards_fit : need->filter_bytes <= room) return SEINE_OK;
+    return refuse(context, need, held, working + shard_extra, err);
 }
 
 seine_status seine_tier_alloc(seine_index *index, seine_section which, uint64_t n_blocks,

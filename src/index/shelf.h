@@ -73,9 +73,11 @@ enum { SEINE_SHELF_PIECE_BYTES = 4 << 20 };
 
 /* ---- shelf_exchange.c ---- */
 
-/* Rank 0 writes the columns that the file has room for. */
+/* Writes the columns that the file has room for: on rank 0, or if scattered and `by_all`, on all.
+ */
 SEINE_MUST_CHECK seine_status seine_all_write_shelf(const seine_shelf *shelf,
-                                                    seine_index_file *file, seine_error *err);
+                                                    seine_index_file *file, bool by_all,
+                                                    seine_error *err);
 /* Gives every rank its own copy of what is scattered. */
 SEINE_MUST_CHECK seine_status seine_all_share_shelf(seine_shelf *shelf, seine_error *err);
 

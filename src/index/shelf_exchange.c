@@ -32,9 +32,9 @@ static size_t move_bytes_of(const range *self, int rank, action what) {
     return total;
 }
 
-/* Reads a piece, whole on rank 0 or, with `everywhere`, on all. `piece` has room for two. */
+/* Reads a piece, whole on every rank. `piece` has room for two. */
 static seine_status all_read(const seine_shelf *shelf, seine_column column, uint64_t offset,
-                             char *piece, size_t size, bool everywhere, seine_error *err) {
+                             char *piece, size_t size, seine_error *err) {
     seine_group *group = &shelf->context->group;
     seine_comm *comm = group->comm;
     range self = {.shelf = shelf,
@@ -45,17 +45,11 @@ static seine_status all_read(const seine_shelf *shelf, seine_column column, uint
                   .packed = piece + SEINE_SHELF_PIECE_BYTES};
     SEINE_TRY(
         seine_all_agree(group, seine_shelf_read(shelf, column, offset, piece, size, err), err));
-    for (int rank = everywhere ? 0 : 1; rank < comm->size; rank++) {
+    for (int rank = 0; rank < comm->size; rank++) {
         bool own = rank == comm->rank;
-        if (!own && !everywhere && comm->rank) continue;
         size_t n_bytes = move_bytes_of(&self, rank, own ? PACK : COUNT);
         if (!n_bytes) continue;
-        if (everywhere)
-            seine_all_broadcast(group, self.packed, n_bytes, rank);
-        else if (own)
-            comm->table->send(comm, 0, 0, self.packed, n_bytes);
-        else
-            comm->table->receive(comm, rank, 0, self.packed, n_bytes);
+        seine_all_broadcast(group, self.packed, n_bytes, rank);
         if (!own) move_bytes_of(&self, rank, UNPACK);
     }
     return SEINE_OK;
@@ -79,6 +73,7 @@ static seine_status write_pieces(void *shared, unsigned worker, seine_error *err
         size_t size = seine_min(total - at, SEINE_SHELF_PIECE_BYTES);
         status = seine_shelf_read(self->shelf, self->column, at, piece, size, err);
         if (!status) status = seine_index_file_write(self->file, section, at, piece, size, err);
+        seine_count(&self->shelf->context->statistics, SEINE_COUNT_OUTPUT_BYTES, size);
     }
     free(piece);
     return status;
@@ -96,34 +91,85 @@ static seine_status write_own(const seine_shelf *shelf, seine_index_file *file, 
     return SEINE_OK;
 }
 
-static seine_status all_write_scattered(const seine_shelf *shelf, seine_index_file *file,
-                                        char *piece, seine_error *err) {
-    seine_context *context = shelf->context;
+/* A step of writing a scattered column: rank r takes the r-th piece from `offset`. */
+typedef struct {
+    range own, other; /* this rank's piece, and room for a peer's */
+    uint64_t offset, piece_bytes, total_bytes;
+    int n_writers;
+} step;
+
+static void aim(const step *self, range *at, int rank) {
+    at->offset =
+        rank < self->n_writers
+            ? seine_min(self->offset + (uint64_t)rank * self->piece_bytes, self->total_bytes)
+            : self->total_bytes;
+    at->end = seine_min(at->offset + self->piece_bytes, self->total_bytes);
+}
+
+static seine_status read_range(const range *self, seine_error *err) {
+    if (self->offset == self->end) return SEINE_OK;
+    return seine_shelf_read(self->shelf, self->column, self->offset, self->piece,
+                            self->end - self->offset, err);
+}
+
+/* Ranks meet in pairs, so that none needs more room for more ranks. */
+static seine_status all_write_step(step *self, seine_index_file *file, seine_error *err) {
+    seine_context *context = self->own.shelf->context;
+    int rank = context->comm->rank, n_ranks = context->comm->size;
+    aim(self, &self->own, rank);
+    seine_status status = read_range(&self->own, err);
+    for (int shift = 1; shift < n_ranks; shift++) {
+        int to = (rank + shift) % n_ranks, from = (rank + n_ranks - shift) % n_ranks;
+        aim(self, &self->other, to);
+        if (!status) status = read_range(&self->other, err);
+        seine_parcel parcels[] = {{.peer = from,
+                                   .bytes = self->own.packed,
+                                   .size = move_bytes_of(&self->own, from, COUNT)},
+                                  {.peer = to,
+                                   .sending = true,
+                                   .bytes = self->other.packed,
+                                   .size = move_bytes_of(&self->other, rank, PACK)}};
+        seine_all_exchange(&context->group, parcels, 2);
+        move_bytes_of(&self->own, from, UNPACK);
+    }
+    size_t size = self->own.end - self->own.offset;
+    seine_count(&context->statistics, SEINE_COUNT_OUTPUT_BYTES, size);
+    if (!status)
+        status = seine_index_file_write(file, seine_section_of(self->own.column), self->own.offset,
+                                        self->own.piece, size, err);
+    return seine_all_agree(&context->group, status, err);
+}
+
+/* A section of one chunk shares its pages with others, and falls to rank 0 as they do. */
+static seine_status all_write_scattered(step *self, seine_index_file *file, seine_error *err) {
+    uint64_t n_writers = (uint64_t)self->n_writers;
     for (int column = 0; column < SEINE_N_COLUMNS; column++) {
-        seine_section section = seine_section_of((seine_column)column);
-        uint64_t total = seine_section_bytes(file, section);
-        for (uint64_t at = 0; at < total; at += SEINE_SHELF_PIECE_BYTES) {
-            size_t size = seine_min(total - at, SEINE_SHELF_PIECE_BYTES);
-            SEINE_TRY(all_read(shelf, (seine_column)column, at, piece, size, false, err));
-            seine_status status = seine_is_root(context)
-                                      ? seine_index_file_write(file, section, at, piece, size, err)
-                                      : SEINE_OK;
-            SEINE_TRY(seine_all_agree(&context->group, status, err));
+        self->own.column = self->other.column = (seine_column)column;
+        self->total_bytes = seine_section_bytes(file, seine_section_of((seine_column)column));
+        for (self->offset = 0; self->offset < self->total_bytes;
+             self->offset += n_writers * self->piece_bytes) {
+            uint64_t share = seine_round_up(
+                seine_div_up(self->total_bytes - self->offset, n_writers), SEINE_CHUNK_BYTES);
+            self->piece_bytes = seine_min(share, SEINE_SHELF_PIECE_BYTES);
+            SEINE_TRY(all_write_step(self, file, err));
         }
     }
     return SEINE_OK;
 }
 
-seine_status seine_all_write_shelf(const seine_shelf *shelf, seine_index_file *file,
+seine_status seine_all_write_shelf(const seine_shelf *shelf, seine_index_file *file, bool by_all,
                                    seine_error *err) {
     seine_context *context = shelf->context;
     if (!shelf->scattered)
         return seine_all_agree(
             &context->group, seine_is_root(context) ? write_own(shelf, file, err) : SEINE_OK, err);
-    char *piece;
-    SEINE_TRY(seine_all_alloc(&context->group, 2, SEINE_SHELF_PIECE_BYTES, &piece, err));
-    seine_status status = all_write_scattered(shelf, file, piece, err);
-    free(piece);
+    char (*pieces)[SEINE_SHELF_PIECE_BYTES];
+    SEINE_TRY(seine_all_alloc(&context->group, 4, sizeof *pieces, (void *)&pieces, err));
+    step self = {.own = {.shelf = shelf, .piece = pieces[0], .packed = pieces[1]},
+                 .other = {.shelf = shelf, .piece = pieces[2], .packed = pieces[3]},
+                 .n_writers = by_all ? context->comm->size : 1};
+    seine_status status = all_write_scattered(&self, file, err);
+    free(pieces);
     return status;
 }
 
@@ -134,7 +180,7 @@ static seine_status all_share_from(seine_shelf *shelf, seine_column column, uint
     seine_status status = SEINE_OK;
     for (uint64_t at = first; !status && at < shelf->sizes[column]; at += SEINE_SHELF_PIECE_BYTES) {
         size_t size = seine_min(shelf->sizes[column] - at, SEINE_SHELF_PIECE_BYTES);
-        status = all_read(shelf, column, at, piece, size, true, err);
+        status = all_read(shelf, column, at, piece, size, err);
         if (!status)
             status =
                 seine_all_agree(&shelf->context->group,

@@ -51,12 +51,15 @@ typedef struct {
     bool (*alarm_raised)(seine_comm *);
     void (*clear_alarm)(seine_comm *, int peer);
 
-    /* Collective, on the backend's memory, and finished on return. A failure is
-     * SEINE_RANKS_LOST. */
+    /* Collective, on the backend's memory, after what is on the stream, and finished on return. The
+     * others need `start_devices` first, which may be called again. A failure is SEINE_RANKS_LOST.
+     */
+    seine_status (*start_devices)(seine_comm *, seine_stream *, seine_error *);
     seine_status (*or_device)(seine_comm *, const seine_exchange *, uint64_t *words,
                               uint64_t n_words, seine_error *);
-    seine_status (*gather_device)(seine_comm *, const seine_exchange *, uint64_t *all,
-                                  uint64_t slot_words, seine_error *);
+    /* NCCL's deadline runs from the call, so the ranks must just have met. */
+    seine_status (*exchange_device)(seine_comm *, seine_stream *, seine_parcel *parcels,
+                                    size_t n_parcels, seine_error *);
 } seine_comm_table;
 
 struct seine_comm {
@@ -66,8 +69,8 @@ struct seine_comm {
     int rank, size;
     /* Among the ranks of one host, and the lowest rank there. */
     int local_rank, local_size, host;
-    /* "none", "mpi", "nccl", or "mpi-staged" between GPUs that NCCL cannot join. Chosen at the
-     * first exchange between devices. */
+    /* "none", "mpi", "nccl", or "mpi-staged" between GPUs that NCCL cannot join. Chosen when
+     * the devices are started. */
     const char *transport;
     _Atomic uint64_t bytes_sent;
 };

@@ -255,9 +255,7 @@ uint64_t seine_working_bytes(const seine_context *context) {
      */
     uint64_t batch_bytes = context->workspaces.batch_symbols * 5ULL / 4;
     uint64_t workspaces = 2ULL * most_threads * (batch_bytes + (6 << 20));
-    return workspaces + (seine_has_peers(context) ? SEINE_EXCHANGE_BYTES + (1 << 20) +
-                                                        batch_bytes * (uint64_t)context->comm->size
-                                                  : 0);
+    return workspaces + (seine_has_peers(context) ? SEINE_EXCHANGE_BYTES + (1 << 20) : 0);
 }
 
 uint64_t seine_work_room(const seine_context *context) {

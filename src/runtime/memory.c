@@ -15,6 +15,8 @@ seine_status seine_memory_alloc(seine_allocator *allocator, seine_memory *memory
         allowed ? allocator->device->backend->memory->alloc(allocator->device, size_bytes) : NULL,
         size_bytes, counted};
     if (memory->at) {
+        memory->for_index = use == SEINE_FOR_INDEX;
+        if (memory->for_index) allocator->index_bytes += size_bytes;
         seine_count_peak(allocator->statistics, SEINE_COUNT_DEVICE_PEAK_BYTES, in_use);
         return SEINE_OK;
     }
@@ -30,6 +32,7 @@ void seine_memory_free(seine_allocator *allocator, seine_memory *memory) {
     if (!memory->at) return;
     allocator->device->backend->memory->release(allocator->device, memory->at, memory->size_bytes);
     if (memory->counted) allocator->bytes_in_use -= memory->size_bytes;
+    if (memory->for_index) allocator->index_bytes -= memory->size_bytes;
     *memory = (seine_memory){0};
 }
 

@@ -12,7 +12,7 @@ typedef struct {
     seine_topo *topo;
     int numa_node;      /* where pinned buffers go */
     uint64_t cap_bytes; /* the least that any rank may take on its backend */
-    _Atomic uint64_t bytes_in_use;
+    _Atomic uint64_t bytes_in_use, index_bytes;
 } seine_allocator;
 
 /* Host memory with a twin on the device. On the CPU backend the two are one. */
@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     void *at;
     size_t size_bytes;
-    bool counted;
+    bool counted, for_index;
 } seine_memory;
 
 /* Zeroed. On the CPU backend, where the cap is about the index, working memory is not counted. */
@@ -35,6 +35,12 @@ SEINE_MUST_CHECK seine_status seine_memory_alloc(seine_allocator *allocator, sei
                                                  size_t size_bytes, seine_memory_use use,
                                                  seine_error *err);
 void seine_memory_free(seine_allocator *allocator, seine_memory *memory);
+
+/* How much of that much working memory counts against the cap. */
+static inline uint64_t seine_counted_work_bytes(const seine_allocator *allocator,
+                                                uint64_t size_bytes) {
+    return allocator->device->backend->uses_host_memory ? 0 : size_bytes;
+}
 
 /* Makes sure of at least that size. Growing loses the contents. */
 SEINE_MUST_CHECK seine_status seine_mirror_reserve(seine_allocator *allocator, seine_mirror *mirror,
@@ -48,6 +54,16 @@ void seine_mirror_free(seine_allocator *allocator, seine_mirror *mirror);
 /* The device's address for a place in the host's copy. */
 static inline void *seine_on_device(const seine_mirror *mirror, const void *host) {
     return (char *)mirror->device + ((const char *)host - (const char *)mirror->host);
+}
+
+/* Other memory of the backend as a mirror, whose host side is, if it needs one, in `staging`. */
+static inline seine_mirror seine_mirror_view(const seine_mirror *staging, size_t offset,
+                                             void *device, size_t size_bytes) {
+    return (seine_mirror){.host = staging->host == staging->device ? device
+                                                                   : (char *)staging->host + offset,
+                          .device = device,
+                          .size_bytes = size_bytes,
+                          .pinned = staging->pinned};
 }
 
 /* Staged bytes were first copied into the mirror; direct ones were made there. */

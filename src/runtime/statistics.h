@@ -45,6 +45,9 @@
     X(DEVICE_PEAK_BYTES, "device_peak_bytes") \
     X(SCRATCH_BYTES, "scratch_bytes") \
     X(INSERTED_SYMBOLS, "inserted_symbols") \
+    X(SHARD_ROUNDS, "shard_rounds") \
+    X(SERVED_RUNS, "served_runs") \
+    X(SERVED_HASHES, "served_hashes") \
     X(REDUCED_BYTES, "reduced_bytes") \
     X(PAIRS, "pairs_compared")
 // clang-format on

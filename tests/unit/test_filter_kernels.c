@@ -3,7 +3,7 @@
 #include "tests/unit/support.h"
 
 typedef struct {
-    seine_filter filter; /* on the device; may be a shard */
+    seine_filter filter; /* on the device */
     uint64_t *main, *overflow;
     size_t width;
 } trial;
@@ -18,16 +18,15 @@ static void enter(uint64_t *block, const uint64_t bits[4]) {
         block[word] |= bits[word];
 }
 
-static seine_tier make_tier(unsigned n_blocks, bool sharded) {
-    unsigned first = sharded ? roll(0, n_blocks - 1) : 0,
-             count = sharded ? roll(1, n_blocks - first) : n_blocks;
-    return (seine_tier){on_device(NULL, 32ULL * count), n_blocks, first, count};
+static seine_tier make_tier(unsigned n_blocks) {
+    return (seine_tier){
+        .words = on_device(NULL, 32ULL * n_blocks), .n_blocks = n_blocks, .count = n_blocks};
 }
 
 static void assert_tier_equal(const seine_tier *tier, const uint64_t *expected) {
     uint64_t *found = zeroed(32 * tier->count);
     fetch(found, tier->words, 32 * tier->count);
-    assert_memory_equal(found, expected + 4 * tier->first, 32 * tier->count);
+    assert_memory_equal(found, expected, 32 * tier->count);
 }
 
 typedef enum { MISS, HIT, DOUBTFUL } answer;
@@ -37,8 +36,7 @@ static answer expected_answer(const trial *self, const char *letters, size_t n_l
     uint64_t bits[4];
     if (!oracle_is_kmer(&filter->shape, letters, n_left)) return MISS;
     uint64_t block = oracle_main(&filter->shape, letters, filter->main.n_blocks, bits);
-    if (!seine_tier_owns(&filter->main, block) || !covers(self->main + 4 * block, bits))
-        return MISS;
+    if (!covers(self->main + 4 * block, bits)) return MISS;
     return seine_block_fill(self->main + 4 * block) > filter->crowded_above ? DOUBTFUL : HIT;
 }
 
@@ -48,9 +46,10 @@ static void fill_both_tiers(trial *self, const char *letters, size_t size) {
     seine_kmers kmers = kmers_of(letters, size, &filter->shape), crowded = kmers;
     uint64_t bits[4], *doubtful = on_device(NULL, 8 * seine_plane_words(kmers.n_positions));
     backend->filter->insert(context->stream, filter, &kmers);
-    backend->filter->lookup_main(context->stream, filter, &kmers,
-                                 on_device(NULL, 8 * seine_plane_words(kmers.n_positions)),
-                                 doubtful);
+    uint64_t *map = on_device(NULL, 8 * seine_plane_words(filter->main.n_blocks));
+    backend->filter->mark_crowded(context->stream, filter->main.words, filter->main.n_blocks,
+                                  filter->crowded_above, map);
+    backend->filter->find_crowded(context->stream, filter, map, &kmers, doubtful);
     crowded.starts = doubtful;
     backend->filter->insert_overflow(context->stream, filter, &crowded);
 
@@ -85,10 +84,7 @@ static uint64_t *check_lookup(const trial *self, const seine_kmers *kmers, const
         if (expected == DOUBTFUL) {
             uint64_t bits[4], block = oracle_overflow(&filter->shape, letters + at,
                                                       filter->overflow.n_blocks, bits);
-            expected = seine_tier_owns(&filter->overflow, block) &&
-                               covers(self->overflow + 4 * block, bits)
-                           ? HIT
-                           : MISS;
+            expected = covers(self->overflow + 4 * block, bits) ? HIT : MISS;
         }
         assert_int_equal(bit_at(found, i), expected == HIT);
     }
@@ -133,14 +129,13 @@ static void check_screen(const trial *self, const seine_kmers *kmers, const char
     }
 }
 
-static void check_shape(seine_shape shape, size_t n_symbols, bool sharded) {
+static void check_shape(seine_shape shape, size_t n_symbols) {
     unsigned n_main = roll(1, (unsigned)n_symbols / 6 + 1),
              n_overflow = roll(1, (unsigned)n_symbols / 20 + 1);
-    trial self = {
-        {shape, make_tier(n_main, sharded), make_tier(n_overflow, sharded), roll(60, 256)},
-        zeroed(32ULL * n_main),
-        zeroed(32ULL * n_overflow),
-        seine_letters_per_symbol(shape.symbol_bits)};
+    trial self = {{shape, make_tier(n_main), make_tier(n_overflow), roll(60, 256)},
+                  zeroed(32ULL * n_main),
+                  zeroed(32ULL * n_overflow),
+                  seine_letters_per_symbol(shape.symbol_bits)};
     size_t size = n_symbols * self.width + roll(0, (unsigned)self.width - 1);
     char *letters = random_letters(shape.symbol_bits, size, roll(0, 1) * roll(0, 20));
     fill_both_tiers(&self, letters, size);
@@ -152,16 +147,14 @@ static void check_shape(seine_shape shape, size_t n_symbols, bool sharded) {
     }
     seine_kmers kmers = kmers_of(letters, size, &shape);
     const uint64_t *hits = check_lookup(&self, &kmers, letters, size);
-    if (!sharded) check_screen(&self, &kmers, letters, hits);
+    check_screen(&self, &kmers, letters, hits);
     release_all();
 }
 
 static void specialised_shapes_equal_the_oracle(void **state) {
     (void)state;
     for (unsigned m = 16; m <= 23; m++)
-        for (int sharded = 0; sharded < 2; sharded++)
-            check_shape((seine_shape){SEINE_DNA_BITS, true, 31, 28, m, 4}, roll(12000, 30000),
-                        sharded);
+        check_shape((seine_shape){SEINE_DNA_BITS, true, 31, 28, m, 4}, roll(12000, 30000));
 }
 
 static void random_shapes_equal_the_oracle(void **state) {
@@ -169,7 +162,7 @@ static void random_shapes_equal_the_oracle(void **state) {
     static const unsigned widths[] = {SEINE_DNA_BITS, SEINE_DNA_BITS, SEINE_PROTEIN_BITS,
                                       SEINE_CODON_BITS};
     for (unsigned i = 0; i < 120; i++)
-        check_shape(random_shape(widths[i % 4]), roll(1, 7000), i % 5 == 0);
+        check_shape(random_shape(widths[i % 4]), roll(1, 7000));
 }
 
 static void extreme_shapes_equal_the_oracle(void **state) {
@@ -177,7 +170,7 @@ static void extreme_shapes_equal_the_oracle(void **state) {
     for (unsigned corner = 0; corner < 8; corner++)
         check_shape((seine_shape){SEINE_DNA_BITS, corner & 1, 32, corner & 2 ? 32 : 1,
                                   corner & 4 ? 32 : 1, 16},
-                    5000, false);
+                    5000);
 }
 
 static void batches_end_at_every_offset(void **state) {
@@ -185,7 +178,7 @@ static void batches_end_at_every_offset(void **state) {
     for (size_t n_symbols = 0; n_symbols < 1100; n_symbols += n_symbols == 70 ? 920 : 1)
         check_shape(n_symbols % 2 ? (seine_shape){SEINE_DNA_BITS, true, 31, 28, 19, 4}
                                   : random_shape(SEINE_PROTEIN_BITS),
-                    n_symbols, false);
+                    n_symbols);
 }
 
 static void fills_are_counted_and_words_are_ored(void **state) {

@@ -1,5 +1,5 @@
 /* Insert and lookup in the overflow tier, with a ring of k-mers whose blocks are on their way. */
-#include "kernels/cpu/level/level.h"
+#include "kernels/cpu/level/blocks.h"
 
 enum { IN_FLIGHT = 32 };
 
@@ -10,15 +10,11 @@ typedef struct {
 
 /* With null `hits`, inserts. */
 SEINE_INLINE void serve(const request *one, uint64_t *hits) {
-    if (hits) {
+    if (hits)
         hits[one->position / 64] |= (uint64_t)seine_overflow_has(one->block, one->hash)
                                     << one->position % 64;
-        return;
-    }
-    uint64_t bits[SEINE_BLOCK_WORDS];
-    for (unsigned word = 0; word < SEINE_BLOCK_WORDS; word++)
-        bits[word] = seine_overflow_bits(one->hash, word);
-    or_into_block(one->block, bits);
+    else
+        add_to_overflow(one->block, one->hash);
 }
 
 SEINE_INLINE void visit(const seine_filter *filter, const seine_kmers *kmers, uint64_t first_word,
@@ -31,7 +27,6 @@ SEINE_INLINE void visit(const seine_filter *filter, const seine_kmers *kmers, ui
             uint64_t hash = seine_overflow_hash(
                 &filter->shape, seine_window(kmers, position, filter->shape.symbol_bits));
             uint64_t block = seine_reduce(hash, filter->overflow.n_blocks);
-            if (!seine_tier_owns(&filter->overflow, block)) continue;
             request *slot = ring + n_asked % IN_FLIGHT;
             if (n_asked++ >= IN_FLIGHT) serve(slot, hits);
             *slot = (request){seine_tier_block(&filter->overflow, block), hash, position};
