@@ -39,6 +39,11 @@ foreach(unit census_kernels inflate frame records)
   add_seine_test(${unit} LABEL unit COMMAND test_${unit})
   add_seine_test(${unit}.cuda LABEL gpu COMMAND test_${unit} ENVIRONMENT SEINE_TEST_BACKEND=cuda)
 endforeach()
+# These two also run under TSan, in a build that inflates with zlib.
+foreach(case other_threads damage)
+  add_seine_test(inflate.${case} LABEL threads COMMAND test_inflate
+    ENVIRONMENT SEINE_TEST_ONLY=${case}* SEINE_TEST_DAMAGES=200)
+endforeach()
 if(SEINE_HAS_CUDA)
   add_executable(test_queue unit/test_queue.cu)
   target_link_libraries(test_queue PRIVATE seine_settings PkgConfig::CMOCKA)
@@ -92,6 +97,9 @@ add_cli_tests(gpu cuda markers gpu query rates filter samples compare ranks real
 
 if(SEINE_FUZZ)
   add_custom_target(fuzzers)
+  # Tracing each comparison in its loops over whole windows would take most of the time.
+  set_source_files_properties(${PROJECT_SOURCE_DIR}/kernels/cpu/inflate.c
+    TARGET_DIRECTORY seine_objects PROPERTIES COMPILE_OPTIONS -fno-sanitize-coverage=trace-cmp)
   file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/fuzz_*.c)
   foreach(source IN LISTS fuzz_sources)
     get_filename_component(fuzzer ${source} NAME_WE)

@@ -8,6 +8,7 @@ enum {
     SEINE_WINDOW = 32768,       /* how far back a match reaches */
     SEINE_INFLATE_SLACK = 8192, /* bytes that are read, and ignored, past the end of an input */
     SEINE_INFLATE_MAX_TEXT = 1 << 30, /* of a chunk, and of a batch */
+    SEINE_INFLATE_HINT_EVERY = 512,   /* bytes of input, for which there are 32 of hints */
     SEINE_BGZF_MAX_TEXT = 65536
 };
 
@@ -56,6 +57,7 @@ typedef struct {
 
 typedef struct {
     const uint32_t *input;
+    uint8_t *hints; /* what makes the second pass over the input quicker */
     seine_cell *cells;
     seine_chunk *chunks;
     uint32_t n_cells, cell_bits_log2;
@@ -87,6 +89,7 @@ typedef struct {
  * to 16 bytes; nothing is touched before bounds[0] or from bounds[n_segments] on. */
 typedef struct {
     const uint32_t *input;
+    uint8_t *hints;
     const seine_excerpt *excerpts;
     uint32_t n_excerpts;
     const uint32_t *bounds;

@@ -5,19 +5,13 @@
 #define SEINE_TEXT_INFLATE_BLOCK_H
 
 #include "kernels/text/inflate_codes.h"
+#include "kernels/text/inflate_symbols.h"
 
 enum {
     SEINE_STRIDE_WORDS = 23, /* odd, so that the lanes read different banks */
     SEINE_STRIDE_BITS = 32 * SEINE_STRIDE_WORDS,
     SEINE_ROUND_WORDS = SEINE_WARP * SEINE_STRIDE_WORDS + 2 /* the last match may stick out */
 };
-
-/* A symbol stands for a byte of text: the byte itself, or this flag with its distance less 1. */
-enum { SEINE_SYMBOL_COPY = 0x8000 };
-
-typedef struct __attribute__((aligned(16), may_alias)) {
-    uint64_t low, high;
-} seine_eight_symbols;
 
 typedef struct {
     seine_block_codes codes;
@@ -28,6 +22,7 @@ typedef struct {
 /* A warp's way through a chunk. All lanes hold the same values. */
 typedef struct {
     const uint32_t *input;
+    uint8_t *hints;
     seine_walk_memory *memory;
     uint32_t bit, end_bit;
     int32_t at;           /* in the text */
@@ -38,43 +33,6 @@ typedef struct {
     uint16_t *symbols;
     int32_t first, last;
 } seine_walk;
-
-/* Gathers a lane's symbols, to store them eight at a time. */
-typedef struct {
-    uint16_t *symbols;
-    int32_t first, last;
-    seine_eight_symbols held;
-} seine_symbol_writer;
-
-SEINE_TEAM_CODE int32_t seine_least(int32_t a, int32_t b) { return a < b ? a : b; }
-SEINE_TEAM_CODE int32_t seine_most(int32_t a, int32_t b) { return a > b ? a : b; }
-
-/* For groups of eight that are shared with another lane. */
-SEINE_TEAM_CODE void seine_store_singly(const seine_symbol_writer *writer, int32_t from,
-                                        int32_t until) {
-    for (int32_t at = seine_most(from, writer->first); at < until; at++)
-        writer->symbols[at] =
-            (uint16_t)((at & 4 ? writer->held.high : writer->held.low) >> 16 * (at & 3));
-}
-
-SEINE_TEAM_CODE void seine_put_symbols(seine_symbol_writer *writer, int32_t at, int32_t count,
-                                       uint32_t symbol) {
-    int32_t until = seine_least(at + count, writer->last);
-    at = seine_most(at, writer->first);
-    if (at >= until) return;
-    uint32_t twice = symbol * 0x10001;
-    uint64_t four = (uint64_t)twice << 32 | twice, fresh = UINT64_MAX << 16 * (at & 3);
-    uint64_t kept = (at & 4 ? writer->held.high : writer->held.low) & ~fresh;
-    writer->held.high = at & 4 ? kept | (four & fresh) : four;
-    if (!(at & 4)) writer->held.low = kept | (four & fresh);
-    for (at &= ~7; at + 8 <= until; at += 8) {
-        if (at >= writer->first)
-            *(seine_eight_symbols *)(writer->symbols + at) = writer->held;
-        else
-            seine_store_singly(writer, at, at + 8);
-        writer->held.low = writer->held.high = four;
-    }
-}
 
 typedef enum { SEINE_GOES_ON, SEINE_BLOCK_ENDS, SEINE_INVALID_CODE } seine_stride_ending;
 
@@ -134,15 +92,11 @@ typedef struct {
 
 /* Returns the last lane that has a part of the block. Each repeat settles at least one more lane.
  */
-SEINE_TEAM_CODE unsigned seine_settle_round(seine_walk_memory *memory, uint32_t first_bit,
-                                            seine_round *round) {
+SEINE_TEAM_CODE unsigned seine_settle_round(seine_walk_memory *memory, seine_round *round) {
     SEINE_PER_THREAD(bool, unsettled, SEINE_WARP);
     SEINE_PER_THREAD(bool, ended, SEINE_WARP);
     SEINE_PER_THREAD(uint32_t, end_before, SEINE_WARP);
-    SEINE_EACH(lane, SEINE_WARP) {
-        SEINE_OWN(round->starts, lane) = lane ? lane * SEINE_STRIDE_BITS : first_bit;
-        SEINE_OWN(unsettled, lane) = true;
-    }
+    SEINE_EACH(lane, SEINE_WARP) { SEINE_OWN(unsettled, lane) = true; }
     for (;;) {
         SEINE_EACH(lane, SEINE_WARP) {
             if (!SEINE_OWN(unsettled, lane)) continue;
@@ -175,11 +129,12 @@ SEINE_TEAM_CODE void seine_write_round(const seine_walk *walk, const seine_round
             .symbols = walk->symbols,
             .first = seine_most(at, walk->first),
             .last = seine_least(at + (int32_t)SEINE_OWN(round->sizes, lane), walk->last),
+            .head = {.low = 0, .high = 0},
             .held = {.low = 0, .high = 0}};
         if (writer.first >= writer.last) continue;
         seine_decode_stride(walk->memory, SEINE_OWN(round->starts, lane),
                             (lane + 1) * SEINE_STRIDE_BITS, &writer, at);
-        seine_store_singly(&writer, writer.last & ~7, writer.last);
+        seine_finish_symbols(&writer);
     }
 }
 
@@ -193,13 +148,21 @@ SEINE_TEAM_CODE void seine_note_reach(seine_walk *walk, unsigned last, const uin
 SEINE_TEAM_CODE seine_stride_ending seine_walk_round(seine_walk *walk) {
     seine_round round;
     SEINE_PER_THREAD(uint32_t, size_below, SEINE_WARP);
+    /* The survey leaves its lanes' starts behind, so the second time the guesses are nearly always
+     * right. They are checked all the same, since rounds that start close together share a place.
+     */
+    uint8_t *hints = walk->hints + walk->bit / 8 / SEINE_INFLATE_HINT_EVERY * SEINE_WARP;
     SEINE_EACH(lane, SEINE_WARP) {
         for (unsigned i = lane; i < SEINE_ROUND_WORDS; i += SEINE_WARP)
             walk->memory->words[i] = walk->input[walk->bit / 32 + i];
+        SEINE_OWN(round.starts, lane) =
+            lane ? lane * SEINE_STRIDE_BITS + (walk->symbols ? hints[lane] : 0) : walk->bit % 32;
     }
-    unsigned last = seine_settle_round(walk->memory, walk->bit % 32, &round);
+    unsigned last = seine_settle_round(walk->memory, &round);
     SEINE_EACH(lane, SEINE_WARP) {
         if (lane > last) SEINE_OWN(round.sizes, lane) = 0;
+        if (!walk->symbols)
+            hints[lane] = (uint8_t)(SEINE_OWN(round.starts, lane) - lane * SEINE_STRIDE_BITS);
     }
     uint32_t size = seine_warp_scan(round.sizes, size_below);
     if (walk->symbols)

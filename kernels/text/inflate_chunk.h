@@ -82,6 +82,7 @@ SEINE_TEAM_CODE void seine_survey_chunk(const seine_survey *survey, uint32_t ind
     uint32_t end_byte =
         (uint32_t)seine_min(cell.end_byte, cell.start.bit / 8 + survey->max_chunk_bytes);
     seine_walk walk = {.input = survey->input,
+                       .hints = survey->hints,
                        .memory = memory,
                        .bit = cell.start.bit,
                        .end_bit = 8 * end_byte,
@@ -100,6 +101,7 @@ SEINE_TEAM_CODE void seine_decode_excerpt(const seine_inflate_batch *batch, uint
                                           seine_walk_memory *memory) {
     seine_excerpt excerpt = batch->excerpts[index];
     seine_walk walk = {.input = batch->input,
+                       .hints = batch->hints,
                        .memory = memory,
                        .bit = excerpt.start.bit,
                        .end_bit = 8 * excerpt.end_byte,

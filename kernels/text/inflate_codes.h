@@ -179,7 +179,7 @@ SEINE_TEAM_CODE void seine_build_codes(seine_block_codes *codes) {
         SEINE_OWN(counts, lane) = count;
         SEINE_OWN(spaces, lane) = count << (15 - length);
     }
-    seine_warp_scan(counts, count_below);
+    uint32_t n_codes = seine_warp_scan(counts, count_below);
     seine_warp_scan(spaces, space_below);
     SEINE_EACH(lane, SEINE_WARP) {
         unsigned length = lane % 16, at = SEINE_OWN(count_below, lane);
@@ -188,8 +188,12 @@ SEINE_TEAM_CODE void seine_build_codes(seine_block_codes *codes) {
         codes->offsets[lane] = (uint16_t)(at - (first >> (15 - length)));
         unsigned end = at + SEINE_OWN(counts, lane);
         for (unsigned symbol = lane < 16 ? 0 : SEINE_LITERAL_CODES; at < end; symbol++)
-            if (codes->lengths[symbol] == length)
-                codes->sorted[at++] = (uint16_t)(seine_entry_of(symbol) | length);
+            if (codes->lengths[symbol] == length) codes->sorted[at++] = (uint16_t)symbol;
+    }
+    SEINE_EACH(lane, SEINE_WARP) {
+        for (unsigned i = lane; i < n_codes; i += SEINE_WARP)
+            codes->sorted[i] =
+                (uint16_t)(seine_entry_of(codes->sorted[i]) | codes->lengths[codes->sorted[i]]);
     }
     SEINE_EACH(lane, SEINE_WARP) {
         seine_fill_table(codes, 0, codes->literals, SEINE_LITERAL_TABLE_BITS, lane);

@@ -20,7 +20,9 @@ SEINE_TEAM_CODE void seine_add_candidate(seine_finder *finder, uint32_t candidat
     if (at < SEINE_MAX_CANDIDATES) finder->candidates[at] = candidate;
 }
 
-/* Which of 32 offsets have the bits of a dynamic block, and counts of codes under 30. */
+/* Which of 32 offsets have the bits of a dynamic block, and counts of codes under 30. A complete
+ * code for 30 distances has a length of 4 or less, for which 12 or more lengths of lengths are
+ * given. */
 SEINE_TEAM_CODE uint32_t seine_plausible_blocks(uint32_t low, uint32_t high) {
     uint32_t many_literals = UINT32_MAX, many_distances = UINT32_MAX;
     for (unsigned i = 0; i < 4; i++) {
@@ -28,7 +30,7 @@ SEINE_TEAM_CODE uint32_t seine_plausible_blocks(uint32_t low, uint32_t high) {
         many_distances &= seine_funnel(low, high, 9 + i);
     }
     return ~low & ~seine_funnel(low, high, 1) & seine_funnel(low, high, 2) & ~many_literals &
-           ~many_distances;
+           ~many_distances & seine_funnel(low, high, 16);
 }
 
 /* Whether the first n of these 3-bit lengths make a complete code. The lengths are turned into
@@ -48,7 +50,7 @@ SEINE_TEAM_CODE bool seine_fills_code_space(uint64_t lengths, unsigned n) {
     return used == SEINE_LENGTH_CODE_SPACE;
 }
 
-/* About 1 offset in 2,000 of random bits gets past these tests. */
+/* About 1 offset in a few thousand of random bits gets past these tests. */
 SEINE_TEAM_CODE void seine_screen_word(const uint32_t *words, uint32_t bit, bool blocks_too,
                                        seine_finder *finder) {
     uint32_t first = words[0], second = words[1], third = words[2], fourth = words[3];

@@ -4,10 +4,11 @@
 #ifndef SEINE_TEXT_INFLATE_LINK_H
 #define SEINE_TEXT_INFLATE_LINK_H
 
-#include "kernels/text/inflate_block.h"
+#include "kernels/backend/inflate.h"
+#include "kernels/text/inflate_symbols.h"
 
 enum {
-    SEINE_LINK_THREADS = 1024,
+    SEINE_LINK_THREADS = 512,
     SEINE_LINK_DEPTH = 4, /* symbols that a thread has in flight */
     SEINE_LINK_STEP = SEINE_LINK_THREADS * SEINE_LINK_DEPTH,
     SEINE_COMPOSE_HOPS = 8
@@ -21,79 +22,97 @@ typedef struct {
     uint32_t next[SEINE_LINK_DEPTH], linked[SEINE_LINK_DEPTH];
 } seine_link_thread;
 
-/* A segment, with places that count from its beginning. */
 typedef struct {
     uint16_t *symbols;
     uint8_t *text; /* set if it needs no window, and so becomes text at once */
-    uint32_t size;
+    int32_t begin, end;
 } seine_segment;
 
-SEINE_TEAM_CODE void seine_load_step(const seine_segment *segment, uint32_t step, unsigned thread,
+SEINE_TEAM_CODE void seine_load_step(const seine_segment *segment, int32_t at,
                                      seine_link_thread *own) {
-    for (unsigned i = 0; i < SEINE_LINK_DEPTH; i++) {
-        uint32_t at = step + i * SEINE_LINK_THREADS + thread;
-        own->next[i] = at < segment->size ? segment->symbols[at] : 0;
-    }
+    int32_t left = segment->end - at;
+    const uint16_t *symbols = segment->symbols + seine_least(at, segment->end);
+    for (int i = 0, offset = 0; i < SEINE_LINK_DEPTH; i++, offset += SEINE_LINK_THREADS)
+        own->next[i] = offset < left ? symbols[offset] : 0;
 }
 
-SEINE_TEAM_CODE uint32_t seine_follow_copy(const seine_segment *segment, uint32_t step,
-                                           uint32_t in_step, uint32_t symbol) {
-    if (symbol < SEINE_SYMBOL_COPY) return symbol;
-    int32_t source = (int32_t)in_step - (int32_t)(symbol - SEINE_SYMBOL_COPY + 1);
-    if (source >= 0) return SEINE_SYMBOL_IN_STEP + (uint32_t)source;
-    source += (int32_t)step;
-    if (source < 0) return (uint32_t)(SEINE_SYMBOL_IN_WINDOW + SEINE_WINDOW + source);
-    return segment->text ? segment->text[source] : segment->symbols[source];
+/* Selections rather than branches, since the lanes of a warp take every way. */
+SEINE_TEAM_CODE uint32_t seine_follow_copy(const seine_segment *segment, int32_t step, int32_t at,
+                                           uint32_t symbol) {
+    int32_t source = at - ((int32_t)symbol - SEINE_SYMBOL_COPY + 1);
+    int32_t origin = source >= step ? step - SEINE_SYMBOL_IN_STEP
+                                    : segment->begin - SEINE_WINDOW - SEINE_SYMBOL_IN_WINDOW;
+    uint32_t linked = symbol < SEINE_SYMBOL_COPY ? symbol : (uint32_t)(source - origin);
+    /* The source of a byte lies ahead. */
+    if ((uint32_t)(source - segment->begin) < (uint32_t)(step - segment->begin))
+        linked = segment->text ? segment->text[source] : segment->symbols[source];
+    return linked;
+}
+
+/* Here threads do read what others write. The old and the new value stand for the same byte, and
+ * both point backwards, so a race only decides how many hops it takes. */
+SEINE_TEAM_CODE uint32_t seine_follow_in_step(volatile uint16_t *shared, uint32_t place,
+                                              uint32_t symbol) {
+    while (symbol - SEINE_SYMBOL_IN_STEP < SEINE_LINK_STEP) {
+        symbol = shared[symbol - SEINE_SYMBOL_IN_STEP];
+        shared[place] = (uint16_t)symbol;
+    }
+    return symbol;
+}
+
+SEINE_TEAM_CODE void seine_store_step(const seine_segment *segment, int32_t at,
+                                      const seine_link_thread *own) {
+    int32_t left = segment->end - at;
+    for (int i = 0, offset = 0; i < SEINE_LINK_DEPTH; i++, offset += SEINE_LINK_THREADS) {
+        if (offset < left && segment->text) (segment->text + at)[offset] = (uint8_t)own->linked[i];
+        if (offset < left && !segment->text)
+            (segment->symbols + at)[offset] = (uint16_t)own->linked[i];
+    }
 }
 
 /* The work of SEINE_LINK_THREADS, who share SEINE_LINK_STEP symbols. */
 SEINE_TEAM_CODE void seine_link_symbols(const seine_segment *segment, volatile uint16_t *shared) {
     SEINE_PER_THREAD(seine_link_thread, threads, SEINE_LINK_THREADS);
     SEINE_EACH(thread, SEINE_LINK_THREADS) {
-        seine_load_step(segment, 0, thread, &SEINE_OWN(threads, thread));
+        seine_load_step(segment, segment->begin + (int32_t)thread, &SEINE_OWN(threads, thread));
     }
-    for (uint32_t step = 0; step < segment->size; step += SEINE_LINK_STEP) {
+    for (int32_t step = segment->begin; step < segment->end; step += SEINE_LINK_STEP) {
+        SEINE_EACH(thread, SEINE_LINK_THREADS) {
+            seine_link_thread *own = &SEINE_OWN(threads, thread);
+            int32_t at = step + (int32_t)thread;
+            for (int i = 0; i < SEINE_LINK_DEPTH; i++)
+                own->linked[i] =
+                    seine_follow_copy(segment, step, at + i * SEINE_LINK_THREADS, own->next[i]);
+            seine_load_step(segment, at + SEINE_LINK_STEP, own);
+            for (unsigned i = 0; i < SEINE_LINK_DEPTH; i++)
+                shared[i * SEINE_LINK_THREADS + thread] = (uint16_t)own->linked[i];
+        }
         SEINE_EACH(thread, SEINE_LINK_THREADS) {
             seine_link_thread *own = &SEINE_OWN(threads, thread);
             for (unsigned i = 0; i < SEINE_LINK_DEPTH; i++)
                 own->linked[i] =
-                    seine_follow_copy(segment, step, i * SEINE_LINK_THREADS + thread, own->next[i]);
-            seine_load_step(segment, step + SEINE_LINK_STEP, thread, own);
-            for (unsigned i = 0; i < SEINE_LINK_DEPTH; i++)
-                shared[i * SEINE_LINK_THREADS + thread] = (uint16_t)own->linked[i];
-        }
-        /* Here threads do read what others write. The old and the new value stand for the same
-         * byte, and both point backwards, so a race only decides how many hops it takes. */
-        SEINE_EACH(thread, SEINE_LINK_THREADS) {
-            for (unsigned i = 0; i < SEINE_LINK_DEPTH; i++) {
-                uint32_t in_step = i * SEINE_LINK_THREADS + thread, at = step + in_step;
-                uint32_t symbol = SEINE_OWN(threads, thread).linked[i];
-                while (symbol - SEINE_SYMBOL_IN_STEP < SEINE_LINK_STEP) {
-                    symbol = shared[symbol - SEINE_SYMBOL_IN_STEP];
-                    shared[in_step] = (uint16_t)symbol;
-                }
-                if (at < segment->size && segment->text) segment->text[at] = (uint8_t)symbol;
-                if (at < segment->size && !segment->text) segment->symbols[at] = (uint16_t)symbol;
-            }
+                    seine_follow_in_step(shared, i * SEINE_LINK_THREADS + thread, own->linked[i]);
+            seine_store_step(segment, step + (int32_t)thread, own);
         }
     }
 }
 
 SEINE_TEAM_CODE void seine_link_segment(const seine_inflate_batch *batch, uint32_t index,
                                         bool self_contained, volatile uint16_t *shared) {
-    uint32_t begin = batch->bounds[index];
-    seine_segment segment = {.symbols = batch->symbols + begin,
-                             .text = self_contained ? batch->text + begin : NULL,
-                             .size = batch->bounds[index + 1] - begin};
+    seine_segment segment = {.symbols = batch->symbols,
+                             .text = self_contained ? batch->text : NULL,
+                             .begin = (int32_t)batch->bounds[index],
+                             .end = (int32_t)batch->bounds[index + 1]};
     if (self_contained && !segment.text) __builtin_unreachable();
     seine_link_symbols(&segment, shared);
     if (self_contained) return;
     uint16_t *map = batch->maps + (size_t)(index + 1) * SEINE_WINDOW;
     SEINE_EACH(thread, SEINE_LINK_THREADS) {
-        for (uint32_t i = thread; i < SEINE_WINDOW; i += SEINE_LINK_THREADS) {
-            uint32_t at = segment.size + i;
-            map[i] = at < SEINE_WINDOW ? (uint16_t)(SEINE_SYMBOL_IN_WINDOW + at)
-                                       : segment.symbols[at - SEINE_WINDOW];
+        for (int32_t i = (int32_t)thread; i < SEINE_WINDOW; i += SEINE_LINK_THREADS) {
+            int32_t at = segment.end - SEINE_WINDOW + i;
+            map[i] = at < segment.begin
+                         ? (uint16_t)(SEINE_SYMBOL_IN_WINDOW + SEINE_WINDOW + at - segment.begin)
+                         : segment.symbols[at];
             if (!index) batch->maps[i] = batch->window[i] & 0xFF;
         }
     }

@@ -4,6 +4,13 @@
 
 #include "kernels/text/threads.h"
 
+/* Before a loop that is mostly short, and whose length differs from lane to lane. */
+#ifdef __CUDACC__
+#define SEINE_KEEP_ROLLED _Pragma("unroll 1")
+#else
+#define SEINE_KEEP_ROLLED
+#endif
+
 /* The 32 bits from bit `shift` % 32 on. */
 SEINE_TEAM_CODE uint32_t seine_funnel(uint32_t low, uint32_t high, unsigned shift) {
 #ifdef __CUDACC__

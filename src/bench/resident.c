@@ -114,7 +114,9 @@ static seine_status run_on_sequence(seine_resident *self, seine_error *err) {
 
 seine_status seine_bench_kernels(seine_bench *bench, seine_error *err) {
     if (seine_bench_wants(bench, "text")) SEINE_TRY(seine_bench_text(bench, err));
-    if (bench->only && seine_bench_wants(bench, "text")) return SEINE_OK;
+    if (seine_bench_wants(bench, "inflate")) SEINE_TRY(seine_bench_inflate(bench, err));
+    if (bench->only && (seine_bench_wants(bench, "text") || seine_bench_wants(bench, "inflate")))
+        return SEINE_OK;
     seine_resident resident = {.bench = bench};
     seine_status status =
         bench->only && (seine_bench_wants(bench, "pairs") || seine_bench_wants(bench, "refine"))

@@ -45,6 +45,7 @@ SEINE_MUST_CHECK seine_status seine_bench_screen(seine_resident *self, seine_err
 SEINE_MUST_CHECK seine_status seine_bench_sketch(seine_resident *self, seine_error *err);
 SEINE_MUST_CHECK seine_status seine_bench_markers(seine_resident *self, seine_error *err);
 SEINE_MUST_CHECK seine_status seine_bench_text(seine_bench *bench, seine_error *err);
+SEINE_MUST_CHECK seine_status seine_bench_inflate(seine_bench *bench, seine_error *err);
 SEINE_MUST_CHECK seine_status seine_bench_pairs(seine_bench *bench, seine_error *err);
 SEINE_MUST_CHECK seine_status seine_bench_refine(seine_bench *bench, seine_error *err);
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "kernels/math/bits.h"
+#include "src/io/bgzf_blocks.h"
 
 struct seine_decoder {
     seine_intake intake;
@@ -111,51 +112,21 @@ static seine_status read_plain(seine_decoder *self, char *to, size_t room, size_
     return SEINE_OK;
 }
 
-static uint32_t text_in_block(const char *block, size_t block_size) {
-    uint32_t text_size;
-    memcpy(&text_size, block + block_size - 4, 4);
-    return text_size;
-}
-
-/* Moves past the next member if it is a whole BGZF block with text that fits, and returns it. */
-static const char *claim_block(seine_decoder *self, size_t room, size_t *size, size_t *text_size) {
-    const char *block = next_bytes(self);
-    *size = seine_bgzf_size(block, buffered(self));
-    if (*size < SEINE_BGZF_EMPTY || buffered(self) < *size) return NULL;
-    *text_size = text_in_block(block, *size);
-    if (!*text_size || *text_size > seine_min(room, SEINE_BGZF_MAX)) return NULL;
-    self->intake.at += *size;
-    seine_bgzf_run_add(&self->run, (uint32_t)*text_size);
-    return block;
-}
-
-static seine_status fill_block(seine_decoder *self, seine_error *err) {
-    SEINE_TRY(fill(self, SEINE_BGZF_HEADER, err));
-    return fill(self, seine_bgzf_size(next_bytes(self), buffered(self)), err);
-}
-
 static seine_status claim_blocks(seine_decoder *self, size_t room, size_t *size,
                                  seine_decode_job *job, seine_error *err) {
     job->blocks.size = 0;
     job->file_offset = position(self);
-    for (;;) {
-        /* With text in hand, a slow pipe is not waited for. */
-        if (self->intake.input.regular || !*size) SEINE_TRY(fill_block(self, err));
-        size_t block_size, text_size;
-        if (!seine_buffer_room(&job->blocks, SEINE_BGZF_MAX)) return seine_no_memory(err);
-        const char *block = claim_block(self, room - *size, &block_size, &text_size);
-        if (!block) return SEINE_OK;
-        seine_buffer_add(&job->blocks, block, block_size);
-        *size += text_size;
-        job->pending = true;
-    }
+    seine_status status =
+        seine_bgzf_claim_all(&self->intake, &self->run, room, size, &job->blocks, err);
+    job->pending = *size > 0;
+    return status;
 }
 
 static seine_status inflate_block(const seine_decoder *self, void **state, const char *block,
                                   uint64_t offset, char *to, seine_error *err) {
     size_t size = seine_bgzf_size(block, SEINE_BGZF_HEADER);
     seine_flow flow = {
-        .in = block, .in_left = size, .out = to, .out_left = text_in_block(block, size)};
+        .in = block, .in_left = size, .out = to, .out_left = seine_bgzf_text_size(block, size)};
     if (!seine_gzip.begin(state)) return seine_no_memory(err);
     seine_flow_state result = seine_gzip.decode(*state, &flow);
     SEINE_TRY(check_flow(self, result, &flow, offset, err));
@@ -173,10 +144,10 @@ static void take_held(seine_decoder *self, char *to, size_t room, size_t *size) 
 /* A BGZF block gives all of its text or none, as it does in a job. */
 static seine_status read_block(seine_decoder *self, char *to, size_t room, size_t *size,
                                seine_error *err) {
-    SEINE_TRY(fill_block(self, err));
+    SEINE_TRY(seine_bgzf_fill(&self->intake, err));
     uint64_t offset = position(self);
-    size_t block_size, text_size;
-    const char *block = claim_block(self, SEINE_BGZF_MAX, &block_size, &text_size);
+    size_t text_size;
+    const char *block = seine_bgzf_claim(&self->intake, &self->run, SEINE_BGZF_MAX, &text_size);
     if (!block) return SEINE_OK;
     if (text_size <= room) {
         SEINE_TRY(inflate_block(self, &self->state, block, offset, to, err));
@@ -266,7 +237,7 @@ static seine_status begin_member(seine_decoder *self, seine_error *err) {
     SEINE_TRY(fill(self, block_size, err));
     if (buffered(self) < block_size) return truncated(self, err);
     seine_bgzf_run_add(&self->run, block_size >= SEINE_BGZF_EMPTY
-                                       ? text_in_block(next_bytes(self), block_size)
+                                       ? seine_bgzf_text_size(next_bytes(self), block_size)
                                        : 0);
     self->in_member = true;
     return self->codec->begin(&self->state) ? SEINE_OK : seine_no_memory(err);
@@ -350,7 +321,7 @@ seine_status seine_decode_finish(const seine_decoder *self, seine_decode_job *jo
         size_t block_size = seine_bgzf_size(block, SEINE_BGZF_HEADER);
         SEINE_TRY(inflate_block(self, &job->inflater, block, job->file_offset + at,
                                 job->to + job->size, err));
-        job->size += text_in_block(block, block_size);
+        job->size += seine_bgzf_text_size(block, block_size);
         at += block_size;
     }
     return SEINE_OK;

@@ -98,21 +98,34 @@ static seine_status copy(seine_device_decoder *self, char *to, size_t room, size
     return SEINE_OK;
 }
 
+/* Takes less of the span while it has more members than can be listed. */
+static seine_status survey_span(seine_device_decoder *self, const char *input,
+                                seine_gzip_place start, uint32_t *end_byte, seine_error *err) {
+    seine_inflater *inflater = &self->buffers->inflater;
+    SEINE_TRY(seine_inflater_reserve(inflater, err));
+    for (;; *end_byte /= 2) {
+        seine_inflater_begin(inflater, input);
+        seine_inflater_add_file(inflater, start, *end_byte, self->seeking);
+        SEINE_TRY(seine_inflater_survey(inflater, err));
+        if (seine_inflater_listed_all(inflater) || *end_byte < 2 * SEINE_MIN_SPAN_BYTES)
+            return SEINE_OK;
+    }
+}
+
 static seine_status survey(seine_device_decoder *self, seine_error *err) {
     seine_inflater *inflater = &self->buffers->inflater;
     uint32_t lead = (uintptr_t)self->fetcher.at % 16, most = inflater->sizes.chunk_bytes;
-    uint32_t end_byte = lead + (uint32_t)seine_fetcher_held(&self->fetcher);
+    uint32_t span_end = lead + (uint32_t)seine_fetcher_held(&self->fetcher), end_byte = span_end;
     seine_gzip_place start = {.bit = 8 * lead + self->place.bit, .kind = self->place.kind};
-    SEINE_TRY(seine_inflater_reserve(inflater, err));
-    seine_inflater_begin(inflater, self->fetcher.at - lead);
-    seine_inflater_add_file(inflater, start, end_byte, self->seeking);
-    SEINE_TRY(seine_inflater_survey(inflater, err));
+    SEINE_TRY(survey_span(self, self->fetcher.at - lead, start, &end_byte, err));
     seine_trail_end end = seine_inflater_follow(inflater, start, true);
 
     /* A chunk that was only too long is worth another survey, unless the search found nothing. */
     bool missed_blocks = self->seeking == SEINE_SEEK_BGZF && end.place.kind == SEINE_AT_BLOCK;
     bool got_far = end.n_chunks > 1 && end.place.bit / 8 - lead >= most / 2;
-    if (end.starved && end_byte - end.place.bit / 8 <= most)
+    if (end_byte < span_end)
+        self->after_trail = end.place.bit > start.bit ? SURVEY : HAND_OVER;
+    else if (end.starved && end_byte - end.place.bit / 8 <= most)
         self->after_trail = FETCH;
     else
         self->after_trail = got_far || missed_blocks ? SURVEY : HAND_OVER;

@@ -9,19 +9,20 @@ static uint32_t clamp(uint64_t value, uint32_t least, uint32_t most) {
     return (uint32_t)seine_min(seine_max(value, least), most);
 }
 
-/* A warp takes some 15 ms for the longest chunk. Cells are about as long as zlib's blocks. A batch
- * holds a span of most FASTQ, and has a segment for each team that an H100 runs at once. */
+/* A warp takes some 15 ms for the longest chunk. Cells are half as long as zlib's blocks. A batch
+ * holds a span of most FASTQ, and has about a segment for each team that an H100 runs at once;
+ * more than 511 would take a fourth pass to compose. */
 seine_inflate_sizes seine_inflate_sizes_of(size_t span_bytes) {
     seine_inflate_sizes sizes = {
         .span_bytes = (uint32_t)span_bytes,
         .chunk_bytes = (uint32_t)seine_round_up(clamp(span_bytes / 4, 128 << 10, 2 << 20), 256),
-        .cell_bytes = 1U << (31 - __builtin_clz(clamp(span_bytes / 64, 64, 32 << 10))),
+        .cell_bytes = 1U << (31 - __builtin_clz(clamp(span_bytes / 64, 64, 16 << 10))),
         .batch_bytes = clamp(6 * span_bytes, 2 * SEINE_BGZF_MAX_TEXT, SEINE_INFLATE_MAX_TEXT),
         .least_segment = clamp(span_bytes, 4 << 10, 128 << 10)};
     uint32_t input_bytes = sizes.span_bytes + sizes.chunk_bytes;
     sizes.max_cells = input_bytes / sizes.cell_bytes + 2;
     sizes.max_members = input_bytes / 1024;
-    sizes.max_segments = clamp(sizes.batch_bytes / sizes.least_segment, 1, 264);
+    sizes.max_segments = clamp(sizes.batch_bytes / sizes.least_segment, 1, 511);
     return sizes;
 }
 
@@ -48,6 +49,11 @@ static void list_tables(seine_inflater *self, table_need needs[N_TABLES]) {
     memcpy(needs, all, sizeof all);
 }
 
+static size_t hint_bytes(const seine_inflate_sizes *sizes) {
+    return ((size_t)sizes->max_cells * sizes->cell_bytes / SEINE_INFLATE_HINT_EVERY + 1) *
+           SEINE_WARP;
+}
+
 static size_t symbol_bytes(const seine_inflate_sizes *sizes) {
     return (sizes->batch_bytes + (size_t)16) * sizeof(uint16_t);
 }
@@ -59,7 +65,7 @@ static size_t map_bytes(const seine_inflate_sizes *sizes) {
 uint64_t seine_inflater_bytes(const seine_inflate_sizes *sizes) {
     table_need needs[N_TABLES];
     list_tables(&(seine_inflater){.sizes = *sizes}, needs);
-    uint64_t total = symbol_bytes(sizes) + map_bytes(sizes);
+    uint64_t total = hint_bytes(sizes) + symbol_bytes(sizes) + map_bytes(sizes);
     for (unsigned i = 0; i < N_TABLES; i++)
         total += seine_round_up(needs[i].size_bytes + 1, 4096);
     return total;
@@ -71,6 +77,9 @@ seine_status seine_inflater_reserve(seine_inflater *self, seine_error *err) {
     list_tables(self, needs);
     for (unsigned i = 0; i < N_TABLES; i++)
         SEINE_TRY(seine_mirror_reserve(self->allocator, needs[i].mirror, needs[i].size_bytes, err));
+    if (!self->hints.at)
+        SEINE_TRY(seine_memory_alloc(self->allocator, &self->hints, hint_bytes(&self->sizes),
+                                     SEINE_FOR_WORK, err));
     if (!self->symbols.at)
         SEINE_TRY(seine_memory_alloc(self->allocator, &self->symbols, symbol_bytes(&self->sizes),
                                      SEINE_FOR_WORK, err));
@@ -91,6 +100,7 @@ void seine_inflater_free(seine_inflater *self) {
     list_tables(self, needs);
     for (unsigned i = 0; i < N_TABLES; i++)
         seine_mirror_free(self->allocator, needs[i].mirror);
+    seine_memory_free(self->allocator, &self->hints);
     seine_memory_free(self->allocator, &self->symbols);
     seine_memory_free(self->allocator, &self->maps);
     seine_buffer_free(&self->legs);
@@ -134,6 +144,7 @@ seine_status seine_inflater_survey(seine_inflater *self, seine_error *err) {
     seine_allocator *allocator = self->allocator;
     const seine_backend *backend = allocator->device->backend;
     seine_survey survey = {.input = self->input,
+                           .hints = self->hints.at,
                            .cells = self->cells.device,
                            .chunks = self->chunks.device,
                            .n_cells = self->n_cells,

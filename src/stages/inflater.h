@@ -30,7 +30,7 @@ typedef struct {
     seine_stream *stream;
     seine_inflate_sizes sizes;
 
-    seine_memory symbols, maps;
+    seine_memory hints, symbols, maps;
     seine_mirror cells, chunks, members, n_members, excerpts, bounds, parts, window, crc_tables;
     const uint32_t *input;
     uint32_t n_cells;
@@ -71,6 +71,11 @@ void seine_inflater_begin(seine_inflater *inflater, const void *input);
 void seine_inflater_add_file(seine_inflater *inflater, seine_gzip_place start, uint32_t end_byte,
                              seine_seeking seeking);
 SEINE_MUST_CHECK seine_status seine_inflater_survey(seine_inflater *inflater, seine_error *err);
+
+/* If not, chunks stop early, at no particular place. */
+static inline bool seine_inflater_listed_all(const seine_inflater *inflater) {
+    return *(const uint32_t *)inflater->n_members.host <= inflater->sizes.max_members;
+}
 
 typedef struct {
     seine_gzip_place place;

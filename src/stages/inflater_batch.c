@@ -81,6 +81,7 @@ static void upload(const seine_inflater *self, const seine_mirror *mirror, size_
 static seine_status run_batch(seine_inflater *self, const batch_plan *plan, char *to,
                               seine_error *err) {
     seine_inflate_batch batch = {.input = self->input,
+                                 .hints = self->hints.at,
                                  .excerpts = self->excerpts.device,
                                  .bounds = self->bounds.device,
                                  .symbols = self->symbols.at,

@@ -16,7 +16,15 @@ def test_kernels():
     done = works("kernels", "--scale", 0.0005)
     assert all(
         part in done
-        for part in ("insert", "overflow pass", "query", "early exit", "sketch", "--top 5")
+        for part in (
+            "inflate",
+            "insert",
+            "overflow pass",
+            "query",
+            "early exit",
+            "sketch",
+            "--top 5",
+        )
     )
     assert all(part in done for part in ("markers", "refine"))
     assert "k=12 s=10 m=6" in works(

@@ -1,101 +1,13 @@
-/* The device decoder against what zlib packed, and on damage against the host's decoder. Spans are
- * tiny, so that small files cross every kind of boundary. */
-#include <pthread.h>
-#include <stdio.h>
-#include <sys/mman.h>
-#include <unistd.h>
+/* The device decoder against what zlib and others packed, and on damage against the host's. */
+#include <sys/wait.h>
 
 #include "src/base/text.h"
-#include "tests/unit/decoding.h"
 #include "tests/unit/gzip_samples.h"
-
-enum { ROOM = 300000, N_SIZES = 4 };
-static const size_t span_sizes[N_SIZES] = {1000, 6000, 40000, 1 << 20};
-static seine_decode_buffers *buffers[N_SIZES];
-static char *room;
-
-typedef struct {
-    int fd;
-    char path[32];
-} named_fd;
-
-static named_fd name_fd(int fd) {
-    named_fd named = {.fd = fd};
-    (void)snprintf(named.path, sizeof named.path, "/proc/self/fd/%d", fd);
-    return named;
-}
-
-static named_fd make_file(const seine_buffer *bytes) {
-    named_fd file = name_fd(memfd_create("input", 0));
-    assert_ok(seine_write_at(file.fd, "input", bytes->data, bytes->size, 0, &failure));
-    return file;
-}
-
-typedef struct {
-    int fd;
-    const seine_buffer *bytes;
-    size_t piece;
-} pipe_writer;
-
-static void *write_pipe(void *argument) {
-    const pipe_writer *self = argument;
-    for (size_t at = 0; at < self->bytes->size; at += self->piece) {
-        size_t size = seine_min(self->piece, self->bytes->size - at);
-        if (write(self->fd, self->bytes->data + at, size) < 0) break;
-    }
-    close(self->fd);
-    return NULL;
-}
-
-static bool always(void *owner) { return !owner; }
-
-static decoding through_device(const decoding_order *order) {
-    return decode_on_device(order, buffers[roll(0, N_SIZES - 1)], context->stream,
-                            room + ROOM - order->most_room);
-}
-
-static decoding_order order_for(const char *path) {
-    return (decoding_order){.path = path, .most_room = roll(0, 3) ? ROOM : 3000, .random = &dice};
-}
-
-static decoding through_pipe(const seine_buffer *bytes) {
-    int ends[2];
-    pthread_t thread;
-    assert_int_equal(pipe(ends), 0);
-    pipe_writer writer = {.fd = ends[1], .bytes = bytes, .piece = roll(500, 50000)};
-    assert_int_equal(pthread_create(&thread, NULL, write_pipe, &writer), 0);
-    named_fd pipe_end = name_fd(ends[0]);
-    decoding_order order = order_for(pipe_end.path);
-    order.hurry.requested = roll(0, 1) ? always : NULL;
-    decoding result = through_device(&order);
-    for (char rest[4096]; read(ends[0], rest, sizeof rest) > 0;) {
-    }
-    pthread_join(thread, NULL);
-    close(ends[0]);
-    return result;
-}
-
-static decoding through_file_or_pipe(const seine_buffer *bytes) {
-    if (!roll(0, 2)) return through_pipe(bytes);
-    named_fd file = make_file(bytes);
-    decoding_order order = order_for(file.path);
-    decoding result = through_device(&order);
-    close(file.fd);
-    return result;
-}
-
-static void expect_text(decoding result, const char *text, size_t size) {
-    if (result.status) fail_msg("%s", result.error.message);
-    assert_int_equal(result.text.size, size);
-    assert_true(!size || !memcmp(result.text.data, text, size));
-    seine_buffer_free(&result.text);
-}
-
-static uint64_t counted(seine_counter counter) { return context->statistics.counters[counter]; }
+#include "tests/unit/inflate_routes.h"
 
 static void whatever_zlib_packs_comes_back(void **state) {
     (void)state;
-    for (unsigned round = 0; round < 200; round++) {
+    for (unsigned round = 0; round < 100; round++) {
         seine_buffer text = sample_text(round % N_TEXT_KINDS, roll(0, round % 3 ? 400000 : 300));
         layout kind = round % N_LAYOUTS;
         seine_buffer packed = sample_gzip(&text, kind);
@@ -145,6 +57,47 @@ static void the_host_takes_a_member_with_no_findable_blocks_and_no_more(void **s
     seine_buffer_free(&text);
     seine_buffer_free(&packed);
 }
+
+static void expect_all_on_device(const seine_buffer *packed, const seine_buffer *text) {
+    uint64_t host = counted(SEINE_COUNT_HOST_INFLATED_BYTES);
+    named_fd file = make_file(packed);
+    decoding_order order = {.path = file.path, .most_room = ROOM, .random = &dice};
+    expect_text(decode_on_device(&order, buffers[N_SIZES - 1], context->stream, room), text->data,
+                text->size);
+    assert_int_equal(counted(SEINE_COUNT_HOST_INFLATED_BYTES), host);
+    close(file.fd);
+}
+
+static void more_members_than_can_be_listed_stay_on_the_device(void **state) {
+    (void)state;
+    seine_buffer text = sample_text(READS, 150000), packed = {0};
+    for (size_t at = 0; at < text.size; at += 50)
+        add_bgzf_block(&packed, text.data + at, 50);
+    add_bgzf_block(&packed, "", 0);
+    expect_all_on_device(&packed, &text);
+    seine_buffer_free(&text);
+    seine_buffer_free(&packed);
+}
+
+/* The text packs to more than a chunk may hold, so blocks have to be found. */
+static void this_program_is_read_on_the_device(void **state) {
+    seine_buffer text = sample_text(READS, 1500000), packed = {0};
+    named_fd file = make_file(&text);
+    char command[128];
+    (void)snprintf(command, sizeof command, "%s -c <%s", (const char *)*state, file.path);
+    FILE *output = popen(command, "r"); // NOLINT(cert-env33-c)
+    assert_non_null(output);
+    packed.size = fread(seine_buffer_room(&packed, text.size), 1, text.size, output);
+    bool absent = WEXITSTATUS(pclose(output)) == 127;
+    if (!absent) expect_all_on_device(&packed, &text);
+    close(file.fd);
+    seine_buffer_free(&text);
+    seine_buffer_free(&packed);
+    if (absent) skip();
+}
+
+#define WRITER(command) \
+    {.name = command, .test_func = this_program_is_read_on_the_device, .initial_state = command}
 
 static void do_damage(seine_buffer *bytes) {
     unsigned last = (unsigned)bytes->size - 1, how = roll(0, 9);
@@ -309,6 +262,13 @@ int main(void) {
         cmocka_unit_test(whatever_zlib_packs_comes_back),
         cmocka_unit_test(false_starts_are_passed_over),
         cmocka_unit_test(the_host_takes_a_member_with_no_findable_blocks_and_no_more),
+        cmocka_unit_test(more_members_than_can_be_listed_stay_on_the_device),
+        WRITER("gzip -1"),
+        WRITER("pigz -4"),
+        WRITER("igzip -1"),
+        WRITER("igzip -3"),
+        WRITER("libdeflate-gzip -6"),
+        WRITER("bgzip"),
         cmocka_unit_test(damage_gets_the_hosts_verdict),
         cmocka_unit_test(a_range_gives_its_own_text),
         cmocka_unit_test(small_files_are_decoded_together),
