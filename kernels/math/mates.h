@@ -6,7 +6,8 @@
 
 /* Zero outside the name, which a position that has wrapped below zero is too. */
 SEINE_INLINE char seine_byte_at(seine_name name, uint32_t at) {
-    return at < name.size ? name.bytes[at] : (char)0;
+    if (at >= name.size) return 0;
+    return name.bytes[at];
 }
 
 SEINE_INLINE bool seine_is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -76,7 +77,7 @@ SEINE_INLINE unsigned seine_mate_number(seine_name header) {
     seine_name word = seine_name_in(header.bytes + name_end, header.size - name_end);
     uint32_t word_at = (uint32_t)(word.bytes - header.bytes), last = header.size - 1;
     if (word.size && seine_numbers_mate(header, word_at))
-        number = !number || number == *word.bytes ? *word.bytes : (char)0;
+        number = (char)(!number || number == *word.bytes ? *word.bytes : 0);
     else if (word.size && !number && seine_sra_spot_end(name) && seine_numbers_mate(header, last))
         number = header.bytes[last];
     return number ? (unsigned)(number - '0') : 0;

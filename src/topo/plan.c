@@ -51,14 +51,14 @@ seine_topo_plan seine_topo_place(const seine_topo *topo, const seine_topo_reques
                                  unsigned n_requests, unsigned own) {
     seine_topo_plan plan = wanted_by(topo->machine, requests + own);
     cpu_set_t wanted = plan.cpus, spare = requests[own].given, claimed;
-    unsigned n_sharing = 0, turn = 0, n_in_job = 0, turn_in_job = 0;
+    unsigned n_sharing = 1, turn = 0, n_in_job = 1, turn_in_job = 0;
     for (unsigned i = 0; i < n_requests; i++) {
         seine_topo_plan other = wanted_by(topo->machine, requests + i);
         bool shares = CPU_EQUAL(&other.cpus, &wanted),
              given_same = CPU_EQUAL(&requests[i].given, &requests[own].given);
-        n_sharing += shares;
+        n_sharing += shares && i != own;
         turn += shares && i < own;
-        n_in_job += given_same;
+        n_in_job += given_same && i != own;
         turn_in_job += given_same && i < own;
         CPU_AND(&claimed, &spare, &other.cpus);
         CPU_XOR(&spare, &spare, &claimed);
