@@ -9,8 +9,8 @@
 typedef struct {
     const char *text;
     uint64_t size;
-    char *out; /* room for `bound` */
-    void *scratch;
+    char *out;     /* room for `bound` */
+    void *scratch; /* aligned to 16 bytes */
     uint64_t *out_size;
 } seine_deflate_job;
 

@@ -10,8 +10,12 @@
 /* About as many warps as an H100 holds at once. */
 enum { DEFLATE_ROUND_BLOCKS = 4096 };
 
+static inline uint64_t blocks_at_once(uint64_t text_bytes) {
+    return seine_min(seine_div_up(text_bytes, DEFLATE_TEXT), DEFLATE_ROUND_BLOCKS);
+}
+
 static inline deflate_round plan_deflate(uint64_t text_bytes, seine_scratch *scratch) {
-    uint64_t n_blocks = seine_min(seine_div_up(text_bytes, DEFLATE_TEXT), DEFLATE_ROUND_BLOCKS);
+    uint64_t n_blocks = blocks_at_once(text_bytes);
     deflate_round round = {.n_blocks = (uint32_t)n_blocks};
     round.blocks = SEINE_TAKE(scratch, deflate_block, n_blocks);
     round.offsets = SEINE_TAKE(scratch, uint32_t, n_blocks + 1);
@@ -25,9 +29,8 @@ static inline uint64_t seine_deflate_bound(uint64_t text_bytes) {
 }
 
 static inline size_t seine_deflate_scratch_bytes(uint64_t text_bytes) {
-    seine_scratch scratch = {.memory = 0};
-    plan_deflate(text_bytes, &scratch);
-    return scratch.used;
+    return blocks_at_once(text_bytes) * (sizeof(deflate_block) + sizeof(uint32_t)) +
+           SUM_MAX_WARPS * sizeof(uint64_t) + sizeof(seine_crc_tables) + 256;
 }
 
 SEINE_TEAM_CODE void start_deflate(const deflate_round *round, uint32_t byte) {

@@ -32,9 +32,11 @@ enum { SEINE_WARPS_PER_LAUNCHED_BLOCK = 8 };
 
 #ifdef __CUDACC__
 /* Declares a pointer to memory that the lanes of a warp share. It starts undefined. */
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments make a declaration
 #define SEINE_WARP_MEMORY(type, name)                                \
     __shared__ type name##_of_warps[SEINE_WARPS_PER_LAUNCHED_BLOCK]; \
     type *name = name##_of_warps + threadIdx.x / SEINE_WARP
+// NOLINTEND(bugprone-macro-parentheses)
 /* In kernels/cuda/text.cuh. */
 template <auto kernel, unsigned threads_per_index, class Plan>
 void seine_launch_over(seine_stream *stream, const Plan &plan, seine_extent extent);
@@ -51,7 +53,7 @@ void seine_launch_over(seine_stream *stream, const Plan &plan, seine_extent exte
 #define SEINE_RUN_WARPS SEINE_RUN_ITEMS
 #endif
 
-/* Cuts an array from scratch memory. With null scratch, this only adds up the size. */
+/* Cuts an array from scratch memory. */
 typedef struct {
     void *memory;
     size_t used;
@@ -60,7 +62,7 @@ typedef struct {
 static inline void *seine_scratch_take(seine_scratch *scratch, uint64_t size_bytes) {
     size_t at = scratch->used;
     scratch->used += seine_round_up(size_bytes, 16);
-    return scratch->memory ? (char *)scratch->memory + at : 0;
+    return (char *)scratch->memory + at;
 }
 
 #define SEINE_TAKE(scratch, type, count) \

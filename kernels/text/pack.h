@@ -84,7 +84,7 @@ SEINE_TEAM_CODE pack_cursor seek_letter(const pack_plan *plan, uint32_t record, 
         if (letter < seine_popcount32(letters)) {
             for (; letter; letter--)
                 letters &= letters - 1;
-            cursor.at += seine_first_of(letters);
+            cursor.at += seine_lowest_bit(letters);
             return cursor;
         }
         letter -= seine_popcount32(letters);
@@ -97,9 +97,9 @@ SEINE_TEAM_CODE uint32_t take_letters(const pack_plan *plan, pack_cursor *cursor
     for (;;) {
         *window = seine_load_window(cursor->text + cursor->at);
         uint32_t letters = seine_letter_bytes(*window, plan->job.skip_gaps);
-        uint32_t run = seine_first_of(~letters), n = seine_lesser(run, most);
+        uint32_t run = seine_lowest_bit(~letters), n = seine_lesser(run, most);
         if (letters) {
-            cursor->at += n + seine_first_of((letters | 1U << WINDOW_BYTES) >> n);
+            cursor->at += n + seine_lowest_bit((letters | 1U << WINDOW_BYTES) >> n);
             cursor->n_taken += n;
         } else {
             *cursor = seek_letter(plan, cursor->record, cursor->n_taken);

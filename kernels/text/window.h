@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "kernels/text/threads.h"
+#include "kernels/text/warp.h"
 
 enum { WINDOW_BYTES = 16 };
 
@@ -92,15 +92,6 @@ SEINE_INLINE uint32_t seine_first_bytes(uint32_t size) {
     return size < WINDOW_BYTES ? (1U << size) - 1 : 0xFFFF;
 }
 
-/* Of a mask that is not 0. */
-SEINE_TEAM_CODE uint32_t seine_first_of(uint32_t mask) {
-#ifdef __CUDACC__
-    return __ffs((int)mask) - 1;
-#else
-    return (uint32_t)__builtin_ctz(mask);
-#endif
-}
-
 SEINE_INLINE uint32_t seine_lesser(uint32_t a, uint32_t b) { return a < b ? a : b; }
 
 /* Those CRs of the window at `at` that have an LF behind them. */
@@ -117,7 +108,7 @@ SEINE_TEAM_CODE uint32_t seine_find_line_end(const char *text, uint32_t at, uint
     for (; at < end; at += WINDOW_BYTES) {
         seine_text_window window = seine_load_window(text + at);
         uint32_t found = seine_bytes_equal(window, '\n') | seine_bytes_equal(window, '\r');
-        if (found) return seine_lesser(at + seine_first_of(found), end);
+        if (found) return seine_lesser(at + seine_lowest_bit(found), end);
     }
     return end;
 }

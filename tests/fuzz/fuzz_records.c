@@ -16,8 +16,8 @@ static void check_frame(seine_text text, unsigned choices) {
                            .skip_gaps = choices & 2,
                            .max_records = choices / 4,
                            .result = &framed};
-    job.records = malloc(job.max_records * sizeof *job.records + 1);
-    job.scratch = malloc(seine_records_scratch_bytes(text.size, job.max_records));
+    job.records = calloc(job.max_records, sizeof *job.records);
+    job.scratch = calloc(1, seine_records_scratch_bytes(text.size, job.max_records));
     seine_run_frame(NULL, &job);
     if (!parser_agrees(&seine_table_portable, text, job.mark, job.skip_gaps, job.records, framed))
         abort();

@@ -79,6 +79,7 @@ static void takes_only_what_the_parser_does(void **state) {
         style.rough = !roll(0, 4);
         style.gaps = !roll(0, 2);
         sample made = sample_of(style, roll(1, 8));
+        if (!made.text.data) abort();
         uint32_t damaged = roll(0, (unsigned)made.text.size - 1);
         made.text.data[damaged] =
             (char)(roll(0, 3) ? one_of("\n\r >@+-1\xEF") : (char)roll(0, 255));

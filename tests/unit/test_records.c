@@ -84,6 +84,7 @@ static void lays_out_and_packs(void **state) {
         batch self = make_batch(round, roll(1, 2));
         unsigned bits = alphabets[round % 3], width = seine_letters_per_symbol(bits);
         seine_buffer letters = {0};
+        if (!seine_buffer_room(&letters, 1)) abort();
         uint32_t *begins = zeroed((self.n_records + 1) * sizeof *begins), *next = begins;
         seine_measures expected = {0}, found;
         for (uint32_t unit = 0; unit < self.units.n_units; unit++) {
