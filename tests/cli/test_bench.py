@@ -18,6 +18,8 @@ def test_kernels():
         part in done
         for part in (
             "inflate",
+            "frame",
+            "deflate",
             "insert",
             "overflow pass",
             "query",
