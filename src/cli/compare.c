@@ -8,7 +8,7 @@ static const cli_option table_options[] = {
     {"top", 0, "N", "only each query's N nearest, best first"},
     {"min-ani", 0, "PERCENT", "only pairs at or above this ANI"},
     {"min-aligned", 0, "PERCENT",
-     "only pairs in which this much of both genomes aligns [10 of either; in a matrix 15 of both]"},
+     "only pairs in which this much of both genomes aligns [10 of either]"},
     {"no-refine", 0, NULL, "the sketches' k-mer ANI alone: faster, but low for incomplete genomes"},
     {"all", 0, NULL, "also pairs that are not significant, with NA where there is no signal"},
     {"exhaustive", 0, NULL, "count every pair in full; the answer is the same"},

@@ -97,7 +97,7 @@ static void say_left_out(const table *self, bool within_one, uint64_t n_written,
         if (n_unaligned)
             seine_say(context, SEINE_NOTE,
                       "%" PRIu64 " cells have no ANI because too little of a genome aligns; "
-                      "see --min-aligned",
+                      "--min-aligned 0 gives them one",
                       n_unaligned);
         return;
     }

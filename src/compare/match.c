@@ -29,7 +29,8 @@ bool seine_meets(const seine_criteria *criteria, const seine_match *match) {
     uint16_t one = match->query_aligned, other = match->reference_aligned;
     return (match->kind != SEINE_NO_SIGNAL || criteria->keeps_no_signal) &&
            match->ani >= criteria->min_ani && seine_min(one, other) >= criteria->min_both_aligned &&
-           seine_max(one, other) >= criteria->min_either_aligned;
+           seine_max(one, other) >= criteria->min_either_aligned &&
+           100 * seine_min(one, other) >= criteria->min_share_ratio * seine_max(one, other);
 }
 
 static void take_refined(seine_match *match, const seine_refined *refined) {

@@ -33,6 +33,7 @@ typedef struct {
 typedef struct {
     uint32_t min_ani;
     uint16_t min_both_aligned, min_either_aligned;
+    unsigned min_share_ratio; /* the lesser aligned share over the greater, in percent */
     bool keeps_no_signal;
 } seine_criteria;
 

@@ -10,12 +10,16 @@
 enum { PAIRS_PER_STRIP = 1 << 17, LEAST_ROWS = 16, STRIPS_EACH = 8 };
 /* Past this many places in all genomes' lists of nearest, pairs are compared from both sides. */
 enum { MOST_NEAREST = 1 << 24 };
+/* A fragment would be at distance 0 from all that hold it, and a mixture from both its sources. A
+ * half-complete genome passes. */
+enum { MATRIX_SHARE_RATIO = 45 };
 
 static seine_criteria criteria_of(const seine_compare_options *options) {
     bool by_default = options->min_aligned == 0, matrix = seine_is_matrix(options->format);
-    double both = by_default && matrix ? SEINE_FRAGMENT_PERCENT : fmax(0, options->min_aligned);
-    seine_criteria criteria = seine_criteria_of(
-        options->min_ani, both, by_default && !options->all ? SEINE_RELATIVE_PERCENT : 0);
+    seine_criteria criteria =
+        seine_criteria_of(options->min_ani, fmax(0, options->min_aligned),
+                          by_default && !options->all ? SEINE_RELATIVE_PERCENT : 0);
+    criteria.min_share_ratio = by_default && matrix ? MATRIX_SHARE_RATIO : 0;
     criteria.keeps_no_signal = options->all;
     return criteria;
 }

@@ -94,7 +94,8 @@ def test_a_fragment_has_no_distance_in_a_matrix(kin):
     done = seine("pairs", kin, "--format", "matrix")
     root = table(done.stdout)[1]
     assert (root["fragment"], root["borrower"]) == ("NA", "NA")
-    assert root["third"] == by_pair("pairs", kin)["root", "third"]["ani"]
+    assert root["cousin"] == by_pair("pairs", kin)["root", "cousin"]["ani"]
+    assert float(table(done.stdout)[4]["other_third"]) > 99.9
     assert "--min-aligned" in done.stderr
     assert seine("pairs", kin, "--format", "phylip").stdout.split(b"\n")[2].split()[:3] == [
         b"root",
@@ -103,6 +104,18 @@ def test_a_fragment_has_no_distance_in_a_matrix(kin):
     ]
     lifted = table(seine("pairs", kin, "--format", "matrix", "--min-aligned", 0).stdout)
     assert float(lifted[1]["fragment"]) > 99.9
+
+
+def test_a_mixture_is_not_at_distance_zero_from_both_its_sources(dice, tmp_path):
+    large, small = bases(dice, 100_000), bases(dice, 60_000)
+    genomes = {
+        "mixed": [large, small],
+        "large": [large],
+        "small": [small],
+        "half": [large[:50_000]],
+    }
+    mixed, large, *_ = table(seine("pairs", build(tmp_path, genomes), "--format", "matrix").stdout)
+    assert (mixed["large"], mixed["small"], large["half"]) == ("100.0000", "NA", "100.0000")
 
 
 def test_a_plasmid_too_small_for_markers_is_found_but_not_first(dice, tmp_path):
