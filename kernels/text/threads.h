@@ -22,6 +22,7 @@ enum { SEINE_WARP = 32 };
 #define SEINE_OWN(name, thread) (name)[0 * (thread)]
 #else
 #define SEINE_TEAM_CODE static inline
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares `thread`
 #define SEINE_EACH(thread, n) for (unsigned thread = 0; (thread) < (n); (thread)++)
 #define SEINE_PER_THREAD(type, name, n) type name[n]
 #define SEINE_OWN(name, thread) (name)[thread]

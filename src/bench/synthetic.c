@@ -141,7 +141,7 @@ void seine_synthetic_long_gzip(const seine_buffer *text, uint64_t n_copies, sein
     uLong crc = crc32(0, (const Bytef *)text->data, (uInt)text->size);
     uint32_t trailer[2] = {0, (uint32_t)(n_copies * text->size)};
     seine_buffer_add(out, "\x1F\x8B\x08\0\0\0\0\0\0\x03", 10);
-    for (uint64_t i = 0; i < n_copies && !out->failed; i++) {
+    for (uint64_t i = 0; blocks && i < n_copies; i++) {
         seine_buffer_add(out, blocks, stream.total_out);
         trailer[0] = (uint32_t)crc32_combine(trailer[0], crc, (z_off_t)text->size);
     }

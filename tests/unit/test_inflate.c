@@ -85,8 +85,8 @@ static void this_program_is_read_on_the_device(void **state) {
     named_fd file = make_file(&text);
     char command[128];
     (void)snprintf(command, sizeof command, "%s -c <%s", (const char *)*state, file.path);
-    FILE *output = popen(command, "r"); // NOLINT(cert-env33-c)
-    assert_non_null(output);
+    FILE *output = popen(command, "r"); // NOLINT(bugprone-command-processor)
+    if (!output) abort();
     packed.size = fread(seine_buffer_room(&packed, text.size), 1, text.size, output);
     bool absent = WEXITSTATUS(pclose(output)) == 127;
     if (!absent) expect_all_on_device(&packed, &text);
@@ -97,9 +97,10 @@ static void this_program_is_read_on_the_device(void **state) {
 }
 
 #define WRITER(command) \
-    {.name = command, .test_func = this_program_is_read_on_the_device, .initial_state = command}
+    {.name = (command), .test_func = this_program_is_read_on_the_device, .initial_state = (command)}
 
 static void do_damage(seine_buffer *bytes) {
+    if (!bytes->data) abort();
     unsigned last = (unsigned)bytes->size - 1, how = roll(0, 9);
     unsigned at = roll(0, 3) ? roll(0, last) : roll(0, 1) ? roll(0, 99) % last : last - roll(0, 19);
     if (how < 3)
@@ -107,7 +108,7 @@ static void do_damage(seine_buffer *bytes) {
     else if (how < 9)
         bytes->data[at] = (char)(bytes->data[at] ^ 1 << roll(0, 7));
     else
-        seine_buffer_add(bytes, "\0\0\0\0\x1F\x8B\x08" + roll(0, 3), roll(1, 4));
+        seine_buffer_add(bytes, &"\0\0\0\0\x1F\x8B\x08"[roll(0, 3)], roll(1, 4));
 }
 
 static void damage_gets_the_hosts_verdict(void **state) {
