@@ -3,25 +3,10 @@
 #define SEINE_BACKEND_FILTER_H
 
 #include "kernels/backend/device.h"
-#include "kernels/math/screening.h"
-
-typedef struct {
-    const seine_unit *units;
-    uint32_t n_units, longest;
-    bool early_exit, count_low_complexity;
-    /* Two planes, and seine_screen_scratch_words() more, to work in. */
-    uint64_t *hits, *doubtful;
-    uint32_t *scratch;
-    /* Out: each unit's hits that count, up to its `needed`. */
-    uint32_t *counts;
-} seine_screen_job;
+#include "kernels/math/filter.h"
 
 /* Kernels walk a batch in stretches of this many positions. */
 enum { SEINE_STRETCH = 1024 };
-
-static inline uint64_t seine_screen_scratch_words(uint64_t n_positions, uint64_t n_units) {
-    return 3 * seine_div_up(n_positions, SEINE_STRETCH) + 2 * n_units + 8;
-}
 
 typedef struct {
     void (*pack)(seine_stream *, unsigned symbol_bits, const char *letters, uint64_t n_symbols,
@@ -46,9 +31,6 @@ typedef struct {
     /* Adds each block to histogram[bits set]. */
     void (*count_fill)(seine_stream *, const uint64_t *blocks, uint64_t n_blocks,
                        uint64_t *histogram);
-    /* Needs the whole filter. */
-    void (*screen)(seine_stream *, const seine_filter *, const seine_kmers *,
-                   const seine_screen_job *);
 
     /* For benchmarks: n reads of, or ORs into, random blocks, and nothing else. */
     void (*touch_blocks)(seine_stream *, uint64_t *blocks, uint64_t n_blocks, uint64_t n,

@@ -112,11 +112,6 @@ static void count_fill(seine_stream *stream, const uint64_t *blocks, uint64_t n_
     TIMED(stream, simd->count_fill(blocks, n_blocks, histogram));
 }
 
-static void screen(seine_stream *stream, const seine_filter *filter, const seine_kmers *kmers,
-                   const seine_screen_job *job) {
-    TIMED(stream, seine_cpu_screen(simd, filter, kmers, job));
-}
-
 /* Spans are cut for a GPU's blocks; here neighbours of one row are joined again. */
 static void minima(seine_stream *stream, const seine_shape *shape, const seine_kmers *kmers,
                    const seine_span *spans, uint32_t n_spans, uint32_t n_buckets, uint32_t *rows) {
@@ -180,7 +175,6 @@ static const seine_filter_table filter_table = {
     .find_crowded = find_crowded,
     .insert_overflow = insert_overflow,
     .count_fill = count_fill,
-    .screen = screen,
     .touch_blocks = touch_blocks,
 };
 

@@ -45,9 +45,10 @@ typedef struct seine_simd {
     /* With null answers, inserts. */
     void (*serve_hashes)(const seine_filter *, const uint64_t *, uint64_t n_hashes, seine_answer *);
     void (*count_fill)(const uint64_t *blocks, uint64_t n_blocks, uint64_t *histogram);
-    /* A unit's hits that count, up to its `needed`. A null shape counts every hit. */
-    uint32_t (*count_hits)(const seine_shape *, const seine_kmers *, const uint64_t *hits,
-                           seine_unit unit);
+
+    void (*weigh)(const struct seine_simd *, const seine_filter *, const seine_verdict_job *);
+    void (*cover)(const seine_verdict_job *);
+    void (*look_again)(const seine_filter *, const seine_verdict_job *);
 
     void (*minima)(const seine_shape *, const seine_kmers *, uint64_t begin, uint64_t end,
                    uint32_t n_buckets, uint32_t *row);

@@ -14,9 +14,6 @@
         (stream)->kernel_seconds += seine_seconds() - began; \
     } while (0)
 
-void seine_cpu_screen(const seine_simd *simd, const seine_filter *filter, const seine_kmers *kmers,
-                      const seine_screen_job *job);
-
 /* Applies a compared strip's top-N and counts what each query keeps. */
 void seine_cpu_select(const seine_simd *simd, const seine_strip *strip);
 void seine_cpu_collect(seine_stream *stream, const seine_strip *strip, uint32_t first_row,

@@ -1,21 +1,17 @@
 /* The CPU backend's table for judging reads. */
 #include "kernels/cpu/tasks.h"
 
-void seine_weigh_portable(const seine_simd *, const seine_filter *, const seine_verdict_job *);
-void seine_cover_portable(const seine_verdict_job *);
-void seine_look_again_portable(const seine_filter *, const seine_verdict_job *);
-
 static void weigh(seine_stream *stream, const seine_filter *filter, const seine_verdict_job *job) {
-    TIMED(stream, seine_weigh_portable(simd, filter, job));
+    TIMED(stream, simd->weigh(simd, filter, job));
 }
 
 static void cover(seine_stream *stream, const seine_verdict_job *job) {
-    TIMED(stream, (void)simd; seine_cover_portable(job));
+    TIMED(stream, simd->cover(job));
 }
 
 static void look_again(seine_stream *stream, const seine_filter *filter,
                        const seine_verdict_job *job) {
-    TIMED(stream, (void)simd; seine_look_again_portable(filter, job));
+    TIMED(stream, simd->look_again(filter, job));
 }
 
 static void spell_variants(seine_stream *stream, const seine_verdict_job *job,

@@ -139,7 +139,6 @@ const seine_filter_table filter_table = {
     .find_crowded = find_crowded,
     .insert_overflow = insert_overflow,
     .count_fill = count_fill,
-    .screen = screen,
     .touch_blocks = touch_blocks,
 };
 

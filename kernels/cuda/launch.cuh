@@ -134,8 +134,6 @@ void find_crowded(seine_stream *, const seine_filter *, const uint64_t *map, con
 void insert_overflow(seine_stream *, const seine_filter *, const seine_kmers *);
 void lookup_overflow_stretches(Launch &, const seine_filter &, const seine_kmers &, Stretches,
                                uint64_t *hits);
-// screen.cu
-void screen(seine_stream *, const seine_filter *, const seine_kmers *, const seine_screen_job *);
 // verdicts.cu
 extern const seine_verdict_table verdict_table;
 // routing.cu

@@ -1,13 +1,8 @@
-/* Which hits count towards a read's verdict. */
+/* How much of a simple repeat a k-mer is. */
 #ifndef SEINE_MATH_SCREENING_H
 #define SEINE_MATH_SCREENING_H
 
 #include "kernels/math/filter.h"
-
-/* A read or pair: positions [begin, end) of a batch, and the hits that settle it as a match. */
-typedef struct {
-    uint32_t begin, end, needed;
-} seine_unit;
 
 /* The even bits of x, side by side. */
 SEINE_INLINE uint32_t seine_even_bits(uint64_t x) {
@@ -44,16 +39,6 @@ SEINE_INLINE unsigned seine_repeat_score(const seine_shape *shape, uint64_t wind
     if (shape->symbol_bits == SEINE_PROTEIN_BITS) return seine_equal_residues(window, shape->k);
     unsigned n_bases = shape->k * shape->symbol_bits / 2;
     return n_bases < 4 ? 0 : seine_equal_triplets(window, n_bases);
-}
-
-/* A 31-mer has 406 pairs of triplets and is of low complexity when over 50 are equal; other
- * lengths keep that share. A peptide is when over half its pairs of residues are equal. */
-SEINE_INLINE bool seine_is_low_complexity(const seine_shape *shape, uint64_t window) {
-    if (shape->symbol_bits == SEINE_PROTEIN_BITS)
-        return 4 * seine_equal_residues(window, shape->k) > shape->k * (shape->k - 1);
-    unsigned n_bases = shape->k * shape->symbol_bits / 2;
-    if (n_bases < 4) return false;
-    return 406 * seine_equal_triplets(window, n_bases) > 25 * (n_bases - 2) * (n_bases - 3);
 }
 
 #endif

@@ -57,7 +57,6 @@ seine_status seine_all_count_fills(seine_index *index, seine_fill_histogram fill
                                    seine_error *err) {
     pass self = {
         .index = index, .work = count_fills, .lock = PTHREAD_MUTEX_INITIALIZER, .result = fills};
-    seine_phase_begin(&index->context->statistics, SEINE_PHASE_OVERFLOW, 0);
     memset(fills, 0, sizeof(seine_fill_histogram));
     SEINE_TRY(all_run(&self, err));
     return seine_all_sum(&index->context->group, fills, SEINE_BLOCK_BITS + 1, err);

@@ -155,6 +155,13 @@ static void say_result(const build *self) {
                   self->n_kmerless, self->n_kmerless > 1 ? "s" : "",
                   info.params.no_filter ? info.params.sketch_k : info.params.k,
                   self->n_kmerless > 1 ? "them" : "it");
+    double share =
+        (double)info.distinct_kmers / seine_kmer_space(&self->index->filter.shape, info.params.k);
+    if (!info.params.no_filter && share > 0.001)
+        seine_say(self->context, SEINE_WARNING,
+                  "the references hold %.3g%% of all possible %u-mers, so unrelated reads hit that "
+                  "often, whatever the false-positive rate; a larger -k screens better",
+                  share < 1 ? 100 * share : 100, info.params.k);
     if (info.params.no_filter)
         seine_say(self->context, SEINE_NOTE, "sketched %" PRIu64 " genome%s", info.n_genomes,
                   plural);

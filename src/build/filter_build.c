@@ -16,6 +16,7 @@ static seine_status fill_overflow(filling *self, double fpr, uint64_t n_blocks, 
     seine_index *index = self->passes.index;
     seine_filter *filter = &index->filter;
     seine_fill_histogram fills;
+    seine_phase_begin(&index->context->statistics, SEINE_PHASE_OVERFLOW, 0);
     SEINE_TRY(seine_all_count_fills(index, fills, err));
     seine_overflow_plan plan = {0};
     if (n_blocks)

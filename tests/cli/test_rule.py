@@ -123,6 +123,13 @@ def test_an_index_that_cannot_tell_is_refused(dice, options, advice):
     assert matched(index, [genome[:100]], "-a", 20) == [0]
 
 
+def test_build_says_when_k_is_too_small_for_the_references(dice):
+    write("genome.fa", fasta([("genome", bases(dice, 100000))]))
+    for k in (11, 21):
+        said = seine("build", "-o", "x.seine", "genome.fa", "-k", k, *QUICK).stderr
+        assert ("of all possible" in said) == (k == 11)
+
+
 def test_the_summary_describes_the_rule(dice):
     index = index_of(bases(dice, 50000), *QUICK)
     matched(index, [bases(dice, 50)], "-s", "default.json")

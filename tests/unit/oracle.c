@@ -107,10 +107,3 @@ size_t oracle_repeat_score(const seine_shape *shape, const char *letters) {
     }
     return n_equal;
 }
-
-bool oracle_is_low_complexity(const seine_shape *shape, const char *letters) {
-    size_t n_equal = oracle_repeat_score(shape, letters), n = shape->k * width(shape);
-    if (!is_protein(shape)) n = n < 3 ? 0 : n - 2;
-    size_t n_pairs = n * (n - 1) / 2;
-    return is_protein(shape) ? 2 * n_equal > n_pairs : 406 * n_equal > 50 * n_pairs;
-}

@@ -19,6 +19,5 @@ uint32_t oracle_bucket(const seine_shape *shape, const char *letters, uint32_t n
                        uint32_t *value);
 /* Its pairs of equal triplets, or of equal residues. */
 size_t oracle_repeat_score(const seine_shape *shape, const char *letters);
-bool oracle_is_low_complexity(const seine_shape *shape, const char *letters);
 
 #endif

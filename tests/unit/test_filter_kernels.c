@@ -67,9 +67,8 @@ static void fill_both_tiers(trial *self, const char *letters, size_t size) {
     assert_tier_equal(&filter->overflow, self->overflow);
 }
 
-/* Returns the hits, on the host. */
-static uint64_t *check_lookup(const trial *self, const seine_kmers *kmers, const char *letters,
-                              size_t size) {
+static void check_lookup(const trial *self, const seine_kmers *kmers, const char *letters,
+                         size_t size) {
     const seine_filter *filter = &self->filter;
     size_t plane_bytes = 8 * seine_plane_words(kmers->n_positions);
     uint64_t *hits = on_device(NULL, plane_bytes), *doubtful = on_device(NULL, plane_bytes),
@@ -87,45 +86,6 @@ static uint64_t *check_lookup(const trial *self, const seine_kmers *kmers, const
             expected = covers(self->overflow + 4 * block, bits) ? HIT : MISS;
         }
         assert_int_equal(bit_at(found, i), expected == HIT);
-    }
-    return found;
-}
-
-static void check_screen(const trial *self, const seine_kmers *kmers, const char *letters,
-                         const uint64_t *hits) {
-    uint32_t n_positions = (uint32_t)kmers->n_positions, n_units = 0, longest = 0,
-             most = roll(0, 1) ? 300 : 30000;
-    seine_unit *units = zeroed((2 * n_positions + 1ULL) * sizeof *units);
-    for (uint32_t at = 0; at < n_positions; at = units[n_units++].end) {
-        uint32_t length =
-            (uint32_t)seine_min(roll(0, 3) ? roll(1, most) : roll(0, 40), n_positions - at);
-        units[n_units] = (seine_unit){at, at + length, roll(0, 1) ? roll(0, 12) : roll(0, length)};
-        longest = (uint32_t)seine_max(longest, length);
-    }
-    size_t plane_bytes = 8 * seine_plane_words(n_positions);
-    seine_screen_job job = {on_device(units, n_units * sizeof *units),
-                            n_units,
-                            longest,
-                            false,
-                            roll(0, 3) == 0,
-                            on_device(NULL, plane_bytes),
-                            on_device(NULL, plane_bytes),
-                            on_device(NULL, 4 * seine_screen_scratch_words(n_positions, n_units)),
-                            on_device(NULL, 4ULL * n_units)};
-    uint32_t *expected = zeroed(4ULL * n_units), *counts = zeroed(4ULL * n_units);
-    for (uint32_t i = 0; i < n_units; i++)
-        for (size_t at = units[i].begin; at < units[i].end && expected[i] < units[i].needed; at++)
-            expected[i] +=
-                bit_at(hits, at) &&
-                (job.count_low_complexity ||
-                 !oracle_is_low_complexity(&self->filter.shape, letters + at * self->width));
-    for (int early = 0; early < 2; early++) {
-        job.early_exit = early;
-        context->backend->memory->fill(context->stream, job.hits, 0xFF, plane_bytes);
-        context->backend->memory->fill(context->stream, job.counts, 0xFF, 4ULL * n_units);
-        context->backend->filter->screen(context->stream, &self->filter, kmers, &job);
-        fetch(counts, job.counts, 4ULL * n_units);
-        assert_memory_equal(counts, expected, 4ULL * n_units);
     }
 }
 
@@ -146,8 +106,7 @@ static void check_shape(seine_shape shape, size_t n_symbols) {
         memcpy(letters + at, foreign + at, length);
     }
     seine_kmers kmers = kmers_of(letters, size, &shape);
-    const uint64_t *hits = check_lookup(&self, &kmers, letters, size);
-    check_screen(&self, &kmers, letters, hits);
+    check_lookup(&self, &kmers, letters, size);
     release_all();
 }
 
