@@ -50,24 +50,39 @@ SEINE_TEAM_CODE void cover(uint32_t *covered, uint32_t low, uint32_t high) {
     }
 }
 
-SEINE_TEAM_CODE void add_link_sums(seine_link_sums *total, link_sums part) {
-    add_to(&total->flanks, part.flanks);
-    add_to(&total->differences, part.differences);
-    add_to(&total->difference_pairs, part.difference_pairs);
-    add_to(&total->linked_bases, part.linked_bases);
-    add_to(&total->gap_bases, part.gap_bases);
-}
-
-SEINE_TEAM_CODE void add_lanes(seine_link_sums *total, const link_sums *sums) {
+SEINE_TEAM_CODE link_sums sum_lanes(const link_sums *sums) {
 #ifdef __CUDACC__
     link_sums all = {warp_sum(sums->flanks), warp_sum(sums->differences),
                      warp_sum(sums->difference_pairs), warp_sum(sums->linked_bases),
                      warp_sum(sums->gap_bases)};
-    if (threadIdx.x % SEINE_WARP == 0) add_link_sums(total, all);
 #else
-    for (unsigned lane = 0; lane < SEINE_WARP; lane++)
-        add_link_sums(total, sums[lane]);
+    link_sums all = {0};
+    for (const link_sums *own = sums; own < sums + SEINE_WARP; own++) {
+        all.flanks += own->flanks;
+        all.differences += own->differences;
+        all.difference_pairs += own->difference_pairs;
+        all.linked_bases += own->linked_bases;
+        all.gap_bases += own->gap_bases;
+    }
 #endif
+    return all;
+}
+
+SEINE_TEAM_CODE void add_chain(seine_chain_sums *total, link_sums chain, uint32_t n_loci,
+                               bool spans_contig) {
+    bool differs = 100 * chain.differences > SEINE_FLANK_BASES * chain.flanks ||
+                   100 * chain.gap_bases > chain.linked_bases;
+    seine_link_sums *kind = &total->firm;
+    if (n_loci < FIRM_LOCI && differs) kind = &total->doubtful;
+    if (n_loci < FIRM_LOCI && !spans_contig) kind = &total->loose;
+    SEINE_EACH(lane, SEINE_WARP) {
+        if (lane) continue;
+        add_to(&kind->flanks, chain.flanks);
+        add_to(&kind->differences, chain.differences);
+        add_to(&kind->difference_pairs, chain.difference_pairs);
+        add_to(&kind->linked_bases, chain.linked_bases);
+        add_to(&kind->gap_bases, chain.gap_bases);
+    }
 }
 
 /* For the chain's start and end in the walker, and then in the target: END_LANES bits, which are
@@ -112,9 +127,8 @@ SEINE_TEAM_CODE uint32_t end_chain(walk *self, int32_t begin, int32_t *covered_t
     if (self->n_steady < FEWEST_STEADY_LINKS && !is_whole) return 0;
     if (total) {
         int32_t other_start = loci_to_end(past, 2, slack), other_end = loci_to_end(past, 3, slack);
-        bool firm = n_loci >= FIRM_LOCI ||
-                    ((own_start >= 0 || other_start >= 0) && (own_end >= 0 || other_end >= 0));
-        add_lanes(firm ? &total->firm : &total->loose, sums);
+        add_chain(total, sum_lanes(sums), n_loci,
+                  (own_start >= 0 || other_start >= 0) && (own_end >= 0 || other_end >= 0));
         uint32_t from = (uint32_t)(self->first.other - self->direction * not_negative(other_start));
         uint32_t to = (uint32_t)(self->guide.other + self->direction * not_negative(other_end));
         cover(covered, from < to ? from : to, from < to ? to : from);
@@ -153,7 +167,8 @@ SEINE_TEAM_CODE uint32_t walk_loci(seine_loci walker, seine_loci target, int32_t
 
 SEINE_TEAM_CODE void add_covered(uint64_t *sum, uint32_t n_covered) {
     SEINE_EACH(lane, SEINE_WARP) {
-        if (lane == 0) add_to(sum, n_covered);
+        if (lane) continue;
+        add_to(sum, n_covered);
     }
 }
 

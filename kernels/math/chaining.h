@@ -115,10 +115,10 @@ typedef struct {
     uint64_t linked_bases, gap_bases;
 } seine_link_sums;
 
-/* A chain is firm if it is long, or runs to the end of a contig both ways. A loose one may well
- * join two copies of a repeat. */
+/* A short chain may join two copies of a repeat. That is likely if it stops in mid-contig (loose),
+ * and possible if it does not but differs by 1% or more (doubtful). The others are firm. */
 typedef struct {
-    seine_link_sums firm, loose;
+    seine_link_sums firm, doubtful, loose;
     uint64_t covered[2]; /* loci of each genome that lie within chains */
 } seine_chain_sums;
 

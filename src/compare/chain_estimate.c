@@ -12,17 +12,19 @@ typedef struct {
     double flanks, differences, difference_pairs, linked_bases, gap_bases;
 } evidence;
 
-/* Loose chains count little beside firm ones, and fully where there is as much of them. */
-static evidence pool(const seine_link_sums *firm, const seine_link_sums *loose) {
-    double ratio = (double)loose->linked_bases / (double)seine_max(firm->linked_bases, 1);
-    double weight = fmin(1, ratio * ratio);
-    return (evidence){
-        .flanks = (double)firm->flanks + weight * (double)loose->flanks,
-        .differences = (double)firm->differences + weight * (double)loose->differences,
-        .difference_pairs =
-            (double)firm->difference_pairs + weight * (double)loose->difference_pairs,
-        .linked_bases = (double)firm->linked_bases + weight * (double)loose->linked_bases,
-        .gap_bases = (double)firm->gap_bases + weight * (double)loose->gap_bases};
+static void add(evidence *seen, const seine_link_sums *more, double weight) {
+    seen->flanks += weight * (double)more->flanks;
+    seen->differences += weight * (double)more->differences;
+    seen->difference_pairs += weight * (double)more->difference_pairs;
+    seen->linked_bases += weight * (double)more->linked_bases;
+    seen->gap_bases += weight * (double)more->gap_bases;
+}
+
+/* Repeats are a small part of a genome. So such chains count little while they are few, and fully
+ * once they reach that share of what is already counted. */
+static void add_if_common(evidence *seen, const seine_link_sums *more, double share) {
+    double ratio = (double)more->linked_bases / fmax(1, share * seen->linked_bases);
+    add(seen, more, fmin(1, ratio * ratio));
 }
 
 /* In percent of the alignment's columns, of which half the gaps' add to the walker's bases. */
@@ -58,7 +60,10 @@ static void estimate_identity(const evidence *seen, seine_refined *result) {
 seine_refined seine_chain_estimate(const seine_chain_sums *sums, const seine_loci genomes[2],
                                    unsigned query) {
     seine_refined result = {.ani = NAN, .ani_low = NAN, .ani_high = NAN};
-    evidence seen = pool(&sums->firm, &sums->loose);
+    evidence seen = {0};
+    add(&seen, &sums->firm, 1);
+    add_if_common(&seen, &sums->doubtful, 0.1);
+    add_if_common(&seen, &sums->loose, 1);
     if (seen.flanks <= 0 || seen.linked_bases <= 0) return result;
     result.query_aligned = 100 * (double)sums->covered[query] / genomes[query].n_loci;
     result.reference_aligned = 100 * (double)sums->covered[!query] / genomes[!query].n_loci;

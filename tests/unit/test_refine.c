@@ -249,7 +249,7 @@ static void results_depend_on_the_genomes_alone(void **state) {
         assert_true(roomy[i].query_aligned == mirrored.reference_aligned);
     }
     /* The same on every backend and SIMD level. */
-    assert_int_equal(seine_checksum(roomy, sizeof roomy, 0), 0x18C7A5CE3B54BE40);
+    assert_int_equal(seine_checksum(roomy, sizeof roomy, 0), 0x455031F9C64869FB);
     seine_index_close(index);
 }
 
