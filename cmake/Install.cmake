@@ -16,7 +16,7 @@ configure_file(packaging/seine.pc.in seine.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/seine.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
 install(DIRECTORY config slurm examples DESTINATION ${shared_folder})
-install(PROGRAMS scripts/plot_ani.py scripts/plot_scaling.py DESTINATION ${shared_folder})
+install(PROGRAMS scripts/plot_ani.py scripts/plot_profile.py scripts/plot_scaling.py DESTINATION ${shared_folder})
 install(FILES packaging/completion.bash RENAME seine
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)

@@ -22,6 +22,8 @@ typedef struct {
 typedef seine_status (*seine_benchmark)(seine_bench *, seine_error *);
 seine_status seine_bench_kernels(seine_bench *bench, seine_error *err);
 seine_status seine_bench_pipeline(seine_bench *bench, seine_error *err);
+seine_status seine_bench_profile(seine_bench *bench,
+                                 seine_error *err); /* a part of the pipeline's */
 seine_status seine_bench_scaling(seine_bench *bench, seine_error *err);
 /* Part of the pipeline's; needs the folder. */
 SEINE_MUST_CHECK seine_status seine_bench_cluster(seine_bench *bench, seine_error *err);

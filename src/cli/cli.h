@@ -45,8 +45,8 @@ struct cli_command {
 #define CLI_SUMMARY_OPTION {"summary", 's', "FILE", "write counts and per-rank statistics as JSON"}
 #define CLI_ANY_NUMBER 0xFFFFFFFFU
 
-extern const cli_command cli_build, cli_query, cli_filter, cli_search, cli_pairs, cli_cluster,
-    cli_merge, cli_info, cli_verify, cli_topo, cli_bench;
+extern const cli_command cli_build, cli_query, cli_filter, cli_profile, cli_search, cli_pairs,
+    cli_cluster, cli_merge, cli_info, cli_verify, cli_topo, cli_bench;
 extern const cli_option cli_backend_options[], cli_basic_options[], cli_parameter_options[];
 
 /* ---- arguments.c ---- */

@@ -260,6 +260,19 @@ typedef struct {
 SEINE_CALL seine_status seine_screen(seine_index *index, const seine_screen_options *options,
                                      seine_error *err);
 
+typedef struct {
+    seine_inputs inputs;    /* the files of one sample */
+    const char *sheet_path; /* or many samples */
+    double min_ani;         /* percent, from 80; 0 for 95 */
+    bool all;               /* judge each genome alone */
+    const char *table_path, *summary_path;
+} seine_profile_options;
+
+/* Writes the genomes that each sample holds, with their ANI, depth and abundance. The index must
+ * have markers. Collective. */
+SEINE_CALL seine_status seine_profile(seine_index *index, const seine_profile_options *options,
+                                      seine_error *err);
+
 /* ---- Comparing sketches ---- */
 
 /* Buckets by which genome holds the least hash of the two. */

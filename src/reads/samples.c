@@ -149,11 +149,11 @@ static seine_status from_rows(const seine_screen_options *options, const seine_s
             seine_error_prefix(err, "%s: line %zu: sample %s", options->sheet_path, rows[i].line,
                                name);
         bool same_name = i && !strcmp(name, rows[i - 1].sample);
-        if (!same_name || !rows[i].paths[1] != !rows[i - 1].paths[1]) {
+        if (!same_name || (!samples->are_whole && !rows[i].paths[1] != !rows[i - 1].paths[1])) {
             seine_sample *sample = samples->items + samples->count++;
             *sample = (seine_sample){.name = same_name ? keep(samples, "%s.single", name) : name,
                                      .lanes = samples->lanes + i};
-            name_outputs(samples, options, name, sample);
+            if (!samples->are_whole) name_outputs(samples, options, name, sample);
         }
         samples->items[samples->count - 1].n_lanes++;
     }
@@ -185,7 +185,7 @@ static seine_status from_sheet(seine_context *context, const seine_screen_option
                            SEINE_COUNT(seine_sheet_row, sheet.rows), samples, err);
     if (!status && sheet.n_commented && seine_is_root(context))
         seine_say(context, SEINE_WARNING,
-                  "%s: line %zu starts with #, so its reads are not screened (%zu such row%s); "
+                  "%s: line %zu starts with #, so its reads are left out (%zu such row%s); "
                   "put a sample name that starts with # in quotes",
                   sheet.name, sheet.first_commented_line, sheet.n_commented,
                   sheet.n_commented > 1 ? "s" : "");
@@ -256,6 +256,16 @@ seine_status seine_all_make_samples(seine_context *context, const seine_screen_o
     if (!status && seine_is_root(context))
         status = check_paths(context, options, index_path, samples, err);
     SEINE_TRY(seine_all_agree(&context->group, status, err));
+    for (size_t i = 0; i < samples->count; i++)
+        measure(context, samples->items + i);
+    return SEINE_OK;
+}
+
+seine_status seine_all_read_whole_samples(seine_context *context, const char *sheet_path,
+                                          seine_samples *samples, seine_error *err) {
+    seine_screen_options options = {.sheet_path = sheet_path};
+    samples->are_whole = true;
+    SEINE_TRY(seine_all_agree(&context->group, from_sheet(context, &options, samples, err), err));
     for (size_t i = 0; i < samples->count; i++)
         measure(context, samples->items + i);
     return SEINE_OK;

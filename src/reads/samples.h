@@ -1,4 +1,4 @@
-/* The samples of a `filter` run, with their inputs and outputs. */
+/* The samples of a run, with their inputs and outputs. */
 #ifndef SEINE_READS_SAMPLES_H
 #define SEINE_READS_SAMPLES_H
 
@@ -22,6 +22,7 @@ typedef struct {
     size_t count;
     seine_source *lanes;
     seine_buffer sheet, strings;
+    bool are_whole; /* each has all its lanes, paired or not, and no outputs */
 } seine_samples;
 
 /* From the options or their sheet. Checks every path, and makes the output folders. Collective. */
@@ -29,6 +30,11 @@ SEINE_MUST_CHECK seine_status seine_all_make_samples(seine_context *context,
                                                      const seine_screen_options *options,
                                                      const char *index_path, seine_samples *samples,
                                                      seine_error *err);
+/* The samples of a sheet, whole. */
+SEINE_MUST_CHECK seine_status seine_all_read_whole_samples(seine_context *context,
+                                                           const char *sheet_path,
+                                                           seine_samples *samples,
+                                                           seine_error *err);
 void seine_samples_free(seine_samples *samples);
 
 #endif

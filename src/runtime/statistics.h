@@ -20,6 +20,7 @@
     X(LOAD, "load") \
     X(QUERY, "query") \
     X(SCREEN, "screen") \
+    X(PROFILE, "profile") \
     X(COMPARE, "compare")
 
 #define SEINE_COUNTERS(X) \

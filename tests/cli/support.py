@@ -53,6 +53,7 @@ def command(*arguments, ranks=0, nccl=True):
         "build",
         "query",
         "filter",
+        "profile",
         "search",
         "pairs",
         "cluster",

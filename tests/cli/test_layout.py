@@ -66,6 +66,7 @@ ORDER = [
     "src/compare/",
     "src/cluster/",
     "src/reads/",
+    "src/profile/",
     "src/bench/",
     "src/cli/",
 ]

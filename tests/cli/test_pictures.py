@@ -1,10 +1,11 @@
 """The plots, and the screening summary in the real MultiQC."""
 
+import json
 import subprocess
 import sys
 
 import pytest
-from support import ROOT, need, read, read_json, seine, write
+from support import ROOT, need, read, read_json, seine, table, write
 
 PNG = b"\x89PNG"
 
@@ -73,3 +74,39 @@ def test_multiqc_shows_each_sample(example):
         "a_b_bold": {"Kept": 750, "Removed": 250},
     }
     assert b"<b>bold" not in read("multiqc_report.html")
+
+
+@pytest.fixture
+def profiles(example):
+    write("genomes/_$odd<b>$.fa.gz", read("host.fa.gz"))
+    write("samples.csv", read("samples.csv") + b"empty,/dev/null,\n")
+    seine("build", "--no-filter", "-o", "x.seine", "genomes")
+    run = ["profile", "x.seine", "--samples", "samples.csv"]
+    seine(*run, "-o", "profiles.tsv", "-s", "profiles_mqc.json")
+    return table(read("profiles.tsv"))
+
+
+def test_the_compositions_are_drawn(profiles):
+    plot("plot_profile.py", "profiles.tsv", "-o", "all.svg")
+    drawing = read("all.svg").decode()
+    assert all(name in drawing for name in ("paired", "single", "_$odd", "alpha_"))
+    plot("plot_profile.py", "profiles.tsv", "-o", "top.svg", "--top", "1")
+    assert " others" in read("top.svg").decode()
+    assert "not a table" in plot("plot_profile.py", "samples.csv", check=False).stderr
+
+
+def test_a_profile_loads_in_pandas(profiles):
+    frame = pytest.importorskip("pandas").read_csv("profiles.tsv", sep="\t")
+    assert [kind.kind for kind in frame.dtypes[2:]] == list("fffffii")
+    assert list(frame.groupby("sample")["abundance"].sum()) == pytest.approx([100, 100], abs=0.01)
+
+
+def test_multiqc_shows_each_composition(profiles):
+    need("multiqc")
+    write("settings.yaml", "no_version_check: true\n")
+    subprocess.run(["multiqc", "-q", "-c", "settings.yaml", "."], check=True)
+    (shown,) = json.loads(read("multiqc_data/multiqc_data.json"))["report_saved_raw_data"].values()
+    assert shown["empty"] == {"No genome found": 100}
+    for row in profiles:
+        label = row["genome"].replace("<b>", "_b_")
+        assert shown[row["sample"]][label] == pytest.approx(float(row["abundance"]), abs=0.001)

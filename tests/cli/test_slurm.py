@@ -144,6 +144,10 @@ def test_the_scripts(slurm, example):
         gzip.decompress(read("clean/single.fastq.gz"))
         == seine("filter", "-d", "built.seine", "reads.fq.gz").stdout
     )
+    submit(slurm, "profile", "built.seine", "samples.csv", "profiles.tsv")
+    assert (
+        read("profiles.tsv") == seine("profile", "built.seine", "--samples", "samples.csv").stdout
+    )
     submit(slurm, "pairs", "built.seine", "edges.tsv", "--min-ani", 95)
     assert read("edges.tsv") == seine("pairs", "built.seine", "--min-ani", 95).stdout
     submit(slurm, "scaling", "scaling.json", "--scale", 0.0001, "--fpr", 0.1)

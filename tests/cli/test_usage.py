@@ -25,6 +25,7 @@ COMMANDS = [
     "build",
     "query",
     "filter",
+    "profile",
     "search",
     "pairs",
     "cluster",

@@ -1,0 +1,124 @@
+#include "src/profile/counter.h"
+
+typedef struct {
+    uint32_t n_markers, n_windows;
+} results;
+
+void seine_counter_memory_free(seine_counter_memory *memory, seine_allocator *allocator) {
+    seine_memory_free(allocator, &memory->room);
+    seine_mirror_free(allocator, &memory->results);
+    seine_mirror_free(allocator, &memory->routed);
+}
+
+static seine_status refuse_strangers(seine_worker *worker, const seine_batch *batch,
+                                     seine_error *err) {
+    uint32_t unit = worker->packed.measures.first_stranger;
+    if (batch->units.n_mates < 2 || unit == batch->units.n_units) return SEINE_OK;
+    seine_buffer names = {0};
+    seine_status status = SEINE_OK;
+    for (uint32_t mate = 0; !status && mate < 2; mate++) {
+        status = seine_port_add_name(&worker->port, batch->units.text[mate],
+                                     seine_mate_of(&batch->units, unit, mate), &names, err);
+        names.size = seine_min(names.size, 200 * (mate + 1ULL));
+        if (!mate) seine_buffer_add_text(&names, " and ");
+    }
+    if (!status) status = seine_buffer_check(&names, err);
+    if (!status)
+        status = seine_fail(
+            err,
+            "%s: pair %llu: mates are out of step: %.*s; a sheet can list the files "
+            "as single reads, a row for each",
+            batch->source->paths[0], (unsigned long long)batch->units_before_in_source + unit + 1,
+            (int)names.size, names.data);
+    seine_buffer_free(&names);
+    return status;
+}
+
+/* Queues the kernels that turn the packed batch into sightings. */
+static seine_status queue_sightings(unsigned level, seine_worker *worker, const seine_batch *batch,
+                                    seine_sightings *sightings, seine_error *err) {
+    seine_counter_memory *own = worker->own;
+    const seine_packed *packed = &worker->packed;
+    const seine_backend *backend = worker->allocator->device->backend;
+    size_t scratch_words = seine_extract_scratch_words(packed->measures.n_symbols);
+    size_t size = scratch_words * sizeof(uint64_t) +
+                  sightings->capacity * (sizeof(seine_marker) + sizeof(seine_sighting));
+    if (!own->room.at || size > own->room.size_bytes) {
+        seine_memory_free(worker->allocator, &own->room);
+        SEINE_TRY(seine_memory_alloc(worker->allocator, &own->room, size + size / 2, SEINE_FOR_WORK,
+                                     err));
+    }
+    results *found = own->results.device;
+    seine_extract_job extract = {.gaps = seine_worker_twin(worker, packed->gaps),
+                                 .level = level,
+                                 .capacity = sightings->capacity,
+                                 .scratch = own->room.at,
+                                 .markers =
+                                     (seine_marker *)((uint64_t *)own->room.at + scratch_words),
+                                 .n_markers = &found->n_markers};
+    sightings->items = (seine_sighting *)(extract.markers + extract.capacity);
+    sightings->count = extract.n_markers;
+    seine_sight_job sight = {.markers = extract.markers,
+                             .begins = seine_worker_twin(worker, packed->begins),
+                             .n_units = batch->units.n_units,
+                             .n_mates = batch->units.n_mates,
+                             .is_part = batch->part != NULL,
+                             .sightings = *sightings,
+                             .n_windows = &found->n_windows};
+    seine_kmers kmers = seine_worker_kmers(worker, packed->starts);
+    backend->markers->extract(worker->stream, &kmers, &extract);
+    backend->census->sight(worker->stream, &kmers, &sight);
+    return SEINE_OK;
+}
+
+static seine_status route(seine_sighting_router *router, seine_worker *worker,
+                          const seine_sighting *sightings, uint32_t count, seine_error *err) {
+    seine_mirror *routed = &((seine_counter_memory *)worker->own)->routed;
+    SEINE_TRY(seine_mirror_reserve(worker->allocator, routed, count * sizeof *sightings, err));
+    worker->allocator->device->backend->memory->copy(worker->stream, routed->host, sightings,
+                                                     count * sizeof *sightings);
+    SEINE_TRY(seine_wait(worker->allocator, worker->stream, err));
+    seine_send_sightings(router, routed->host, count);
+    return SEINE_OK;
+}
+
+static seine_status count_packed(const seine_sample_counts *counts, seine_sighting_router *router,
+                                 seine_worker *worker, const seine_batch *batch, seine_error *err) {
+    seine_mirror *mirror = &((seine_counter_memory *)worker->own)->results;
+    SEINE_TRY(seine_mirror_reserve(worker->allocator, mirror, sizeof(results), err));
+    const results *found = mirror->host;
+    unsigned level = counts->registry->level;
+    seine_sightings sightings = {
+        .capacity = seine_extract_capacity(worker->packed.measures.n_symbols, level)};
+    for (;; sightings.capacity = found->n_markers) {
+        SEINE_TRY(queue_sightings(level, worker, batch, &sightings, err));
+        if (!router)
+            worker->allocator->device->backend->census->count(worker->stream, &counts->census,
+                                                              &sightings);
+        seine_download(worker->allocator, worker->stream, mirror, mirror->host, sizeof *found);
+        SEINE_TRY(seine_wait(worker->allocator, worker->stream, err));
+        if (found->n_markers <= sightings.capacity) break;
+    }
+    return router ? route(router, worker, sightings.items, found->n_markers, err) : SEINE_OK;
+}
+
+seine_status seine_count_markers(const seine_sample_counts *counts, seine_sighting_router *router,
+                                 seine_worker *worker, const seine_batch *batch,
+                                 seine_read_totals *totals, seine_error *err) {
+    const seine_packed *packed = &worker->packed;
+    const seine_part *part = batch->part;
+    uint64_t n_records = (uint64_t)batch->units.n_units * batch->units.n_mates;
+    seine_packing packing = {
+        .symbol_bits = SEINE_DNA_BITS, .k = SEINE_MARKER_BASES, .check_names = true};
+    SEINE_TRY(seine_worker_pack(worker, batch, &packing, err));
+    seine_worker_send(worker, packed->gaps, seine_worker_plane_bytes(worker));
+    seine_worker_send(worker, packed->begins, (n_records + 1) * sizeof *packed->begins);
+    SEINE_TRY(count_packed(counts, router, worker, batch, err));
+    const results *found = ((seine_counter_memory *)worker->own)->results.host;
+    *totals =
+        (seine_read_totals){.n_reads = part ? part->is_last : n_records,
+                            .n_mates = batch->units.n_mates > 1 ? n_records : 0,
+                            .n_letters = packed->measures.n_letters - (part ? part->n_repeated : 0),
+                            .n_windows = found->n_windows};
+    return refuse_strangers(worker, batch, err);
+}

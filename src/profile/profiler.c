@@ -1,0 +1,218 @@
+#include "src/profile/profiler.h"
+
+#include <stdlib.h>
+
+#include "src/base/deal.h"
+#include "src/profile/counter.h"
+#include "src/reads/source_checks.h"
+#include "src/stages/pipeline.h"
+
+enum { MOST_AT_ONCE = 8, DEFAULT_MIN_ANI = 95 };
+/* At the densest level a batch's markers take more room than its text. */
+enum { MOST_UNITS = 1 << 18 };
+
+/* Where one sample after another is counted. */
+typedef struct {
+    seine_sample_counts counts;
+    size_t sample;
+    seine_read_totals totals;
+    bool is_taken;
+} desk;
+
+typedef struct {
+    seine_context *context;
+    const seine_registry *registry;
+    const seine_profile_options *options;
+    const seine_samples *samples;
+    seine_depth_model *model;
+    seine_share *shares; /* the samples of this run of the pipeline */
+    size_t n_shares;
+    seine_sighting_router *router;
+
+    pthread_mutex_t lock; /* guards the rest, and the desks' totals */
+    desk desks[MOST_AT_ONCE];
+    unsigned n_desks;
+    seine_buffer *profiles;
+} profiler;
+
+static desk *desk_of(const seine_feed *feed) { return *(desk **)feed->own; }
+
+static seine_status open_sample(void *user, seine_feed *feed, seine_error *err) {
+    profiler *self = user;
+    desk *own = self->desks;
+    pthread_mutex_lock(&self->lock);
+    while (own->is_taken)
+        own++;
+    own->is_taken = true;
+    pthread_mutex_unlock(&self->lock);
+    *(desk **)feed->own = own;
+    own->sample = self->shares[feed->number].item;
+    own->totals = (seine_read_totals){0};
+    feed->sources = self->samples->items[own->sample].lanes;
+    feed->n_sources = self->samples->items[own->sample].n_lanes;
+    return self->router ? SEINE_OK : seine_counts_clear(&own->counts, err);
+}
+
+static seine_status check(void *user, seine_feed *feed, const seine_source_view *view,
+                          seine_error *err) {
+    (void)user, (void)feed;
+    for (unsigned mate = 0; mate < 2 && view->heads[mate]; mate++)
+        if (seine_head_look(view->heads[mate]) == SEINE_LOOKS_LIKE_PROTEIN)
+            return seine_fail(err, "%s: the reads look like protein, and only DNA has markers",
+                              view->names[mate]);
+    if (!seine_check_mates_differ(view, err)) return SEINE_OK;
+    return seine_fail(err, "%s and %s hold the same mates, as when R1 is given twice",
+                      view->names[0], view->names[1]);
+}
+
+static seine_status work(void *user, seine_worker *worker, seine_batch *batch, seine_error *err) {
+    profiler *self = user;
+    desk *own = desk_of(batch->feed);
+    seine_read_totals more;
+    SEINE_TRY(seine_count_markers(&own->counts, self->router, worker, batch, &more, err));
+    pthread_mutex_lock(&self->lock);
+    own->totals.n_reads += more.n_reads;
+    own->totals.n_mates += more.n_mates;
+    own->totals.n_letters += more.n_letters;
+    own->totals.n_windows += more.n_windows;
+    pthread_mutex_unlock(&self->lock);
+    return SEINE_OK;
+}
+
+static seine_status all_measure(profiler *self, desk *own, seine_error *err) {
+    double min_ani = self->options->min_ani;
+    seine_counted_sample evidence = {.counts = &own->counts,
+                                     .model = self->model,
+                                     .totals = own->totals,
+                                     .min_ani = min_ani != 0 ? min_ani : DEFAULT_MIN_ANI};
+    seine_buffer profile = {0};
+    seine_status status =
+        seine_all_measure(&evidence, own->sample, self->options->all, &profile, err);
+    pthread_mutex_lock(&self->lock);
+    if (!self->registry->split || seine_is_root(self->context))
+        seine_buffer_add(self->profiles, profile.data, profile.size);
+    pthread_mutex_unlock(&self->lock);
+    seine_buffer_free(&profile);
+    return status;
+}
+
+static seine_status close_sample(void *user, seine_feed *feed, seine_status status,
+                                 seine_error *err) {
+    profiler *self = user;
+    desk *own = desk_of(feed);
+    if (!status && !self->router) status = all_measure(self, own, err);
+    if (status && status != SEINE_STOPPED && self->options->sheet_path)
+        seine_error_prefix(err, "sample %s", self->samples->items[own->sample].name);
+    pthread_mutex_lock(&self->lock);
+    own->is_taken = false;
+    pthread_mutex_unlock(&self->lock);
+    return status;
+}
+
+static void free_worker(void *user, void *own) {
+    seine_counter_memory_free(own, &((profiler *)user)->context->allocator);
+}
+
+static seine_status consume(seine_sighting_router *router, void *user, seine_error *err) {
+    profiler *self = user;
+    self->router = router;
+    seine_consumer consumer = {.context = self->context,
+                               .user = self,
+                               .framing = {.layout = SEINE_AS_IT_LOOKS,
+                                           .symbol_bits = SEINE_DNA_BITS,
+                                           .overlap = SEINE_MARKER_BASES - 1},
+                               .n_feeds = self->n_shares,
+                               .most_at_once = self->n_desks,
+                               .over_ranks = router != NULL,
+                               .most_units = MOST_UNITS,
+                               .feed_bytes = sizeof(desk *),
+                               .worker_bytes = sizeof(seine_counter_memory),
+                               .open = open_sample,
+                               .check = check,
+                               .work = work,
+                               .close = close_sample,
+                               .free_worker = free_worker};
+    return self->n_shares ? seine_pipeline_consume(&consumer, err) : SEINE_OK;
+}
+
+static seine_status all_profile_together(profiler *self, seine_error *err) {
+    seine_group *group = &self->context->group;
+    desk *own = self->desks;
+    self->n_desks = 1;
+    self->n_shares = 1;
+    SEINE_TRY(seine_all_agree(group, seine_counts_open(&own->counts, self->registry, err), err));
+    for (size_t i = 0; i < self->samples->count; i++) {
+        self->shares->item = i;
+        seine_phase_begin(&self->context->statistics, SEINE_PHASE_PROFILE,
+                          self->samples->items[i].size_bytes);
+        SEINE_TRY(seine_all_agree(group, seine_counts_clear(&own->counts, err), err));
+        SEINE_TRY(seine_all_route_sightings(&own->counts, consume, self, err));
+        SEINE_TRY(
+            seine_all_sum(group, &own->totals.n_reads, sizeof own->totals / sizeof(uint64_t), err));
+        SEINE_TRY(all_measure(self, own, err));
+    }
+    return SEINE_OK;
+}
+
+/* Inflating a stream takes one thread, so several samples keep the others busy. Each needs slots of
+ * its own, and they get half of the room that is left. */
+static seine_status open_desks(profiler *self, seine_error *err) {
+    seine_context *context = self->context;
+    const seine_allocator *allocator = &context->allocator;
+    uint64_t slot_bytes = self->registry->census.n_slots * sizeof(seine_slot);
+    uint64_t taken = allocator->bytes_in_use + seine_working_bytes(context) + slot_bytes;
+    uint64_t n_more =
+        (allocator->cap_bytes - seine_min(taken, allocator->cap_bytes)) / 2 / slot_bytes;
+    uint64_t wanted =
+        seine_min(seine_min(self->n_shares, MOST_AT_ONCE), (context->n_threads + 2) / 3);
+    while (self->n_desks < seine_min(wanted, 1 + n_more))
+        SEINE_TRY(seine_counts_open(&self->desks[self->n_desks++].counts, self->registry, err));
+    return SEINE_OK;
+}
+
+static seine_status profile_own(profiler *self, seine_error *err) {
+    const seine_samples *samples = self->samples;
+    for (size_t i = 0; i < samples->count; i++)
+        self->shares[i] = (seine_share){.item = i,
+                                        .size = samples->items[i].size_bytes,
+                                        .rank = samples->items[i].from_stream ? 0 : -1};
+    if (!seine_deal(self->shares, samples->count, self->context->comm->size))
+        return seine_no_memory(err);
+    uint64_t own_bytes = 0;
+    for (size_t i = 0; i < samples->count; i++) {
+        if (self->shares[i].rank != self->context->comm->rank) continue;
+        own_bytes += self->shares[i].size;
+        self->shares[self->n_shares++] = self->shares[i];
+    }
+    SEINE_TRY(open_desks(self, err));
+    seine_phase_begin(&self->context->statistics, SEINE_PHASE_PROFILE, own_bytes);
+    return consume(NULL, self, err);
+}
+
+seine_status seine_all_profile_samples(const seine_registry *registry,
+                                       const seine_profile_options *options,
+                                       const seine_samples *samples, seine_buffer *profiles,
+                                       seine_error *err) {
+    seine_context *context = registry->index->context;
+    seine_group *group = &context->group;
+    profiler self = {.context = context,
+                     .registry = registry,
+                     .options = options,
+                     .samples = samples,
+                     .lock = PTHREAD_MUTEX_INITIALIZER,
+                     .profiles = profiles};
+    seine_status status = seine_all_alloc(group, 1, sizeof *self.model, &self.model, err);
+    if (!status)
+        status = seine_all_alloc(group, samples->count, sizeof *self.shares, &self.shares, err);
+    if (!status) {
+        seine_depth_model_init(self.model);
+        status = registry->split ? all_profile_together(&self, err) : profile_own(&self, err);
+        seine_phase_end(&context->statistics);
+        if (!registry->split) status = seine_all_agree(group, status, err);
+    }
+    for (unsigned i = 0; i < self.n_desks; i++)
+        seine_counts_close(&self.desks[i].counts);
+    free(self.model);
+    free(self.shares);
+    return status;
+}

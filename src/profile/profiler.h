@@ -1,0 +1,15 @@
+/* Reading samples into counts, and measuring each as it ends. */
+#ifndef SEINE_PROFILE_PROFILER_H
+#define SEINE_PROFILE_PROFILER_H
+
+#include "src/profile/measure.h"
+#include "src/reads/samples.h"
+
+/* Adds the profiles that this rank has made, in any order. With a split registry all ranks read
+ * each sample together, and rank 0 adds them all; otherwise samples are dealt over the ranks. */
+SEINE_MUST_CHECK seine_status seine_all_profile_samples(const seine_registry *registry,
+                                                        const seine_profile_options *options,
+                                                        const seine_samples *samples,
+                                                        seine_buffer *profiles, seine_error *err);
+
+#endif

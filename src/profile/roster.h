@@ -1,0 +1,20 @@
+/* The markers by which a genome is judged. Those that it repeats are left out, since they would
+ * pass for depth. */
+#ifndef SEINE_PROFILE_ROSTER_H
+#define SEINE_PROFILE_ROSTER_H
+
+#include "src/index/index.h"
+
+/* One thread's. Starts zeroed. */
+typedef struct {
+    seine_buffer markers, table, copies;
+} seine_roster;
+
+/* Replaces `markers` with those of genomes [first, first + count), end to end in their order, and
+ * gives how many each has. */
+SEINE_MUST_CHECK seine_status seine_roster_read(seine_roster *roster, const seine_index *index,
+                                                uint64_t first, uint64_t count, uint64_t *sizes,
+                                                seine_error *err);
+void seine_roster_free(seine_roster *roster);
+
+#endif
