@@ -3,7 +3,9 @@
 #include "kernels/cpu/level/ends.h"
 
 /* A run has under 43 s-mers, and they are tested in whole vectors. */
-enum { MOST_SEEDS = 48, GROUP_RUNS = 64 };
+enum { MOST_SEEDS = 48 };
+/* About as many blocks as a core can have on their way. */
+enum { GROUP_RUNS = 16 };
 
 /* With null `answers`, inserts. */
 static void serve_any(const seine_filter *filter, const seine_run *runs, uint64_t n_runs,
@@ -61,16 +63,14 @@ SEINE_INLINE void read_ends(const seine_run *restrict runs, unsigned n, group_en
     }
 }
 
-SEINE_INLINE void make_seeds(const group_ends *restrict ends, unsigned n,
-                             uint32_t (*restrict seeds)[16]) {
+SEINE_INLINE void make_seeds(const group_ends *restrict ends, unsigned run,
+                             uint32_t *restrict seeds) {
     static const uint32_t shifts[16] = {0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30};
-    for (unsigned run = 0; run < n; run++) {
 #pragma GCC unroll 1
-        for (unsigned i = 0; i < 16; i++)
-            seeds[run][i] = seine_smer_seed((seine_ends){
-                seine_mix32(ends->low[run] >> shifts[i] | ends->high[run] << (31 - shifts[i])),
-                seine_mix32(ends->left[run] << shifts[i] | ends->right[run] >> (31 - shifts[i]))});
-    }
+    for (unsigned i = 0; i < 16; i++)
+        seeds[i] = seine_smer_seed((seine_ends){
+            seine_mix32(ends->low[run] >> shifts[i] | ends->high[run] << (31 - shifts[i])),
+            seine_mix32(ends->left[run] << shifts[i] | ends->right[run] >> (31 - shifts[i]))});
 }
 
 SEINE_INLINE void serve_usual(seine_filter filter, const seine_run *runs, uint64_t n_runs,
@@ -82,10 +82,12 @@ SEINE_INLINE void serve_usual(seine_filter filter, const seine_run *runs, uint64
         _Alignas(64) uint32_t seeds[GROUP_RUNS][16];
         group_ends ends;
         read_ends(runs + first, n, &ends);
-        make_seeds(&ends, n, seeds);
+        for (unsigned i = 0; i < n; i++) {
+            __builtin_prefetch(seine_run_block(
+                &filter.main, runs[seine_min(first + i + 2 * GROUP_RUNS, n_runs - 1)]));
+            make_seeds(&ends, i, seeds[i]);
+        }
         for (uint64_t at = first; at < first + n; at++) {
-            __builtin_prefetch(
-                seine_run_block(&filter.main, runs[seine_min(at + GROUP_RUNS, n_runs - 1)]));
             uint64_t *block = seine_run_block(&filter.main, runs[at]),
                      bits[SEINE_BLOCK_WORDS] = {0};
             unsigned n_smers = seine_run_smers(&filter.shape, runs[at]);
