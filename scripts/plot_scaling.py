@@ -11,46 +11,55 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 Run = dict[str, Any]
-TASKS = ("build", "query", "pairs")
+TASKS = ("build", "query", "filter", "pairs")
+LINES = {"replicated": "-", "sharded": "--"}
 
 
-def series(runs: list[Run], task: str, scaling: str) -> list[Run]:
-    return [run for run in runs if (run["task"], run["scaling"]) == (task, scaling)]
+def series(runs: list[Run], task: str, scaling: str, placement: str) -> list[Run]:
+    """Every series starts with the one run on one rank."""
+    alone, *others = (run for run in runs if run["task"] == task)
+    wanted = (scaling, placement)
+    return [alone] + [
+        run for run in others if (run["scaling"], run["placement"] or "replicated") == wanted
+    ]
 
 
 def draw_rates(speed_up: Axes, efficiency: Axes, runs: list[Run]) -> None:
     ranks = sorted({run["ranks"] for run in runs})
     for colour, task in enumerate(TASKS):
-        strong, weak = (
-            [one[0]["seconds"] / run["seconds"] for run in one]
-            for one in (series(runs, task, "strong"), series(runs, task, "weak"))
-        )
-        speed_up.plot(ranks, strong, f"C{colour}o-", label=task)
-        efficiency.plot(
-            ranks,
-            [gain / n for gain, n in zip(strong, ranks)],
-            f"C{colour}o-",
-            label=f"{task}, strong",
-        )
-        efficiency.plot(ranks, weak, f"C{colour}s--", label=f"{task}, weak")
+        for placement, line in LINES.items():
+            strong, weak = (
+                [one[0]["seconds"] / run["seconds"] for run in one]
+                for one in (series(runs, task, kind, placement) for kind in ("strong", "weak"))
+            )
+            label = task if task == "pairs" else f"{task}, {placement}"
+            if len(strong) == len(ranks):
+                speed_up.plot(ranks, strong, f"C{colour}o{line}", label=label)
+                shares = [gain / n for gain, n in zip(strong, ranks)]
+                efficiency.plot(ranks, shares, f"C{colour}o{line}")
+            if len(weak) == len(ranks):
+                efficiency.plot(ranks, weak, f"C{colour}s{line}", markerfacecolor="none", alpha=0.5)
     speed_up.plot(ranks, ranks, ":", color="0.5", label="ideal")
-    for axes, title in ((speed_up, "Speed-up, fixed input"), (efficiency, "Efficiency")):
-        axes.set_xscale("log", base=2)
-        axes.set_xticks(ranks, [str(n) for n in ranks])
+    speed_up.legend(fontsize=8)
+    grows = any(run["scaling"] == "weak" for run in runs)
+    titles = ("Speed-up, fixed input", "Efficiency" + grows * " (squares: growing input)")
+    for axes, title in zip((speed_up, efficiency), titles):
+        axes.set_xticks(ranks)
         axes.set(title=title, xlabel="ranks", ylim=(0, None))
-        axes.legend(fontsize=8)
 
 
 def draw_phases(axes: Axes, runs: list[Run]) -> None:
-    strong = [run for task in TASKS for run in series(runs, task, "strong")]
-    labels = [f"{run['task']}\n{run['ranks']}" for run in strong]
-    below = [0.0] * len(strong)
+    most = max(run["ranks"] for run in runs)
+    shown = [run for run in runs if (run["ranks"], run["scaling"]) == (most, "strong")]
+    labels = [f"{run['task']}\n{run['placement'] or ''}" for run in shown]
+    below = [0.0] * len(shown)
     axes.set_prop_cycle(color=[colormaps["tab20"](i) for i in range(20)])
-    for phase in dict.fromkeys(phase for run in strong for phase in run["phase_seconds"]):
-        seconds = [run["phase_seconds"].get(phase, 0) for run in strong]
+    for phase in dict.fromkeys(phase for run in shown for phase in run["phase_seconds"]):
+        seconds = [run["phase_seconds"].get(phase, 0) for run in shown]
         axes.bar(labels, seconds, bottom=below, label=phase)
         below = [a + b for a, b in zip(below, seconds)]
-    axes.set(title="Slowest rank's time per phase, fixed input", ylabel="seconds")
+    axes.set(title=f"Slowest of {most} ranks, per phase", ylabel="seconds")
+    axes.tick_params(axis="x", labelsize=8)
     axes.legend(fontsize=8, loc="upper left", bbox_to_anchor=(1, 1))
 
 
@@ -67,7 +76,7 @@ def main() -> None:
     figure.suptitle(
         f"seine on {report['backend']} ({report['device']}), threads per rank: {report['threads']}"
     )
-    figure.savefig(arguments.output, dpi=110)
+    figure.savefig(arguments.output, dpi=90)
 
 
 if __name__ == "__main__":

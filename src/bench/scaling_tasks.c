@@ -40,7 +40,8 @@ seine_status seine_all_write_scaling_inputs(seine_scaling_inputs *self, seine_be
                                    .n_sketches = (uint64_t)fmax(200, 5e4 * sqrt(bench->scale)),
                                    .reads = seine_bench_file(bench, "reads.fq"),
                                    .index = seine_bench_file(bench, "genomes.seine"),
-                                   .output = seine_bench_file(bench, "output")};
+                                   .table = seine_bench_file(bench, "table.tsv"),
+                                   .kept = seine_bench_file(bench, "kept.fq")};
     self->n_distinct_genomes = seine_min(self->n_genomes, MOST_DISTINCT_GENOMES);
     SEINE_TRY(seine_all_alloc(group, self->n_distinct_genomes, sizeof *self->genomes,
                               (void *)&self->genomes, err));
@@ -73,8 +74,7 @@ static seine_status query(const seine_scaling_inputs *self, seine_context *conte
     SEINE_TRY(seine_all_alloc(&context->group, factor, sizeof *paths, (void *)&paths, err));
     for (uint64_t i = 0; i < factor; i++)
         paths[i] = self->reads.text;
-    seine_query_options options = {.inputs.paths = {paths, factor},
-                                   .table_path = self->output.text};
+    seine_query_options options = {.inputs.paths = {paths, factor}, .table_path = self->table.text};
     seine_index *index = NULL;
     seine_status status = seine_index_open(context, self->index.text, &index, err);
     if (!status) status = seine_query(index, &options, err);
@@ -86,7 +86,7 @@ static seine_status query(const seine_scaling_inputs *self, seine_context *conte
 /* One read in a hundred is foreign. */
 static seine_status check_kept(const seine_scaling_inputs *self, seine_error *err) {
     struct stat all, kept;
-    if (stat(self->reads.text, &all) || stat(self->output.text, &kept))
+    if (stat(self->reads.text, &all) || stat(self->kept.text, &kept))
         return seine_fail_errno(err, "%s", self->bench->folder);
     if (self->bench->own_params || fabs((double)kept.st_size / (double)all.st_size - 0.01) < 0.002)
         return SEINE_OK;
@@ -97,7 +97,7 @@ static seine_status filter(const seine_scaling_inputs *self, seine_context *cont
                            uint64_t factor, seine_error *err) {
     (void)factor;
     seine_screen_options options = {
-        .reads = {self->reads.text}, .out = {self->output.text}, .deplete = true};
+        .reads = {self->reads.text}, .out = {self->kept.text}, .deplete = true};
     seine_index *index = NULL;
     seine_status status = seine_index_open(context, self->index.text, &index, err);
     if (!status) status = seine_screen(index, &options, err);
@@ -118,7 +118,7 @@ static seine_status pairs(const seine_scaling_inputs *self, seine_context *conte
     status = seine_all_agree(&context->group, status, err);
     if (!status)
         status = seine_pairs(
-            index, &(seine_compare_options){.top = 5, .output_path = self->output.text}, err);
+            index, &(seine_compare_options){.top = 5, .output_path = self->table.text}, err);
     seine_index_close(index);
     return status;
 }

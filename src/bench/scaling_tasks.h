@@ -7,7 +7,7 @@
 typedef struct {
     seine_bench *bench;
     uint64_t n_genomes, n_distinct_genomes, n_read_units, n_sketches; /* for one rank */
-    seine_bench_path *genomes, reads, index, output;
+    seine_bench_path *genomes, reads, index, table, kept;
 } seine_scaling_inputs;
 
 /* `genomes` is the caller's to free, after a failure too. */

@@ -52,7 +52,7 @@ static pass pass_of(seine_passes *passes,
                   .context = context,
                   .filter = &passes->index->filter,
                   .work = work,
-                  .batch_symbols = context->workspaces.batch_symbols,
+                  .batch_symbols = context->batch_symbols,
                   .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 

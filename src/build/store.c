@@ -22,7 +22,7 @@ typedef struct {
 uint64_t seine_store_budget(const seine_context *context) {
     if (context->options.memory_bytes) return context->options.memory_bytes;
     /* On the CPU backend the filter lives in the same memory. */
-    return context->host_bytes / (context->backend->uses_host_memory ? 8 : 2);
+    return context->host_bytes / (seine_has_device_memory(context) ? 2 : 8);
 }
 
 uint64_t seine_store_bytes(uint64_t n_symbols, unsigned symbol_bits) {
@@ -116,7 +116,7 @@ static seine_status add_entry(seine_store *store, const seine_kmers *kmers, uint
 seine_status seine_store_add(seine_store *store, const seine_kmers *kmers, seine_error *err) {
     unsigned bits = store->symbol_bits;
     /* Entries overlap by the fewest symbols that are whole words of both kinds. */
-    uint64_t most = store->context->workspaces.batch_symbols, overlap = 64;
+    uint64_t most = store->context->batch_symbols, overlap = 64;
     while (overlap % (64 / bits))
         overlap += 64;
     for (uint64_t at = 0; at < kmers->n_positions;) {
@@ -200,8 +200,7 @@ seine_status seine_all_balance_store(seine_store *store, seine_error *err) {
     if (n_ranks == 1) return SEINE_OK;
     seine_phase_begin(&context->statistics, SEINE_PHASE_BALANCE, 0);
     uint64_t *loads,
-        batch_words = seine_store_bytes(context->workspaces.batch_symbols, store->symbol_bits) /
-                      sizeof *loads;
+        batch_words = seine_store_bytes(context->batch_symbols, store->symbol_bits) / sizeof *loads;
     SEINE_TRY(seine_all_alloc(&context->group, (size_t)n_ranks + batch_words, sizeof *loads,
                               (void *)&loads, err));
     uint64_t *words = loads + n_ranks;

@@ -36,9 +36,8 @@ seine_routing_sizes seine_routing_sizes_of(const seine_context *context) {
     uint64_t item_bytes =
         sizes.n_outboxes * OUTBOX_ITEM_BYTES + 2 * sizes.outboxes_per_round * INBOX_ITEM_BYTES;
     /* A run of DNA has five to eight k-mers. */
-    uint64_t n_items =
-        seine_min((uint64_t)context->workspaces.batch_symbols * table->batches_per_round / 4,
-                  context->allocator.cap_bytes / 16 / item_bytes);
+    uint64_t n_items = seine_min((uint64_t)context->batch_symbols * table->batches_per_round / 4,
+                                 context->allocator.cap_bytes / 16 / item_bytes);
     /* A group of positions always fits. */
     sizes.capacity = (uint32_t)seine_max(n_items / n_ranks, SEINE_GROUP_SYMBOLS);
     sizes.inbox_items = sizes.outboxes_per_round * n_ranks * sizes.capacity;

@@ -34,7 +34,7 @@ static uint64_t all_most_held(seine_context *context) {
 static seine_status refuse(const seine_context *context, const seine_filter_need *need,
                            uint64_t held, uint64_t buffer_bytes, seine_error *err) {
     uint64_t cap = context->allocator.cap_bytes, shard_room = less(cap, held + buffer_bytes);
-    bool on_cpu = !context->device.bus_id[0];
+    bool on_cpu = !seine_has_device_memory(context);
     if (shard_room)
         seine_error_set(err, "%" PRIu64 " such %s would hold it, sharded",
                         seine_div_up(need->filter_bytes + need->spare_bytes, shard_room),

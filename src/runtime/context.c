@@ -146,9 +146,6 @@ static seine_status set_up(seine_context *context, rank_facts *ranks, seine_erro
 
     context->allocator.topo = context->site.topo;
     context->allocator.numa_node = context->site.plan.numa_node;
-    context->workspaces.count = 2 * context->n_threads;
-    SEINE_TRY(seine_all_alloc(&context->group, context->workspaces.count, sizeof(seine_workspace),
-                              &context->workspaces.items, err));
     SEINE_TRY(seine_all_agree(
         &context->group,
         context->backend->memory->stream_open(&context->device, NULL, &context->stream, err), err));
@@ -176,14 +173,13 @@ seine_status seine_context_start(seine_comm *comm, const seine_context_options *
         context->statistics.listener = &context->options;
         context->allocator.device = &context->device;
         context->allocator.statistics = &context->statistics;
-        context->workspaces.allocator = &context->allocator;
         context->group.statuses = calloc(2 * n_ranks, sizeof *context->group.statuses);
         context->side_group.statuses =
             context->group.statuses ? context->group.statuses + n_ranks : NULL;
         context->threads_of_rank = calloc(n_ranks, sizeof *context->threads_of_rank);
         context->chunk_bytes =
             seine_min(seine_env_integer("SEINE_TILE_BYTES", CHUNK_BYTES), CHUNK_BYTES);
-        context->workspaces.batch_symbols = (uint32_t)seine_round_up(
+        context->batch_symbols = (uint32_t)seine_round_up(
             seine_min(seine_env_integer("SEINE_BATCH_SYMBOLS", BATCH_SYMBOLS), BATCH_SYMBOLS),
             SEINE_GROUP_SYMBOLS);
         pthread_mutex_init(&context->statistics.lock, NULL);
@@ -209,7 +205,6 @@ seine_status seine_context_create(const seine_context_options *options, seine_co
 void seine_context_destroy(seine_context *context) {
     if (!context) return;
     SEINE_PUBLIC_CALL(context);
-    seine_workspaces_free(&context->workspaces);
     if (context->comm->table) context->comm->table->close(context->comm);
     seine_mirror_free(&context->allocator, &context->exchange);
     if (context->stream) context->backend->memory->stream_close(context->stream);
@@ -230,7 +225,7 @@ seine_status seine_context_check_same(seine_context *context, const void *bytes,
     seine_group *group = &context->group;
     SEINE_TRY(seine_all_check_same(group, SEINE_VERSION, sizeof SEINE_VERSION,
                                    "the version of seine", err));
-    SEINE_TRY(seine_all_check_same(group, &context->workspaces.batch_symbols, sizeof(uint32_t),
+    SEINE_TRY(seine_all_check_same(group, &context->batch_symbols, sizeof(uint32_t),
                                    "SEINE_BATCH_SYMBOLS", err));
     return seine_all_check_same(group, bytes, size, what, err);
 }
@@ -251,11 +246,10 @@ uint64_t seine_working_bytes(const seine_context *context) {
     unsigned most_threads = 0;
     for (int rank = 0; rank < context->comm->size; rank++)
         most_threads = (unsigned)seine_max(most_threads, context->threads_of_rank[rank]);
-    /* A batch with its planes takes under 1.25 bytes a symbol; a workspace's other buffers, 6 MiB.
-     */
-    uint64_t batch_bytes = context->workspaces.batch_symbols * 5ULL / 4;
-    uint64_t workspaces = 2ULL * most_threads * (batch_bytes + (6 << 20));
-    return workspaces + (seine_has_peers(context) ? SEINE_EXCHANGE_BYTES + (1 << 20) : 0);
+    /* A batch with its planes takes under 1.25 bytes a symbol; a thread's other buffers, 6 MiB. */
+    uint64_t batch_bytes = context->batch_symbols * 5ULL / 4;
+    uint64_t of_threads = 2ULL * most_threads * (batch_bytes + (6 << 20));
+    return of_threads + (seine_has_peers(context) ? SEINE_EXCHANGE_BYTES + (1 << 20) : 0);
 }
 
 uint64_t seine_work_room(const seine_context *context) {

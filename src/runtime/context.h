@@ -2,10 +2,11 @@
 #ifndef SEINE_RUNTIME_CONTEXT_H
 #define SEINE_RUNTIME_CONTEXT_H
 
+#include "kernels/cpu/simd.h"
 #include "src/io/output.h"
 #include "src/runtime/collectives.h"
 #include "src/runtime/driver.h"
-#include "src/runtime/workspace.h"
+#include "src/runtime/memory.h"
 
 /* Where a rank's threads run. */
 typedef struct {
@@ -29,8 +30,9 @@ struct seine_context {
     const seine_simd *simd;
     seine_stream *stream; /* the calling thread's */
     unsigned n_threads, *threads_of_rank;
-    uint64_t host_bytes; /* this rank's share of the job's memory */
-    size_t chunk_bytes;  /* of text, on the host */
+    uint64_t host_bytes;    /* this rank's share of the job's memory */
+    size_t chunk_bytes;     /* of text, on the host */
+    uint32_t batch_symbols; /* of packed references */
 
     seine_site site;
     seine_group group;
@@ -38,7 +40,6 @@ struct seine_context {
     seine_statistics statistics;
     seine_work_done summarised; /* the work that earlier summaries have covered */
     seine_allocator allocator;
-    seine_workspaces workspaces;
     seine_mirror exchange;
     seine_unfinished unfinished;
 };

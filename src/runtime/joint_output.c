@@ -84,7 +84,7 @@ static seine_status all_join(seine_joint *self, joined_output *item, const seine
                              seine_error *err) {
     item->fd = -1;
     if (output && output->name) (void)snprintf(item->name, sizeof item->name, "%s", output->name);
-    seine_all_broadcast(self->group, item->name, sizeof item->name, 0);
+    seine_all_broadcast_path(self->group, item->name);
     if (*item->name) SEINE_TRY(seine_all_share_draft(self->group, output, &item->fd, err));
     if (item->fd < 0) return SEINE_OK;
     SEINE_TRY(seine_all_agree(self->group, output ? take_over(self, item, err) : SEINE_OK, err));

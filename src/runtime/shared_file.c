@@ -1,9 +1,15 @@
 #include "src/runtime/shared_file.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
+
+void seine_all_broadcast_path(seine_group *group, char path[PATH_MAX]) {
+    size_t length = strlen(path);
+    seine_all_broadcast(group, &length, sizeof length, 0);
+    if (length) seine_all_broadcast(group, path, length, 0);
+    path[length] = 0;
+}
 
 seine_status seine_all_share_draft(seine_group *group, const seine_output *output, int *fd,
                                    seine_error *err) {
@@ -11,7 +17,7 @@ seine_status seine_all_share_draft(seine_group *group, const seine_output *outpu
     char path[PATH_MAX] = "";
     if (root && output->temporary_path)
         (void)snprintf(path, sizeof path, "%s", output->temporary_path);
-    seine_all_broadcast(group, path, sizeof path, 0);
+    seine_all_broadcast_path(group, path);
     /* A draft's name is random, so a file of that name is that file. */
     *fd = !*path ? -1 : root ? output->fd : open(path, O_WRONLY | O_CLOEXEC);
     uint64_t n_without = *fd < 0;

@@ -2,6 +2,8 @@
 #ifndef SEINE_RUNTIME_SHARED_FILE_H
 #define SEINE_RUNTIME_SHARED_FILE_H
 
+#include <limits.h>
+
 #include "src/io/output.h"
 #include "src/runtime/collectives.h"
 
@@ -9,6 +11,8 @@
  * this size, which is a page on Arm hosts such as Grace, must have one writer. */
 enum { SEINE_PAGE_BYTES = 64 << 10 };
 
+/* Replaces the path with rank 0's. */
+void seine_all_broadcast_path(seine_group *group, char path[PATH_MAX]);
 /* Opens on every rank the draft of rank 0's `output`. `fd` is negative on all if there is no draft
  * or any rank cannot see it. Otherwise ranks but 0 must sync and close it before the commit. */
 SEINE_MUST_CHECK seine_status seine_all_share_draft(seine_group *group, const seine_output *output,

@@ -65,10 +65,11 @@ def test_scaling():
         ranks=2,
     )
     runs = {
-        (run["task"], run["scaling"], run["ranks"]): run
+        (run["task"], run["scaling"], run["placement"], run["ranks"]): run
         for run in read_json("scaling.json")["runs"]
     }
-    assert len(runs) == 12
-    assert runs["build", "strong", 1]["exchanged_bytes"] == 0
-    assert runs["build", "weak", 2]["allreduce_bus_bytes_per_second"] > 0
+    assert len(runs) == 16
+    assert runs["build", "strong", "replicated", 1]["exchanged_bytes"] == 0
+    assert runs["build", "weak", "replicated", 2]["allreduce_bus_bytes_per_second"] > 0
+    assert runs["filter", "strong", "sharded", 2]["served_runs"] > 0
     assert all(run["imbalance"] >= 1 and run["phase_seconds"] for run in runs.values())

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import time
 
 import pytest
 from support import (
@@ -10,6 +11,7 @@ from support import (
     QUICK,
     RESIDUES,
     bases,
+    bgzf,
     command,
     environment,
     fasta,
@@ -58,6 +60,56 @@ def test_every_rank_does_an_even_share_of_a_build(dice, placement):
     if placement == "sharded":
         assert_even("s.json", "served_runs")
         assert many["reduced_bytes"] == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "pack", "placement"),
+    [("query", bytes, "sharded"), ("filter", bgzf, "sharded"), ("filter", bytes, "replicated")],
+)
+def test_every_rank_does_an_even_share_of_one_sample(refs, dice, name, pack, placement):
+    seine("build", refs.folder, "--size", "8M", "-o", "x.seine")
+    reads = refs.reads(dice, 4000, suffix="_" + "long_name" * 10)
+    write("reads.fq", pack(fastq(reads).encode() * 12))
+    working = [name, "x.seine", "reads.fq"]
+    how = {"ranks": MANY, "env": {"SEINE_TILE_BYTES": "100000"}}
+    seine(*working, "-o", "out", "-s", "s.json", "-t", 1, "--placement", placement, **how)
+    assert read("out") == seine(*working).stdout
+    assert_even("s.json", "input_bytes", "hashed_kmers", "output_bytes")
+    total = read_json("s.json")["total"]
+    assert total["output_bytes"] == len(read("out"))
+    if placement == "sharded":
+        assert_even("s.json", "exchanged_bytes", "served_runs")
+
+
+def ticks_and_threads(pid):
+    fields = read(f"/proc/{pid}/stat").decode().rpartition(")")[2].split()
+    return int(fields[11]) + int(fields[12]), int(fields[17])
+
+
+def while_idle(refs, dice, ranks):
+    """Each rank's share of a CPU, and its threads, while all wait for more of a pipe."""
+    pipe = f"pipe{ranks}"
+    os.mkfifo(pipe)
+    noting = ["sh", "-c", 'echo $$ > "pid$OMPI_COMM_WORLD_RANK"; exec "$@"', "sh"]
+    words = command("query", refs.index, pipe, "-o", "out", "-t", 1, *SHARDED, "--backend", "cpu")
+    launch = [*MPIRUN, "-n", str(ranks), *noting, *words]
+    with subprocess.Popen(launch, env=environment(mpi=True)) as job, open(pipe, "w") as feed:
+        feed.write(fastq(refs.reads(dice, 1000)) * 30)
+        feed.flush()
+        time.sleep(0.5)
+        pids = [int(read(f"pid{rank}")) for rank in range(ranks)]
+        before, began = [ticks_and_threads(pid) for pid in pids], time.monotonic()
+        time.sleep(1.5)
+        after, seconds = [ticks_and_threads(pid) for pid in pids], time.monotonic() - began
+    assert job.returncode == 0
+    ticks = seconds * os.sysconf("SC_CLK_TCK")
+    return [((new[0] - old[0]) / ticks, new[1]) for old, new in zip(before, after)]
+
+
+def test_idle_ranks_sleep_and_threads_do_not_grow(refs, dice):
+    few, many = while_idle(refs, dice, 2), while_idle(refs, dice, 6)
+    assert few[1][0] < 0.2
+    assert max(threads for _, threads in many) <= max(threads for _, threads in few) + 1
 
 
 @pytest.mark.parametrize("threads", [1, 3])
