@@ -33,7 +33,7 @@ foreach(unit filter_kernels sketch_kernels marker_kernels api)
   add_seine_test(${unit}.cuda LABEL gpu COMMAND test_${unit} ENVIRONMENT SEINE_TEST_BACKEND=cuda)
 endforeach()
 # These use no SIMD level.
-foreach(unit census_kernels inflate frame records)
+foreach(unit census_kernels inflate frame records deflate)
   add_executable(test_${unit} unit/test_${unit}.c)
   target_link_libraries(test_${unit} PRIVATE test_support)
   add_seine_test(${unit} LABEL unit COMMAND test_${unit})
