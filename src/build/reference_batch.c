@@ -103,17 +103,24 @@ static seine_status take_markers(const job *self, const seine_kmer_set *blacklis
     seine_kmers kmers = seine_worker_kmers(worker, worker->packed.starts);
     const uint64_t *gaps = seine_worker_twin(worker, worker->packed.gaps);
     kept->size = 0;
+    if (!seine_buffer_room(kept,
+                           kmers.n_positions / (SEINE_MARKER_SPACING - 8) * sizeof(seine_marker)))
+        return seine_no_memory(err);
     for (uint64_t first = 0; first < kmers.n_positions; first += SEINE_EXTRACTED_AT_ONCE) {
         SEINE_TRY(seine_extract(extractor, worker->stream, &kmers, gaps, first,
                                 level_from(self, first), err));
-        for (uint32_t i = 0; i < extractor->n_markers; i++) {
-            seine_marker marker = extractor->markers[i];
-            marker.position += (uint32_t)first;
-            if (!blacklist->count || !holds_any(blacklist, marker))
-                seine_buffer_add(kept, &marker, sizeof marker);
+        const seine_marker *from = extractor->markers, *end = from + extractor->n_markers;
+        seine_marker *to = (void *)seine_buffer_room(kept, extractor->n_markers * sizeof *to);
+        if (!to) return seine_no_memory(err);
+        for (bool keeps_all = !blacklist->count; from < end; from++) {
+            *to = *from;
+            to->position += (uint32_t)first;
+            to += keeps_all || !holds_any(blacklist, *to);
         }
+        kept->size = (size_t)((char *)to - kept->data);
     }
-    return seine_buffer_check(kept, err);
+    seine_shelf_expect(self->references->index->shelf, kept->size);
+    return SEINE_OK;
 }
 
 /* Adds record i to the last piece, or to a new one. */

@@ -144,10 +144,15 @@ static seine_status add_markers(open_file *file, const seine_findings *found,
                                  .skipped =
                                      row->n_bases + row->n_records + found->part.letters_before,
                                  .markers = markers ? markers + *next : NULL};
-    for (;
-         *next < SEINE_COUNT(seine_marker, found->markers) && markers[*next].position < marked.end;
-         ++*next)
-        marked.n_markers++;
+    size_t first = *next;
+    for (size_t high = SEINE_COUNT(seine_marker, found->markers); *next < high;) {
+        size_t middle = (*next + high) / 2;
+        if (markers[middle].position < marked.end)
+            *next = middle + 1;
+        else
+            high = middle;
+    }
+    marked.n_markers = *next - first;
     return seine_open_genome_add_piece(&file->genome, &marked, err);
 }
 

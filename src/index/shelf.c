@@ -3,7 +3,17 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "src/base/pages.h"
+
 static const char scratch_name[] = "the scratch file (see --scratch and --memory)";
+
+/* Only the newest slabs are looked at for room. */
+enum { OPEN_SLABS = 16, LEAST_SLAB_BYTES = 1 << 20, PAGE_BYTES = 4096 };
+
+typedef struct {
+    char *pages;
+    size_t size_bytes, used_bytes;
+} slab;
 
 seine_shelf *seine_shelf_create(seine_context *context, const seine_index_file *file) {
     seine_shelf *shelf = malloc(sizeof *shelf);
@@ -23,14 +33,53 @@ void seine_shelf_destroy(seine_shelf *shelf) {
         free(SEINE_ITEMS(char *, shelf->allocations)[i]);
     for (int column = 0; column < SEINE_N_COLUMNS; column++)
         seine_buffer_free(shelf->extents + column);
+    for (size_t i = 0; i < SEINE_COUNT(slab, shelf->slabs); i++)
+        seine_pages_free(SEINE_ITEMS(slab, shelf->slabs)[i].pages,
+                         SEINE_ITEMS(slab, shelf->slabs)[i].size_bytes);
+    seine_buffer_free(&shelf->slabs);
     seine_buffer_free(&shelf->allocations);
     seine_buffer_free(&shelf->sketches);
     if (shelf->scratch_fd >= 0) close(shelf->scratch_fd);
     free(shelf);
 }
 
+static size_t first_open_slab(const seine_shelf *shelf) {
+    size_t count = SEINE_COUNT(slab, shelf->slabs);
+    return count - seine_min(count, OPEN_SLABS);
+}
+
+void seine_shelf_expect(seine_shelf *shelf, size_t size) {
+    if (size < LEAST_SLAB_BYTES) return;
+    size_t spare_bytes = 0;
+    pthread_mutex_lock(&shelf->lock);
+    for (size_t i = first_open_slab(shelf); i < SEINE_COUNT(slab, shelf->slabs); i++)
+        spare_bytes += SEINE_ITEMS(slab, shelf->slabs)[i].size_bytes -
+                       SEINE_ITEMS(slab, shelf->slabs)[i].used_bytes;
+    bool is_wanted = spare_bytes < OPEN_SLABS / 2 * size && OPEN_SLABS * size < shelf->budget_bytes;
+    if (is_wanted) shelf->budget_bytes -= size;
+    pthread_mutex_unlock(&shelf->lock);
+    slab fresh = {.pages = is_wanted ? seine_pages_alloc(size) : NULL, .size_bytes = size};
+    if (!fresh.pages) return;
+    for (size_t at = 0; at < size; at += PAGE_BYTES)
+        fresh.pages[at] = 0;
+    pthread_mutex_lock(&shelf->lock);
+    if (seine_buffer_room(&shelf->slabs, sizeof fresh))
+        seine_buffer_add(&shelf->slabs, &fresh, sizeof fresh);
+    else
+        seine_pages_free(fresh.pages, size);
+    pthread_mutex_unlock(&shelf->lock);
+}
+
 /* With the lock held. */
 static seine_status find_room(seine_shelf *shelf, seine_extent *extent, seine_error *err) {
+    for (size_t i = first_open_slab(shelf); i < SEINE_COUNT(slab, shelf->slabs); i++) {
+        slab *open = SEINE_ITEMS(slab, shelf->slabs) + i;
+        if (extent->size_bytes > open->size_bytes - open->used_bytes) continue;
+        extent->bytes = open->pages + open->used_bytes;
+        extent->medium = SEINE_IN_MEMORY;
+        open->used_bytes += extent->size_bytes;
+        return SEINE_OK;
+    }
     if (extent->size_bytes <= shelf->budget_bytes &&
         seine_buffer_room(&shelf->allocations, sizeof(char *)) &&
         (extent->bytes = malloc(extent->size_bytes))) {
