@@ -89,7 +89,9 @@ add_cli_tests(product cpu index merge markers names rates inputs bad_inputs usag
 add_cli_tests(product cpu joint_output)
 add_cli_tests(product cpu gzip_kinds replacing sheet_rows folders)
 add_cli_tests(system cpu real_profiles launchers configure library)
-add_cli_tests(product.threads cpu profile ranks)
+add_cli_tests(product cpu bam sources spread)
+add_cli_tests(product.threads cpu profile ranks panel device_route)
+add_cli_tests(gpu cuda bam panel spread device_route)
 add_cli_tests(product.threads cpu query filter samples compare outputs)
 add_cli_tests(system cpu specimens real_data accuracy failures faults scale bench hosts slurm install
               docs pictures layout)

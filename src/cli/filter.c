@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "src/cli/cli.h"
 
 static const cli_option options[] = {
@@ -6,11 +8,13 @@ static const cli_option options[] = {
     {"output2", 'O', "FILE", "their second mates [interleaved in the first file]"},
     {"rest", 0, "FILE", "the reads that were not kept"},
     {"rest2", 0, "FILE", "their second mates"},
+    {"also", 0, "INDEX", "screen against this index too, in the same pass", .may_repeat = true},
+    {"bins", 0, "FOLDER", "write each index's own reads, the ambiguous and the unmatched apart"},
     {"interleaved", 0, NULL, "mates follow each other in one file"},
     {"single", 0, NULL, "judge each read alone, though the file looks interleaved"},
     {"keep-short", 0, NULL, "keep reads that have no k-mer, which cannot be screened"},
     {"samples", 0, "SHEET", "a sample,fastq_1,fastq_2 sheet; -o and --rest then name folders [.]"},
-    {"suffix", 0, "SUFFIX", "of a sheet's outputs [.fastq.gz]"},
+    {"suffix", 0, "SUFFIX", "of a sheet's outputs, and of bins [.fastq.gz]"},
     {"abs-threshold", 'a', "N", "count hits instead of weighing them, and ask for N [8 with -r]"},
     {"rel-threshold", 'r', "SHARE", "the same, for a share of the k-mers [0.005 with -a]"},
     {"count-low-complexity", 0, NULL, "give low-complexity k-mers the weight of any other"},
@@ -19,6 +23,22 @@ static const cli_option options[] = {
     {"no-early-exit", 0, NULL, "look up every k-mer; the verdicts are the same"},
     CLI_SUMMARY_OPTION,
     {0}};
+
+static seine_status screen_with_all(cli *self, seine_screen_options *screen, seine_error *err) {
+    seine_paths paths = cli_values(self, "also");
+    seine_index **also = (seine_index **)calloc(paths.count + 1, sizeof(seine_index *));
+    if (!also) return seine_no_memory(err);
+    seine_status status = SEINE_OK;
+    for (size_t i = 0; !status && i < paths.count; i++)
+        status = seine_index_open(self->context, paths.items[i], also + i, err);
+    screen->also = also;
+    screen->n_also = paths.count;
+    if (!status) status = seine_screen(self->index, screen, err);
+    for (size_t i = 0; i < paths.count; i++)
+        seine_index_close(also[i]);
+    free((void *)also);
+    return status;
+}
 
 static seine_status run(cli *self, seine_error *err) {
     seine_screen_options screen = {.interleaved = cli_value(self, "interleaved") != NULL,
@@ -34,7 +54,8 @@ static seine_status run(cli *self, seine_error *err) {
                                    .no_name_check = cli_value(self, "no-name-check") != NULL,
                                    .rename = cli_value(self, "rename") != NULL,
                                    .keep_short = cli_value(self, "keep-short") != NULL,
-                                   .single = cli_value(self, "single") != NULL};
+                                   .single = cli_value(self, "single") != NULL,
+                                   .bins_folder = cli_value(self, "bins")};
     for (size_t i = 1; i < self->operands.count; i++)
         screen.reads[i - 1] = self->operands.items[i];
     /* Deacon's way to say that stdin is interleaved. */
@@ -47,7 +68,7 @@ static seine_status run(cli *self, seine_error *err) {
     if (cli_value(self, "rel-threshold") && screen.min_fraction == 0) screen.min_fraction = -1;
     SEINE_TRY(cli_require_input(self, screen.reads[0] || screen.sheet_path, err));
     SEINE_TRY(cli_open_index(self, true, err));
-    return seine_screen(self->index, &screen, err);
+    return screen_with_all(self, &screen, err);
 }
 
 const cli_command cli_filter = {

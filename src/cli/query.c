@@ -4,13 +4,17 @@ static const cli_option options[] = {
     {"output", 'o', "TABLE",
      "the table, compressed by its suffix [stdout; needed with several ranks]"},
     {"bed", 0, "FILE", "also write the intervals that matching k-mers cover"},
+    {"with-file", 0, NULL, "add a column that names each read's file"},
     {"list", 'l', "FILE", "a file with a path of reads on each line", .may_repeat = true},
     CLI_SUMMARY_OPTION,
     {0}};
 
 static seine_status run(cli *self, seine_error *err) {
-    seine_query_options query = {cli_inputs(self, 1), cli_value(self, "output"),
-                                 cli_value(self, "bed"), cli_value(self, "summary")};
+    seine_query_options query = {.inputs = cli_inputs(self, 1),
+                                 .table_path = cli_value(self, "output"),
+                                 .bed_path = cli_value(self, "bed"),
+                                 .summary_path = cli_value(self, "summary"),
+                                 .with_file = cli_value(self, "with-file") != NULL};
     SEINE_TRY(cli_require_input(self, query.inputs.paths.count, err));
     SEINE_TRY(cli_open_index(self, true, err));
     return seine_query(self->index, &query, err);

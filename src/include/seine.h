@@ -236,6 +236,7 @@ SEINE_CALL seine_status seine_index_add_genome(seine_index *index, const char *n
 typedef struct {
     seine_inputs inputs;
     const char *table_path, *bed_path, *summary_path;
+    bool with_file; /* adds a column that names each read's file */
 } seine_query_options;
 
 /* Writes each read's length, k-mers and hits. Collective. */
@@ -254,6 +255,10 @@ typedef struct {
     bool count_low_complexity, no_early_exit, no_name_check, rename;
     bool keep_short; /* keep the reads that have no k-mer, which otherwise go with the rest */
     bool single;     /* judge each read alone, though the file looks interleaved */
+    /* More indexes of the same context and alphabet. A read matches if it matches any. */
+    seine_index *const *also;
+    size_t n_also;
+    const char *bins_folder; /* for each index's own reads; a null out[0] then writes nothing */
 } seine_screen_options;
 
 /* Writes the reads that match, or with `deplete` those that do not. Collective. */

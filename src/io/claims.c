@@ -140,7 +140,7 @@ void seine_claim_output(seine_claims *claims, const char *path) {
         stat(path, &facts) || !S_ISREG(facts.st_mode))
         return;
     seine_content content = seine_content_of(path);
-    if (content == SEINE_HOLDS_SEQUENCE ||
+    if (content == SEINE_HOLDS_SEQUENCE || content == SEINE_HOLDS_BAM ||
         (content == SEINE_UNREADABLE && seine_named_as_sequence(path)))
         claims->endangered = path;
 }

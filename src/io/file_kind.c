@@ -1,5 +1,6 @@
 #include "src/io/file_kind.h"
 
+#include "src/io/bam.h"
 #include "src/io/decoder.h"
 #include "src/io/format_hint.h"
 
@@ -12,6 +13,7 @@ seine_content seine_content_of(const char *path) {
                     !seine_decoder_read(decoder, start, sizeof start - 1, &size, NULL, &unused);
     seine_decoder_close(decoder);
     if (!readable) return SEINE_UNREADABLE;
+    if (seine_is_bam((seine_text){start, size})) return SEINE_HOLDS_BAM;
     char first = start[strspn(start, " \t\r\n\xEF\xBB\xBF")];
     return (first == '>' || first == '@') && !seine_format_hint((seine_text){start, size})
                ? SEINE_HOLDS_SEQUENCE

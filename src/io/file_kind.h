@@ -4,7 +4,12 @@
 
 #include "src/io/suffixes.h"
 
-typedef enum { SEINE_HOLDS_OTHER, SEINE_HOLDS_SEQUENCE, SEINE_UNREADABLE } seine_content;
+typedef enum {
+    SEINE_HOLDS_OTHER,
+    SEINE_HOLDS_SEQUENCE,
+    SEINE_HOLDS_BAM,
+    SEINE_UNREADABLE
+} seine_content;
 /* Only for regular files: it would take bytes from a pipe. */
 seine_content seine_content_of(const char *path);
 

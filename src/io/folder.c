@@ -47,7 +47,9 @@ static seine_status add_entry(seine_listing *found, seine_left_files *ignored, c
         errno = entry->fts_errno ? entry->fts_errno : ENOENT;
         return seine_fail_errno(err, "%s", path);
     }
-    if (named || (regular && !is_backup(entry) && seine_content_of(path) != SEINE_HOLDS_OTHER))
+    seine_content content =
+        !named && regular && !is_backup(entry) ? seine_content_of(path) : SEINE_HOLDS_OTHER;
+    if (named || content == SEINE_HOLDS_SEQUENCE || content == SEINE_UNREADABLE)
         seine_listing_add(found, path,
                           regular ? (uint64_t)entry->fts_statp->st_size : SEINE_STREAM_SIZE);
     else

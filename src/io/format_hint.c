@@ -32,7 +32,7 @@ static const char *hint_for_text(seine_text start) {
 }
 
 const char *seine_format_hint(seine_text start) {
-    static const char alignments[] = "this is SAM, BAM or CRAM; convert it with `samtools fastq`";
+    static const char alignments[] = "this is SAM or CRAM; convert it with `samtools fastq`";
     static const char wide[] = "this is UTF-16 text; save it as UTF-8, or use `iconv -f UTF-16`";
     static const char two_bit[] = "this is UCSC's .2bit; convert it with `twoBitToFa`";
     static const char signal[] = "this is POD5 or FAST5 signal; call its bases first";
@@ -42,7 +42,7 @@ const char *seine_format_hint(seine_text start) {
         size_t size;
         const char *hint;
     } known[] = {
-        {MAGIC("BAM\1"), alignments},
+        {MAGIC("BAM\1"), "this is BAM, which holds reads; `samtools fasta` gives their letters"},
         {MAGIC("CRAM"), alignments},
         {MAGIC("@HD\tVN:"), alignments},
         {MAGIC("@SQ\tSN:"), alignments},

@@ -12,8 +12,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "src/io/bam_header.h"
 #include "src/io/claims.h"
 #include "src/io/replace.h"
+#include "src/io/suffixes.h"
 
 void seine_unfinished_abandon(seine_unfinished *unfinished) {
     pthread_mutex_lock(&unfinished->lock);
@@ -96,20 +98,22 @@ static seine_status check_suffix(const char *path, bool compress, seine_error *e
     for (size_t i = 0; suffix && i < sizeof unwritten / sizeof *unwritten; i++)
         if (!strcasecmp(suffix, unwritten[i]))
             return seine_invalid(err,
-                                 "%s: seine does not write %s files; reads and tables are text, "
-                                 "plain or as .gz, .zst or .xz",
+                                 "%s: seine does not write this as %s; tables are text, plain or "
+                                 "as .gz, .zst or .xz, and reads are that or BAM",
                                  path, suffix);
     return SEINE_OK;
 }
 
-seine_status seine_outputs_open(seine_outputs *outputs, unsigned slot, const char *path,
-                                bool compress, seine_error *err) {
-    if (!path) return SEINE_OK;
+const seine_codec *seine_codec_of_output(const char *path) {
+    return seine_named_as_bam(path) ? &seine_gzip : seine_codec_of_suffix(path);
+}
+
+static seine_status open_output(seine_outputs *outputs, unsigned slot, const char *path,
+                                seine_error *err) {
     seine_output *output = outputs->items + slot;
     *output = (seine_output){.name = seine_is_dash(path) ? "stdout" : path, .fd = -1};
     if (seine_is_dash(path) || strcmp(path, "/dev/stdout") == 0) return open_stdout(output, err);
-    SEINE_TRY(check_suffix(path, compress, err));
-    output->codec = seine_codec_of_suffix(path);
+    output->codec = seine_codec_of_output(path);
     SEINE_TRY(seine_codec_require(output->codec, path, err));
     struct stat old;
     bool exists = stat(path, &old) == 0;
@@ -117,6 +121,21 @@ seine_status seine_outputs_open(seine_outputs *outputs, unsigned slot, const cha
         return open_direct(output, err);
     if (exists && access(path, W_OK)) return seine_fail_errno(err, "%s: cannot replace", path);
     return open_temporary(outputs->unfinished, output, exists ? &old : NULL, err);
+}
+
+seine_status seine_outputs_open(seine_outputs *outputs, unsigned slot, const char *path,
+                                bool compress, seine_error *err) {
+    if (!path) return SEINE_OK;
+    SEINE_TRY(check_suffix(path, compress, err));
+    return open_output(outputs, slot, path, err);
+}
+
+seine_status seine_outputs_open_reads(seine_outputs *outputs, unsigned slot, const char *path,
+                                      seine_error *err) {
+    if (!path || !seine_named_as_bam(path))
+        return seine_outputs_open(outputs, slot, path, true, err);
+    SEINE_TRY(seine_bam_require_htslib(path, err));
+    return open_output(outputs, slot, path, err);
 }
 
 /* Stdout's flags are shared with other processes, so it stays blocking. While another pipe waits,

@@ -7,8 +7,8 @@
 #include "src/io/codecs/codec.h"
 #include "src/io/file.h"
 
-/* Kept reads and the rest, each in two files, and a summary. */
-enum { SEINE_MAX_OUTPUTS = 5 };
+/* As many as a word has bits. Most are for bins. */
+enum { SEINE_MAX_OUTPUTS = 64 };
 
 typedef struct seine_output {
     const char *name; /* null for an output that is not in use */
@@ -40,6 +40,11 @@ typedef struct {
  * suffix picks a codec, and the caller encodes what it writes. */
 SEINE_MUST_CHECK seine_status seine_outputs_open(seine_outputs *outputs, unsigned slot,
                                                  const char *path, bool compress, seine_error *err);
+/* The same for reads, which may also be BAM. */
+SEINE_MUST_CHECK seine_status seine_outputs_open_reads(seine_outputs *outputs, unsigned slot,
+                                                       const char *path, seine_error *err);
+/* Null for an output that is not compressed. */
+const seine_codec *seine_codec_of_output(const char *path);
 /* Writes texts[i] to slot i. Pipes are served as they drain, so one reader can take two in step. */
 SEINE_MUST_CHECK seine_status seine_outputs_write(seine_outputs *outputs, const seine_buffer *texts,
                                                   unsigned n_texts, seine_error *err);

@@ -19,3 +19,8 @@ bool seine_named_as_sequence(const char *name) {
     }
     return false;
 }
+
+bool seine_named_as_bam(const char *name) {
+    const char *suffix = strrchr(name, '.');
+    return suffix && (!strcasecmp(suffix, ".bam") || !strcasecmp(suffix, ".ubam"));
+}

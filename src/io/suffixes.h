@@ -8,5 +8,6 @@
 size_t seine_unpacked_length(const char *name);
 /* Such as .fa, .FASTQ or .fna.gz. */
 bool seine_named_as_sequence(const char *name);
+bool seine_named_as_bam(const char *name);
 
 #endif

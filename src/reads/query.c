@@ -1,6 +1,7 @@
 /* Counting each read's k-mers and hits. */
 #include <stdlib.h>
 
+#include "src/base/text.h"
 #include "src/index/filter_service.h"
 #include "src/reads/intervals.h"
 #include "src/reads/source_checks.h"
@@ -36,7 +37,7 @@ typedef struct {
 
 /* A worker's. */
 typedef struct {
-    seine_buffer name, lines;
+    seine_buffer name, lines, table;
 } drafts;
 
 static void add_tally(tally *sum, tally more) {
@@ -59,9 +60,35 @@ static seine_status look_up(const query *self, seine_worker *worker, const seine
     return seine_worker_fetch(worker, packed->hits, seine_worker_plane_bytes(worker), err);
 }
 
+static seine_status add_lines(seine_batch *batch, unsigned slot, seine_buffer *lines,
+                              seine_error *err) {
+    seine_text text = {.bytes = lines->data, .size = lines->size};
+    lines->size = 0;
+    SEINE_TRY(seine_buffer_check(lines, err));
+    return seine_result_add_text(batch, slot, text, err);
+}
+
+/* Adds lines of the table, on the host, each with its file. */
+static seine_status add_with_file(seine_worker *worker, seine_batch *batch, seine_text lines,
+                                  seine_error *err) {
+    drafts *own = worker->own;
+    const char *path = batch->source->paths[0], *end = lines.bytes + lines.size;
+    own->name.size = 0;
+    seine_buffer_add_char(&own->name, '\t');
+    seine_add_name(&own->name, path, strlen(path));
+    seine_buffer_add_char(&own->name, '\n');
+    SEINE_TRY(seine_buffer_check(&own->name, err));
+    for (const char *at = lines.bytes, *stop; (stop = memchr(at, '\n', (size_t)(end - at)));
+         at = stop + 1) {
+        seine_buffer_add(&own->table, at, (size_t)(stop - at));
+        seine_buffer_add(&own->table, own->name.data, own->name.size);
+    }
+    return add_lines(batch, TABLE, &own->table, err);
+}
+
 /* A part is only counted. Escapes can make the table larger than its first room. */
-static seine_status tabulate(seine_worker *worker, seine_batch *batch, seine_written *written,
-                             seine_error *err) {
+static seine_status tabulate(const query *self, seine_worker *worker, seine_batch *batch,
+                             seine_written *written, seine_error *err) {
     seine_port *port = &worker->port;
     seine_tabulate_job job = {.units = batch->units,
                               .begins = worker->packed.begins,
@@ -76,15 +103,11 @@ static seine_status tabulate(seine_worker *worker, seine_batch *batch, seine_wri
         port->route->records->tabulate(port->stream, &job);
         SEINE_TRY(seine_port_get(port, written, job.result, sizeof *written, err));
     } while (written->size > job.capacity && !batch->part);
-    return batch->part ? SEINE_OK : seine_result_add(worker, batch, TABLE, written->size, err);
-}
-
-static seine_status add_lines(seine_batch *batch, unsigned slot, seine_buffer *lines,
-                              seine_error *err) {
-    seine_text text = {.bytes = lines->data, .size = lines->size};
-    lines->size = 0;
-    SEINE_TRY(seine_buffer_check(lines, err));
-    return seine_result_add_text(batch, slot, text, err);
+    if (batch->part) return SEINE_OK;
+    return self->options->with_file
+               ? add_with_file(worker, batch, (seine_text){.bytes = job.out, .size = written->size},
+                               err)
+               : seine_result_add(worker, batch, TABLE, written->size, err);
 }
 
 static seine_status list_intervals(const query *self, seine_worker *worker, seine_batch *batch,
@@ -127,7 +150,10 @@ static seine_status add_part(const query *self, seine_worker *worker, seine_batc
     if (!part->is_last) return SEINE_OK;
     seine_buffer_add(lines, read->name.data, read->name.size);
     seine_add_counts_line(lines, read->counts.n_letters, read->counts.n_kmers, read->counts.n_hits);
-    return add_lines(batch, TABLE, lines, err);
+    if (!self->options->with_file || lines->failed) return add_lines(batch, TABLE, lines, err);
+    seine_text line = {.bytes = lines->data, .size = lines->size};
+    lines->size = 0;
+    return add_with_file(worker, batch, line, err);
 }
 
 static seine_status work(void *user, seine_worker *worker, seine_batch *batch, seine_error *err) {
@@ -135,7 +161,7 @@ static seine_status work(void *user, seine_worker *worker, seine_batch *batch, s
     const seine_part *part = batch->part;
     seine_written written;
     SEINE_TRY(look_up(self, worker, batch, err));
-    SEINE_TRY(tabulate(worker, batch, &written, err));
+    SEINE_TRY(tabulate(self, worker, batch, &written, err));
     tally counts = {.n_reads = part ? part->is_last : batch->units.n_units,
                     .n_letters = worker->packed.measures.n_letters - (part ? part->n_repeated : 0),
                     .n_kmers = written.n_kmers,
@@ -149,14 +175,15 @@ static seine_status work(void *user, seine_worker *worker, seine_batch *batch, s
 
 static seine_status open_feed(void *user, seine_feed *feed, seine_error *err) {
     (void)err;
-    static const char heading[] = "name\tlength\tkmers\thits\n";
     query *self = user;
+    const char *heading = self->options->with_file ? "name\tlength\tkmers\thits\tfile\n"
+                                                   : "name\tlength\tkmers\thits\n";
     feed->sources = self->sources;
     feed->n_sources = seine_listing_count(&self->files);
     feed->outputs = &self->outputs;
     feed->output_paths = self->paths;
     feed->n_outputs = N_OUTPUTS;
-    feed->heading = (seine_text){.bytes = heading, .size = sizeof heading - 1};
+    feed->heading = (seine_text){.bytes = heading, .size = strlen(heading)};
     return SEINE_OK;
 }
 
@@ -177,6 +204,7 @@ static void free_worker(void *user, void *own) {
     (void)user;
     seine_buffer_free(&((drafts *)own)->name);
     seine_buffer_free(&((drafts *)own)->lines);
+    seine_buffer_free(&((drafts *)own)->table);
 }
 
 static seine_status consume(seine_service *service, void *user, seine_error *err) {
@@ -188,7 +216,7 @@ static seine_status consume(seine_service *service, void *user, seine_error *err
         .user = self,
         .framing = {.symbol_bits = shape->symbol_bits, .overlap = shape->k - 1},
         .n_feeds = 1,
-        .host_only = self->paths[BED] != NULL,
+        .host_only = self->paths[BED] || self->options->with_file,
         .over_ranks = true,
         .feed_bytes = sizeof(long_read),
         .worker_bytes = sizeof(drafts),

@@ -41,7 +41,9 @@ static seine_status from_options(const seine_screen_options *options, seine_samp
     if (options->interleaved && options->reads[1])
         return seine_invalid(err, "--interleaved takes one file of reads");
     if (options->rest[1] && !options->rest[0]) return seine_invalid(err, "--rest2 needs --rest");
-    if (options->sheet_suffix) return seine_invalid(err, "--suffix needs --samples");
+    if (options->sheet_suffix && !options->bins_folder)
+        return seine_invalid(err, "--suffix needs --samples or --bins");
+    bool has_only_bins = options->bins_folder && !options->out[1];
     samples->items = calloc(1, sizeof *samples->items);
     samples->lanes = calloc(1, sizeof *samples->lanes);
     if (!samples->items || !samples->lanes) return seine_no_memory(err);
@@ -50,8 +52,8 @@ static seine_status from_options(const seine_screen_options *options, seine_samp
     samples->items[samples->count++] =
         (seine_sample){.lanes = samples->lanes,
                        .n_lanes = 1,
-                       .paths = {options->out[0] ? options->out[0] : "-", options->out[1],
-                                 options->rest[0], options->rest[1]}};
+                       .paths = {options->out[0] || has_only_bins ? options->out[0] : "-",
+                                 options->out[1], options->rest[0], options->rest[1]}};
     return SEINE_OK;
 }
 
@@ -69,8 +71,8 @@ static bool names_reads(const void *sheet_path, const char *cell) {
     struct stat facts;
     if (stat(path, &facts)) return false;
     return S_ISFIFO(facts.st_mode) ||
-           (S_ISREG(facts.st_mode) &&
-            (seine_named_as_sequence(path) || seine_content_of(path) == SEINE_HOLDS_SEQUENCE));
+           (S_ISREG(facts.st_mode) && (seine_named_as_sequence(path) || seine_named_as_bam(path) ||
+                                       seine_content_of(path) == SEINE_HOLDS_SEQUENCE));
 }
 
 static void name_outputs(seine_samples *samples, const seine_screen_options *options,
@@ -88,6 +90,21 @@ static void name_outputs(seine_samples *samples, const seine_screen_options *opt
                             : "_R1",
                      tags[side], *suffix == '.' || !*suffix ? "" : ".", suffix);
     sample->summary_path = keep(samples, "%s/%s.summary_mqc.json", folders[0], sample->name);
+}
+
+static void name_bins(seine_samples *samples, const seine_screen_options *options,
+                      const seine_panel *panel, seine_sample *sample) {
+    const char *suffix = options->sheet_suffix ? options->sheet_suffix : ".fastq.gz";
+    bool split = sample->lanes->paths[1] != NULL;
+    for (unsigned bin = 0; bin < seine_bin_count(panel); bin++)
+        for (unsigned mate = 0; seine_bin_classes(options, bin) && mate < 1U + split; mate++)
+            sample->paths[seine_bin_slot(bin) + mate] = keep(
+                samples, "%s/%s%s%s%s%s%s", options->bins_folder, sample->name ? sample->name : "",
+                sample->name ? "." : "", seine_bin_name(panel, bin),
+                !split ? ""
+                : mate ? "_R2"
+                       : "_R1",
+                *suffix == '.' || !*suffix ? "" : ".", suffix);
 }
 
 typedef struct {
@@ -219,14 +236,16 @@ static void claim_sample(seine_claims *claims, seine_sample *sample) {
 }
 
 static seine_status check_paths(const seine_context *context, const seine_screen_options *options,
-                                const char *index_path, const seine_samples *samples,
+                                const seine_panel *panel, const seine_samples *samples,
                                 seine_error *err) {
     seine_claims claims = {.refuse_stdout = seine_has_peers(context)};
     if (options->sheet_path) {
         SEINE_TRY(make_folder(options->out[0], err));
         SEINE_TRY(make_folder(options->rest[0], err));
     }
-    seine_claim_input(&claims, index_path);
+    SEINE_TRY(make_folder(options->bins_folder, err));
+    for (size_t i = 0; i < panel->count; i++)
+        seine_claim_input(&claims, panel->indexes[i]->path);
     seine_claim_input(&claims, options->sheet_path);
     seine_claim_output(&claims, options->summary_path);
     for (size_t i = 0; i < samples->count; i++)
@@ -249,12 +268,15 @@ static void measure(seine_context *context, seine_sample *sample) {
 }
 
 seine_status seine_all_make_samples(seine_context *context, const seine_screen_options *options,
-                                    const char *index_path, seine_samples *samples,
+                                    const seine_panel *panel, seine_samples *samples,
                                     seine_error *err) {
     seine_status status = options->sheet_path ? from_sheet(context, options, samples, err)
                                               : from_options(options, samples, err);
+    for (size_t i = 0; !status && i < samples->count; i++)
+        name_bins(samples, options, panel, samples->items + i);
+    if (!status) status = seine_buffer_check(&samples->strings, err);
     if (!status && seine_is_root(context))
-        status = check_paths(context, options, index_path, samples, err);
+        status = check_paths(context, options, panel, samples, err);
     SEINE_TRY(seine_all_agree(&context->group, status, err));
     for (size_t i = 0; i < samples->count; i++)
         measure(context, samples->items + i);

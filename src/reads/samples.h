@@ -2,10 +2,13 @@
 #ifndef SEINE_READS_SAMPLES_H
 #define SEINE_READS_SAMPLES_H
 
+#include "src/reads/bins.h"
 #include "src/runtime/context.h"
 #include "src/stages/batch.h"
 
-enum { SEINE_OUT, SEINE_OUT2, SEINE_REST, SEINE_REST2, SEINE_SAMPLE_OUTPUTS };
+/* The bins' slots follow these. */
+enum { SEINE_OUT, SEINE_OUT2, SEINE_REST, SEINE_REST2 };
+enum { SEINE_SAMPLE_OUTPUTS = SEINE_FIRST_BIN_SLOT + 2 * SEINE_MOST_BINS };
 
 typedef struct {
     const char *name; /* null for the one sample of a command line */
@@ -28,8 +31,8 @@ typedef struct {
 /* From the options or their sheet. Checks every path, and makes the output folders. Collective. */
 SEINE_MUST_CHECK seine_status seine_all_make_samples(seine_context *context,
                                                      const seine_screen_options *options,
-                                                     const char *index_path, seine_samples *samples,
-                                                     seine_error *err);
+                                                     const seine_panel *panel,
+                                                     seine_samples *samples, seine_error *err);
 /* The samples of a sheet, whole. */
 SEINE_MUST_CHECK seine_status seine_all_read_whole_samples(seine_context *context,
                                                            const char *sheet_path,

@@ -4,34 +4,38 @@
 #include <unistd.h>
 
 #include "src/base/deal.h"
+#include "src/reads/sample_checks.h"
 #include "src/reads/screen_summary.h"
+#include "src/reads/screener.h"
 #include "src/stages/pipeline.h"
 
-/* A sample holds up to 10 descriptors. */
-enum { MAX_AT_ONCE = 20 };
+/* Those of all samples that are open. Each has up to 10, and two for a bin. */
+enum { MOST_DESCRIPTORS = 200 };
 
 typedef struct {
     seine_screening screening;
     seine_context *context;
     seine_samples samples;
-    seine_outputs outputs;       /* the summary's, and those of a sample from the command line */
-    seine_outputs *lone;         /* those of the only sample, which all ranks share */
-    seine_screen_counts *counts; /* of each sample */
-    seine_share *shares;         /* this rank's samples, largest first */
+    seine_outputs outputs;          /* the summary's, and those of a sample from the command line */
+    seine_outputs *lone;            /* those of the only sample, which all ranks share */
+    seine_screen_counts *counts;    /* of each sample */
+    seine_index_counts *of_indexes; /* the same, for each index in turn */
+    seine_share *shares;            /* this rank's samples, largest first */
     size_t n_shares;
 } screen;
 
 static seine_status open_outputs(const seine_sample *sample, seine_outputs *outputs,
                                  seine_error *err) {
     for (unsigned slot = 0; slot < SEINE_SAMPLE_OUTPUTS; slot++)
-        SEINE_TRY(seine_outputs_open(outputs, slot, sample->paths[slot], true, err));
+        SEINE_TRY(seine_outputs_open_reads(outputs, slot, sample->paths[slot], err));
     return seine_outputs_open(outputs, SEINE_SUMMARY_SLOT, sample->summary_path, true, err);
 }
 
 static seine_status finish_sample(screen *self, size_t number, seine_outputs *outputs,
                                   seine_error *err) {
     json_t *summary = seine_screen_summary(&self->screening, self->samples.items + number, 1,
-                                           self->counts + number);
+                                           self->counts + number,
+                                           self->of_indexes + number * self->screening.panel.count);
     seine_status status = seine_summary_write(outputs, summary, err);
     json_decref(summary);
     return status ? status : seine_outputs_commit(outputs, err);
@@ -40,8 +44,12 @@ static seine_status finish_sample(screen *self, size_t number, seine_outputs *ou
 static seine_status open_sample(void *user, seine_feed *feed, seine_error *err) {
     screen *self = user;
     seine_sample_run *run = feed->own;
-    *run = (seine_sample_run){.sample = self->samples.items +
-                                        (self->lone ? 0 : self->shares[feed->number].item),
+    const seine_panel *panel = &self->screening.panel;
+    size_t number = self->lone ? 0 : self->shares[feed->number].item;
+    *run = (seine_sample_run){.sample = self->samples.items + number,
+                              .begins_outputs = !self->lone || seine_is_root(self->context),
+                              .of_indexes = self->of_indexes + number * panel->count,
+                              .evidence = calloc(panel->count, sizeof *run->evidence),
                               .outputs = seine_outputs_of(self->context),
                               .lock = PTHREAD_MUTEX_INITIALIZER,
                               .spool_fd = -1};
@@ -49,7 +57,8 @@ static seine_status open_sample(void *user, seine_feed *feed, seine_error *err) 
     feed->n_sources = run->sample->n_lanes;
     feed->outputs = self->lone ? self->lone : &run->outputs;
     feed->output_paths = run->sample->paths;
-    feed->n_outputs = SEINE_SAMPLE_OUTPUTS;
+    feed->n_outputs = seine_bin_slot(seine_bin_count(panel));
+    if (!run->evidence) return seine_no_memory(err);
     return self->lone ? SEINE_OK : open_outputs(run->sample, &run->outputs, err);
 }
 
@@ -60,6 +69,7 @@ static seine_status close_sample(void *user, seine_feed *feed, seine_status stat
     seine_sample_run *run = feed->own;
     size_t number = (size_t)(run->sample - self->samples.items);
     self->counts[number] = run->counts;
+    free(run->evidence);
     if (run->spool_fd >= 0) close(run->spool_fd);
     if (self->lone) return status;
     if (!status) status = finish_sample(self, number, &run->outputs, err);
@@ -73,7 +83,7 @@ static seine_status close_sample(void *user, seine_feed *feed, seine_status stat
 
 static seine_status check(void *user, seine_feed *feed, const seine_source_view *view,
                           seine_error *err) {
-    return seine_screen_source(&((screen *)user)->screening, feed->own, view, err);
+    return seine_check_sample_source(&((screen *)user)->screening, feed, view, err);
 }
 
 static seine_status work(void *user, seine_worker *worker, seine_batch *batch, seine_error *err) {
@@ -88,19 +98,21 @@ static void free_worker(void *user, void *own) {
 static seine_status consume(seine_service *service, void *user, seine_error *err) {
     screen *self = user;
     const seine_screen_options *options = self->screening.options;
-    const seine_shape *shape = &self->screening.index->filter.shape;
-    self->screening.service = service;
+    seine_panel *panel = &self->screening.panel;
+    panel->service = service;
     seine_consumer consumer = {
         .context = self->context,
         .user = self,
         .framing = {.layout = options->interleaved ? SEINE_INTERLEAVED
                               : options->single    ? SEINE_SINGLE
                                                    : SEINE_AS_IT_LOOKS,
-                    .symbol_bits = shape->symbol_bits,
-                    .overlap = shape->k - 1},
+                    .bare_mate_names = options->out[1] != NULL,
+                    .symbol_bits = self->screening.index->filter.shape.symbol_bits,
+                    .overlap = panel->most_k - 1},
         .n_feeds = self->lone ? 1 : self->n_shares,
         /* Inflating a stream takes one thread, so several samples keep the others busy. */
-        .most_at_once = (unsigned)seine_min(MAX_AT_ONCE, (self->context->n_threads + 1) / 2),
+        .most_at_once = (unsigned)seine_min(MOST_DESCRIPTORS / (10 + 2 * seine_bin_count(panel)),
+                                            (self->context->n_threads + 1) / 2),
         .over_ranks = self->lone != NULL,
         .numbers_units = options->rename,
         .feed_bytes = sizeof(seine_sample_run),
@@ -114,9 +126,15 @@ static seine_status consume(seine_service *service, void *user, seine_error *err
 }
 
 static seine_status all_screen(screen *self, uint64_t own_bytes, seine_error *err) {
-    SEINE_TRY(seine_index_load(self->screening.index, err));
+    const seine_panel *panel = &self->screening.panel;
+    for (size_t i = 0; i < panel->count; i++)
+        SEINE_TRY(seine_index_load(panel->indexes[i], err));
     seine_phase_begin(&self->context->statistics, SEINE_PHASE_SCREEN, own_bytes);
-    SEINE_TRY(seine_all_serve_filter(self->screening.index, SEINE_LOOK_UP, consume, self, err));
+    SEINE_TRY(
+        seine_all_serve_filters(panel->indexes, panel->count, SEINE_LOOK_UP, consume, self, err));
+    SEINE_TRY(seine_all_sum(
+        &self->context->group, &self->of_indexes->seqs_matched,
+        self->samples.count * panel->count * sizeof *self->of_indexes / sizeof(uint64_t), err));
     return seine_all_sum(&self->context->group, &self->counts->seqs_in,
                          self->samples.count * sizeof *self->counts / sizeof(uint64_t), err);
 }
@@ -177,9 +195,12 @@ static seine_status run(screen *self, seine_error *err) {
     const seine_screen_options *options = self->screening.options;
     if (options->single && (options->interleaved || options->reads[1]))
         return seine_invalid(err, "--single takes one file of reads, and no --interleaved");
-    SEINE_TRY(seine_all_rule_make(self->screening.index, options, &self->screening.rule, err));
-    SEINE_TRY(
-        seine_all_make_samples(context, options, self->screening.index->path, &self->samples, err));
+    seine_panel *panel = &self->screening.panel;
+    SEINE_TRY(seine_all_make_panel(self->screening.index, options, panel, err));
+    SEINE_TRY(seine_check_bins(panel, err));
+    SEINE_TRY(seine_all_make_samples(context, options, panel, &self->samples, err));
+    SEINE_TRY(seine_all_alloc(&context->group, self->samples.count * panel->count,
+                              sizeof *self->of_indexes, &self->of_indexes, err));
     SEINE_TRY(seine_all_alloc(&context->group, self->samples.count, sizeof *self->counts,
                               &self->counts, err));
     const char *summary_path = seine_is_root(context) ? options->summary_path : NULL;
@@ -205,7 +226,7 @@ static void say_result(const screen *self) {
         seine_say(self->context, options->deplete ? SEINE_WARNING : SEINE_NOTE,
                   "%" PRIu64 " of %" PRIu64 " reads have no k-mer of length %u, so they could not "
                   "be screened, and were %s",
-                  all.seqs_unscreened, all.seqs_in, self->screening.index->params.k,
+                  all.seqs_unscreened, all.seqs_in, self->screening.panel.most_k,
                   options->keep_short ? "kept" : "removed (--keep-short keeps them)");
     seine_say(self->context, SEINE_NOTE, "kept %" PRIu64 " of %" PRIu64 " reads (%.2f%%)",
               all.seqs_out, all.seqs_in,
@@ -220,12 +241,15 @@ seine_status seine_screen(seine_index *index, const seine_screen_options *option
                    .context = context,
                    .outputs = seine_outputs_of(context)};
     seine_status status = run(&self, err);
-    json_t *summary = status ? NULL
-                             : seine_screen_summary(&self.screening, self.samples.items,
-                                                    self.samples.count, self.counts);
+    json_t *summary = status
+                          ? NULL
+                          : seine_screen_summary(&self.screening, self.samples.items,
+                                                 self.samples.count, self.counts, self.of_indexes);
     status = seine_all_conclude(context, status, &self.outputs, summary, err);
     if (!status && self.counts && seine_is_root(context)) say_result(&self);
+    seine_panel_free(&self.screening.panel);
     free(self.counts);
+    free(self.of_indexes);
     free(self.shares);
     seine_samples_free(&self.samples);
     return status;

@@ -1,7 +1,5 @@
 #include "src/reads/screen_summary.h"
 
-#include <stdlib.h>
-
 #include "src/base/text.h"
 
 static double share(uint64_t part, uint64_t whole) {
@@ -25,19 +23,84 @@ static json_t *add_counts(json_t *object, const seine_screen_counts *counts) {
     return object;
 }
 
+/* A lone index is not counted apart: what matches it follows from what was kept. */
+static seine_index_counts counts_of_index(const seine_screening *screening,
+                                          const seine_screen_counts *counts,
+                                          const seine_index_counts *counted) {
+    if (seine_panel_counts(&screening->panel)) return *counted;
+    const seine_screen_options *options = screening->options;
+    uint64_t n_kept = counts->seqs_out - (options->keep_short ? counts->seqs_unscreened : 0);
+    uint64_t n_matched =
+        options->deplete ? counts->seqs_in - counts->seqs_unscreened - n_kept : n_kept;
+    return (seine_index_counts){.seqs_matched = n_matched, .seqs_matched_only = n_matched};
+}
+
+static json_t *describe_indexes(const seine_screening *screening, size_t n_samples,
+                                const seine_screen_counts *counts,
+                                const seine_index_counts *of_indexes) {
+    const seine_panel *panel = &screening->panel;
+    json_t *all = json_array();
+    for (size_t i = 0; i < panel->count; i++) {
+        seine_index_counts sum = {0};
+        for (size_t sample = 0; sample < n_samples; sample++) {
+            seine_index_counts more =
+                counts_of_index(screening, counts + sample, of_indexes + sample * panel->count + i);
+            seine_index_counts_add(&sum, &more);
+        }
+        json_t *one = json_pack(
+            "{s:o, s:o, s:i, s:o, s:o}", "path", seine_json_name(panel->indexes[i]->path), "name",
+            seine_json_name(panel->members[i].name), "k", (int)panel->indexes[i]->params.k,
+            "seqs_matched", seine_json_count(sum.seqs_matched), "seqs_matched_only",
+            seine_json_count(sum.seqs_matched_only));
+        if (panel->finds_owners)
+            json_object_set_new(one, "seqs_binned", seine_json_count(sum.seqs_owned));
+        json_array_append_new(all, one);
+    }
+    return all;
+}
+
 /* The name goes into a web page, so markup is taken out of it. */
-static void add_bar(json_t *bars, const seine_sample *sample, const seine_screen_counts *counts) {
-    const char *path = sample->lanes->paths[0], *slash = strrchr(path, '/');
-    char *label = seine_escaped(sample->name          ? sample->name
-                                : seine_is_dash(path) ? "stdin"
-                                : slash               ? slash + 1
-                                                      : path);
-    for (char *c = label; c && (c = strpbrk(c, "<>&\"'"));)
+static void set_labelled(json_t *object, const char *name, const char *ending, json_t *value) {
+    seine_buffer label = {0};
+    seine_add_name(&label, name, strlen(name));
+    seine_buffer_add_string(&label, ending);
+    for (char *c = label.failed ? NULL : label.data; c && (c = strpbrk(c, "<>&\"'"));)
         *c = '_';
-    json_object_set_new(bars, label,
-                        json_pack("{s:o, s:o}", "Kept", seine_json_count(counts->seqs_out),
-                                  "Removed", seine_json_count(counts->seqs_in - counts->seqs_out)));
-    free(label);
+    json_object_set_new(object, label.failed ? NULL : label.data, value);
+    seine_buffer_free(&label);
+}
+
+static void add_bar(json_t *bars, const seine_panel *panel, const seine_sample *sample,
+                    const seine_screen_counts *counts, const seine_index_counts *of_indexes) {
+    const char *path = sample->lanes->paths[0], *slash = strrchr(path, '/');
+    json_t *bar = json_pack("{s:o, s:o}", "Kept", seine_json_count(counts->seqs_out), "Removed",
+                            seine_json_count(counts->seqs_in - counts->seqs_out));
+    for (size_t i = 0; panel->count > 1 && i < panel->count; i++) {
+        const char *name = panel->members[i].name;
+        set_labelled(bar, name, ": matched", seine_json_count(of_indexes[i].seqs_matched));
+        set_labelled(bar, name, ": matched alone",
+                     seine_json_count(of_indexes[i].seqs_matched_only));
+    }
+    set_labelled(bars,
+                 sample->name          ? sample->name
+                 : seine_is_dash(path) ? "stdin"
+                 : slash               ? slash + 1
+                                       : path,
+                 "", bar);
+}
+
+/* The bars of several indexes overlap, so they stand side by side, in a section of their own. */
+static json_t *describe_plot(const seine_panel *panel, json_t *bars) {
+    bool of_many = panel->count > 1;
+    json_t *settings = json_pack("{s:s, s:s, s:s}", "id", of_many ? "seine_matches" : "seine_reads",
+                                 "title", "seine: reads", "ylab", "Reads");
+    if (of_many)
+        json_object_update_new(settings,
+                               json_pack("{s:s, s:b}", "stacking", "group", "cpswitch", 0));
+    return json_pack("{s:s, s:s, s:s, s:s, s:o, s:o}", "id", of_many ? "seine_indexes" : "seine",
+                     "section_name", of_many ? "seine: indexes" : "seine", "description",
+                     "Reads kept and removed by k-mer screening.", "plot_type", "bargraph",
+                     "pconfig", settings, "data", bars);
 }
 
 static json_t *describe_sample(const seine_sample *sample) {
@@ -51,24 +114,28 @@ static json_t *describe_sample(const seine_sample *sample) {
 }
 
 json_t *seine_screen_summary(const seine_screening *screening, const seine_sample *samples,
-                             size_t n_samples, const seine_screen_counts *counts) {
+                             size_t n_samples, const seine_screen_counts *counts,
+                             const seine_index_counts *of_indexes) {
+    const seine_panel *panel = &screening->panel;
     json_t *summary =
         json_pack("{s:s, s:o, s:i, s:b, s:b}", "command", "filter", "index",
                   seine_json_name(screening->index->path), "k", (int)screening->index->params.k,
                   "deplete", screening->options->deplete, "rename", screening->options->rename);
     json_t *bars = json_object(), *each = json_array();
     seine_screen_counts totals = {0};
-    seine_rule_describe(&screening->rule, summary);
-    for (size_t i = 0; i < n_samples; i++, counts++) {
-        seine_screen_counts_add(&totals, counts);
-        add_bar(bars, samples + i, counts);
-        json_array_append_new(each, add_counts(describe_sample(samples + i), counts));
+    seine_rule_describe(&panel->members->rule, summary);
+    for (size_t i = 0; i < n_samples; i++) {
+        const seine_index_counts *own = of_indexes + i * panel->count;
+        json_t *one = add_counts(describe_sample(samples + i), counts + i);
+        json_object_set_new(one, "indexes", describe_indexes(screening, 1, counts + i, own));
+        json_array_append_new(each, one);
+        seine_screen_counts_add(&totals, counts + i);
+        add_bar(bars, panel, samples + i, counts + i, own);
     }
     json_object_update_new(add_counts(summary, &totals),
-                           json_pack("{s:o, s:s, s:s, s:s, s:s, s:{s:s, s:s, s:s}, s:o}", "samples",
-                                     each, "id", "seine", "section_name", "seine", "description",
-                                     "Reads kept and removed by k-mer screening.", "plot_type",
-                                     "bargraph", "pconfig", "id", "seine_reads", "title",
-                                     "seine: reads", "ylab", "Reads", "data", bars));
+                           json_pack("{s:o, s:o}", "indexes",
+                                     describe_indexes(screening, n_samples, counts, of_indexes),
+                                     "samples", each));
+    json_object_update_new(summary, describe_plot(panel, bars));
     return summary;
 }

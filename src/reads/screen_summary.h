@@ -3,10 +3,11 @@
 #define SEINE_READS_SCREEN_SUMMARY_H
 
 #include "src/reads/samples.h"
-#include "src/reads/screener.h"
+#include "src/reads/screening.h"
 #include "src/runtime/report.h"
 
 json_t *seine_screen_summary(const seine_screening *screening, const seine_sample *samples,
-                             size_t n_samples, const seine_screen_counts *counts);
+                             size_t n_samples, const seine_screen_counts *counts,
+                             const seine_index_counts *of_indexes);
 
 #endif

@@ -1,5 +1,7 @@
 #include "src/stages/framer.h"
 
+#include "src/stages/bam_framer.h"
+
 /* The records table frames what is common, and the parser the rest. Each time that the table stops
  * the parser takes a longer stretch, so that odd text costs few tries. */
 enum { FIRST_STRETCH = 1024, STRETCH_GROWTH = 8, WINDOW_BYTES = 2 << 20, LEAST_VIEW = 4096 };
@@ -30,9 +32,17 @@ void seine_framer_free(seine_framer *framer) {
     seine_head_free(&framer->head);
     seine_buffer_free(&framer->carry);
     seine_buffer_free(&framer->rows);
+    seine_buffer_free(&framer->bam.bytes);
+    seine_buffer_free(&framer->bam.text);
+}
+
+static bool is_bam(const seine_framer *framer, seine_text start) {
+    return !framer->how.references && seine_is_bam(start);
 }
 
 bool seine_framer_take_head(seine_framer *framer, seine_text text, bool last) {
+    if (is_bam(framer, text)) return seine_bam_take_head(framer, text, last);
+    if (text.size < 4 && !last) return false;
     framer->has_head = seine_head_take(&framer->head, &framer->parser, text, last,
                                        framer->how.references ? 0 : SEINE_HEAD_RECORDS);
     if (framer->has_head && framer->how.layout == SEINE_AS_IT_LOOKS && !framer->head.text.failed)
@@ -311,11 +321,14 @@ static seine_status put_carry(framing *self, seine_error *err) {
 seine_status seine_framer_frame(seine_framer *framer, seine_text_chunk *chunk, seine_port *port,
                                 seine_error *err) {
     framing self = {.framer = framer, .parser = &framer->parser, .chunk = chunk, .port = port};
+    if (framer->head.is_bam || framer->bam.bytes.size)
+        return seine_bam_frame(framer, chunk, port, err);
     SEINE_TRY(put_carry(&self, err));
     if (!framer->has_head) {
         seine_text text;
         size_t size = chunk->end - chunk->begin;
         SEINE_TRY(view(&self, chunk->begin, seine_min(size, SEINE_HEAD_BYTES), &text, err));
+        if (is_bam(framer, text)) return seine_bam_frame(framer, chunk, port, err);
         if (!seine_framer_take_head(framer, text, chunk->is_last && size == text.size)) {
             seine_buffer_add(&framer->carry, text.bytes, text.size);
             return SEINE_OK;

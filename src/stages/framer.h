@@ -14,6 +14,7 @@ typedef enum { SEINE_SINGLE, SEINE_INTERLEAVED, SEINE_AS_IT_LOOKS, SEINE_ONE_MAT
 typedef struct {
     /* References skip an alignment's gaps, and are not held. */
     bool references, allow_bare_lines;
+    bool bare_mate_names; /* BAM's mates get no /1 and /2 */
     seine_layout layout;
     unsigned symbol_bits;
     unsigned overlap; /* symbols that a part repeats: k - 1 puts each k-mer in exactly one */
@@ -39,6 +40,11 @@ typedef struct {
     uint64_t letters_given;
 
     seine_buffer rows; /* from the parser, on their way to a chunk */
+
+    struct {
+        seine_buffer bytes, text; /* what is yet to be framed, and what it is spelled as */
+        bool follows_flags, is_past_header;
+    } bam;
 } seine_framer;
 
 void seine_framer_start(seine_framer *framer, const seine_framing *how, const seine_simd *simd,

@@ -49,6 +49,7 @@ bool seine_head_is_interleaved(const seine_head *head) {
 
 /* A quarter of all residues are letters that no nucleotide code uses. */
 seine_look seine_head_look(const seine_head *head) {
+    if (head->is_bam && head->mark) return SEINE_LOOKS_LIKE_DNA;
     size_t n_letters = 0, n_protein = 0, n_bases = 0;
     for (size_t i = 0; i < head->n_letters; i++) {
         char upper = (char)(head->letters[i] & 0xDF);

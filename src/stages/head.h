@@ -14,7 +14,7 @@ enum {
 
 typedef struct {
     char mark; /* 0 for a file with no records */
-    bool is_malformed;
+    bool is_malformed, is_bam;
     seine_buffer text;
     seine_record rows[SEINE_HEAD_RECORDS];
     unsigned n_rows;

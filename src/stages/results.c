@@ -3,7 +3,14 @@
 enum { PIECE_BYTES = 4 << 20 };
 
 const seine_codec *seine_feed_codec(const seine_feed *feed, unsigned slot) {
-    return feed->output_paths[slot] ? seine_codec_of_suffix(feed->output_paths[slot]) : NULL;
+    return feed->output_paths[slot] ? seine_codec_of_output(feed->output_paths[slot]) : NULL;
+}
+
+uint64_t seine_feed_slots(const seine_feed *feed) {
+    uint64_t slots = 0;
+    for (unsigned slot = 0; slot < feed->n_outputs; slot++)
+        slots |= (uint64_t)(feed->output_paths[slot] != NULL) << slot;
+    return slots;
 }
 
 bool seine_feed_writes_apart(const seine_feed *feed) {

@@ -26,6 +26,8 @@ SEINE_MUST_CHECK seine_status seine_results_fetch(seine_worker *worker, seine_ba
 SEINE_MUST_CHECK seine_status seine_feed_write_heading(seine_feed *feed, seine_error *err);
 /* Whether each output can be written without regard to the others. Pipes may share a reader. */
 bool seine_feed_writes_apart(const seine_feed *feed);
+/* A bit for each output that is in use. */
+uint64_t seine_feed_slots(const seine_feed *feed);
 /* Null for an output that is not compressed. */
 const seine_codec *seine_feed_codec(const seine_feed *feed, unsigned slot);
 

@@ -213,7 +213,7 @@ static void finish_advance(seine_feed_flow *self, const seine_task *task) {
     self->advancing = false;
     self->is_spread = self->spread.joint != NULL;
     if (self->running_step == SEINE_FEED_OPENS)
-        self->slots = self->supplies->consumer->collect ? 1 : (1ULL << self->feed.n_outputs) - 1;
+        self->slots = self->supplies->consumer->collect ? 1 : seine_feed_slots(&self->feed);
     if (self->running_step == self->step) self->step = self->next_step;
     if (task->status && self->step != SEINE_FEED_IS_CLOSED && !self->cancelled)
         fail(self, task->status, &task->err);

@@ -1,5 +1,7 @@
 #include "src/stages/source.h"
 
+#include "src/io/suffixes.h"
+
 static bool should_stop(void *owner) {
     seine_feed_flow *self = owner;
     return self->has_failed || seine_stop_requested(self->stop);
@@ -24,17 +26,18 @@ seine_status seine_source_open(seine_feed_flow *self, size_t number, seine_cutte
     return SEINE_OK;
 }
 
-/* The device knows only gzip, in and out. A pipe may be of any size. */
+/* The device knows only text and gzip, in and out. A pipe may be of any size. */
 static bool suits_device(const seine_feed_flow *self) {
     const seine_device_plan *plan = &self->supplies->plan;
     bool is_large = false;
-    for (unsigned slot = 0; slot < self->feed.n_outputs; slot++)
-        if (seine_feed_codec(&self->feed, slot) &&
-            seine_feed_codec(&self->feed, slot) != &seine_gzip)
+    for (unsigned slot = 0; slot < self->feed.n_outputs; slot++) {
+        const seine_codec *codec = seine_feed_codec(&self->feed, slot);
+        if (codec && (codec != &seine_gzip || seine_named_as_bam(self->feed.output_paths[slot])))
             return false;
+    }
     for (unsigned mate = 0; mate < seine_cutter_files(&self->cutter); mate++) {
         const seine_reader *reader = self->cutter.readers[mate];
-        if (reader->has_other_codec) return false;
+        if (reader->has_other_codec || reader->framer.head.is_bam) return false;
         is_large |=
             reader->is_pipe || reader->bundle ||
             reader->split.input.size_bytes >=

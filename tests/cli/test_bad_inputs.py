@@ -73,7 +73,7 @@ MALFORMED = {
     "digits": (b">a\n1 ACGT\n", ["'1' is not a sequence letter"]),
     "zeros": (b">a\nACGT\n" + bytes(50), ["byte 0x00"]),
     "cr alone": (b">a\rACGT\r", ["CR alone"]),
-    "bam": (bgzf(b"BAM\1" + bytes(50)), ["BAM", "samtools"]),
+    "bam": (bgzf(b"BAM\1" + bytes(50)), ["BAM"]),
     "sam": (b"@HD\tVN:1.6\n@SQ\tSN:a\tLN:4\n", ["SAM", "samtools"]),
     "utf-16": (">a\nACGT\n".encode("utf-16"), ["UTF-16"]),
     "utf-16 without mark": (">a\nACGT\n".encode("utf-16-le"), ["UTF-16"]),

@@ -169,6 +169,7 @@ def test_unequal_counts_and_orphans_are_named(refs, pairs):
         "out",
         says=["R1.fq: record 300 (in299/1)", "short.fq ends"],
     )
+    write("short.fq", fastq(pairs[0][:299]))
     refused(
         "filter",
         refs.index,

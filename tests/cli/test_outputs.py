@@ -117,6 +117,8 @@ def test_gzip_output_is_the_same_bytes_in_every_run(dice):
     write("reads.fq", text + b"@x " + noise + b"\nA\n+\nI\n")
     outputs = set()
     for threads in [1, 2, 3, 4] * 5:
-        seine("filter", "-d", "--keep-short", INDEX, "reads.fq", "-o", "out.gz", "-t", threads)
+        seine(
+            "filter", "-d", "-a8", "--keep-short", INDEX, "reads.fq", "-o", "out.gz", "-t", threads
+        )
         outputs.add(read("out.gz"))
     assert [gzip.decompress(output) for output in outputs] == [read("reads.fq")]

@@ -75,5 +75,5 @@ def test_a_name_does_not_promise_another_format():
         seine(*arguments, "-o", "out", "-s", "summary.gz")
         assert gzip.decompress(read("summary.gz")).startswith(b"{")
         os.remove("out")
-        refused(*arguments, "-o", "out.bam", code=2, says="does not write .bam")
+        refused(*arguments, "-o", "out.cram", code=2, says="does not write this as .cram")
     refused("build", READS, "-o", "x.seine.gz", code=2, says="never compressed")

@@ -1,0 +1,48 @@
+/* What a run of `filter` knows, as a whole and of each sample. */
+#ifndef SEINE_READS_SCREENING_H
+#define SEINE_READS_SCREENING_H
+
+#include "src/reads/samples.h"
+#include "src/stages/consumer.h"
+
+/* Mates count as two sequences. */
+typedef struct {
+    uint64_t seqs_in, seqs_out, seqs_unscreened, bp_in, bp_out;
+    uint64_t has_failed;
+} seine_screen_counts;
+
+static inline void seine_screen_counts_add(seine_screen_counts *sum,
+                                           const seine_screen_counts *more) {
+    sum->seqs_in += more->seqs_in;
+    sum->seqs_out += more->seqs_out;
+    sum->seqs_unscreened += more->seqs_unscreened;
+    sum->bp_in += more->bp_in;
+    sum->bp_out += more->bp_out;
+}
+
+typedef struct {
+    seine_index *index; /* the panel's first */
+    const seine_screen_options *options;
+    seine_panel panel;
+} seine_screening;
+
+/* A feed's `own`. */
+typedef struct {
+    const seine_sample *sample;
+    seine_outputs outputs;
+    bool begins_outputs; /* this rank does */
+    /* For each mate, the format that its outputs have begun in, and the file that began it. */
+    char marks[2];
+    const char *marked_by[2];
+
+    pthread_mutex_t lock; /* guards the counts */
+    seine_screen_counts counts;
+    seine_index_counts *of_indexes;
+
+    /* A read whose parts are coming waits for its verdict in a scratch file. */
+    int spool_fd;
+    uint64_t spooled_bytes, spooled_letters;
+    seine_evidence *evidence; /* of each index */
+} seine_sample_run;
+
+#endif

@@ -1,0 +1,176 @@
+"""Unaligned BAM, in and out. samtools makes the inputs and judges the outputs."""
+
+import gzip
+import subprocess
+
+import pytest
+from support import (
+    bases,
+    bgzf,
+    need,
+    read,
+    refused,
+    reverse_complement,
+    seine,
+    table,
+    write,
+)
+
+HEADER = "@HD\tVN:1.6\tSO:unknown\n@RG\tID:{0}\tSM:s\n@PG\tID:caller\tPN:caller\n"
+ROUTES = [{}, {"SEINE_TILE_BYTES": "4096"}, {"SEINE_DEVICE_TEXT_BYTES": "30000"}]
+
+
+@pytest.fixture(autouse=True)
+def tools():
+    need("samtools")
+
+
+@pytest.fixture
+def writes_bam():
+    if "BAM output: not built in" in seine("--version").stdout.decode():
+        pytest.skip("this build has no htslib")
+
+
+def samtools(*arguments, stdin=b""):
+    words = ["samtools", *map(str, arguments)]
+    return subprocess.run(words, input=stdin, capture_output=True, check=True).stdout
+
+
+def line(name, letters, flag=4, group="g"):
+    qualities = "".join(chr(35 + i % 40) for i in range(len(letters)))
+    tags = f"RG:Z:{group}\tMM:Z:C+m,0;\tML:B:C,200"
+    return f"{name}\t{flag}\t*\t0\t0\t*\t*\t0\t0\t{letters or '*'}\t{qualities or '*'}\t{tags}\n"
+
+
+def bam(path, lines, header=None):
+    text = (header or HEADER.format("g")) + "".join(lines)
+    return write(path, samtools("view", "--no-PG", "-b", stdin=text.encode()))
+
+
+@pytest.fixture
+def singles(refs, dice):
+    reads = [*refs.reads(dice, 300), ("out_long", bases(dice, 70001)), ("empty", "")]
+    return [line(name.split()[0], letters) for name, letters in reads]
+
+
+@pytest.fixture
+def pairs(refs, dice):
+    return [
+        record
+        for name, letters in refs.reads(dice, 200)
+        for record in (
+            line(name.split()[0], bases(dice, 99), 77),
+            line(name.split()[0], letters, 141),
+        )
+    ]
+
+
+def starting(lines, start):
+    return "".join(one for one in lines if one.startswith(start))
+
+
+@pytest.mark.parametrize("env", ROUTES)
+@pytest.mark.parametrize("kind", ["singles", "pairs"])
+@pytest.mark.parametrize("from_pipe", [False, True])
+def test_bam_is_read_as_samtools_spells_it(refs, request, kind, env, from_pipe):
+    path = bam("r.bam", [one for one in request.getfixturevalue(kind) if "empty" not in one])
+    text = write("r.fq", samtools("fastq", path))
+    for command in (["filter", "-d"], ["query"]):
+        mine = seine(*command, refs.index, "-" if from_pipe else path, stdin=read(path), env=env)
+        assert mine.stdout == seine(*command, refs.index, text).stdout
+        assert mine.stdout.count(b"out") > 20
+
+
+def test_mates_go_to_their_files_in_either_order(refs, pairs):
+    samtools("fastq", "-1", "1.fq", "-2", "2.fq", bam("r.bam", pairs))
+    seine("filter", refs.index, "1.fq", "2.fq", "-o", "a1.fq", "-O", "a2.fq")
+    swapped = [pairs[i ^ 1] for i in range(len(pairs))]
+    seine("filter", refs.index, bam("r.bam", swapped), "-o", "b1.fq", "-O", "b2.fq")
+    assert read("a1.fq") == read("b1.fq") != b""
+    assert read("a2.fq") == read("b2.fq")
+
+
+def test_a_reversed_record_is_turned_back(refs, dice):
+    letters = bases(dice, 81) + "RYKMN"
+    path = bam("r.bam", [line("r", letters, 20)])
+    text = seine("filter", "-d", refs.index, path).stdout
+    assert text == samtools("fastq", path)
+    assert reverse_complement(letters[:81]).encode() in text
+
+
+@pytest.mark.parametrize("env", ROUTES[:2])
+@pytest.mark.parametrize("kind", ["singles", "pairs"])
+def test_kept_records_are_unchanged(refs, writes_bam, request, kind, env):
+    lines = request.getfixturevalue(kind)
+    seine(
+        "filter", "-d", refs.index, bam("r.bam", lines), "-o", "k.bam", "--rest", "r.ubam", env=env
+    )
+    samtools("quickcheck", "-u", "k.bam", "r.ubam")
+    assert samtools("view", "k.bam").decode() == starting(lines, "out")
+    assert samtools("view", "r.ubam").decode() == starting(lines, ("in", "empty"))
+    header = samtools("view", "-H", "--no-PG", "k.bam").decode()
+    assert header.startswith(HEADER.format("g") + "@PG\tID:seine\tPN:seine\tPP:caller\tVN:")
+
+
+def test_renaming_keeps_the_tags(refs, writes_bam, singles):
+    seine("filter", "-R", refs.index, bam("r.bam", singles), "-o", "k.bam")
+    numbered = [
+        f"{i + 1}\t" + one.split("\t", 1)[1] for i, one in enumerate(singles) if one[:2] == "in"
+    ]
+    assert samtools("view", "k.bam").decode() == "".join(numbered)
+
+
+@pytest.mark.parametrize("ranks", [0, 2])
+def test_lanes_share_one_header(refs, writes_bam, singles, ranks):
+    second = [one.replace("RG:Z:g", "RG:Z:h") for one in singles]
+    bam("1.bam", singles), bam("2.bam", second, HEADER.format("h")), bam("3.bam", [])
+    sheet = write("s.csv", "sample,fastq_1\ns,1.bam\ns,2.bam\ns,3.bam\n")
+    seine("filter", refs.index, "--samples", sheet, "--suffix", ".bam", ranks=ranks, nccl=False)
+    assert samtools("view", "s.bam").decode() == starting(singles + second, "in")
+    header = samtools("view", "-H", "--no-PG", "s.bam").decode()
+    assert [header.count(key) for key in ("@RG", "ID:h", "ID:caller", "ID:seine")] == [2, 1, 1, 1]
+
+
+@pytest.mark.parametrize("env", ROUTES[:2])
+def test_a_long_header_and_no_records(refs, writes_bam, env):
+    header = "".join(f"@SQ\tSN:contig{i}\tLN:9\n" for i in range(20000))
+    path = bam("r.bam", [], header)
+    seine("filter", refs.index, "-", "-o", "k.bam", stdin=read(path), env=env)
+    assert samtools("view", "-h", "--no-PG", "k.bam").decode().startswith(header + "@PG")
+    assert not table(seine("query", refs.index, path, env=env).stdout)
+
+
+def test_mates_must_be_adjacent(refs, pairs):
+    for lines in (pairs[::2] + pairs[1::2], pairs[:-1]):
+        path = bam("r.bam", lines)
+        refused("filter", refs.index, path, "-o", "o.fq", says=["r.bam", "samtools collate"])
+    assert seine("filter", "--single", refs.index, path).stdout.count(b"/2\n") > 20
+
+
+def test_other_kinds_of_bam_are_refused(refs, writes_bam, singles, pairs):
+    mixed = bam("r.bam", singles + pairs)
+    refused("filter", refs.index, mixed, "-o", "o.fq", says=["record 303", "samtools view -f 1"])
+    aligned = bam("a.bam", ["r\t0\tc\t1\t9\t4M\t*\t0\t0\tACGT\tIIII\n"], "@SQ\tSN:c\tLN:9\n")
+    refused("query", refs.index, aligned, "-o", "o.tsv", says=["aligned", "samtools"])
+    text = write("r.fq", samtools("fastq", mixed))
+    refused("filter", refs.index, text, "-o", "o.bam", says=["only from BAM", "samtools import"])
+    refused("query", refs.index, mixed, "-o", "o.bam", says=["o.bam"], code=2)
+    refused("build", "-o", "x.seine", mixed, says=["BAM"])
+
+
+def test_cut_or_damaged_bam_fails(refs, singles):
+    whole = read(bam("r.bam", singles))
+    raw = gzip.decompress(whole)
+    name_at = raw.index(b"out_long\0")
+    cases = {
+        "truncated": [whole[:-28], whole[: len(whole) // 2], bgzf(raw[:-9]), bgzf(raw[:30])],
+        "damaged": [
+            bgzf(raw[: name_at - 16] + b"\xff\xff\xff\x07" + raw[name_at - 12 :]),
+            bgzf(raw[: name_at - 36] + b"\xff\xff\xff\xff" + raw[name_at - 32 :]),
+            bgzf(raw.replace(b"out_long\0", b"out\nlong\0")),
+        ],
+    }
+    for cause, contents in cases.items():
+        for content in contents:
+            path = write("bad.bam", content)
+            refused("filter", refs.index, path, "-o", "o.fq", says=["bad.bam", cause])
