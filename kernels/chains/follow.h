@@ -109,9 +109,9 @@ SEINE_TEAM_CODE void add_link(link_sums *sums, link_start from, link_start to, u
 /* The matched lanes before the first link that is too long. */
 SEINE_TEAM_CODE uint32_t linked_lanes(uint32_t matched, bool has_matches) {
     if (!matched) return 0;
-    uint32_t from_first = has_matches ? UINT32_MAX : UINT32_MAX << lowest_lane(matched);
+    uint32_t from_first = has_matches ? UINT32_MAX : UINT32_MAX << seine_lowest_bit(matched);
     uint32_t too_long = (uint32_t)seine_all_of_next(~matched & from_first, LONGEST_LINK);
-    return too_long ? matched & ((1U << lowest_lane(too_long)) - 1) : matched;
+    return too_long ? matched & ((1U << seine_lowest_bit(too_long)) - 1) : matched;
 }
 
 /* What each lane has of its locus. */
@@ -179,14 +179,14 @@ SEINE_TEAM_CODE void weigh_partners(const walk *self, walk_room *room, bool coun
                             SEINE_OWN(found->afters, lane)};
         link_start guide = {0, 0, self->guide_after};
         room->starts[1 + lane] = start;
-        if (lane == lowest_lane(likely)) room->starts[0] = guide;
+        if (lane == seine_lowest_bit(likely)) room->starts[0] = guide;
     }
     EACH_OF(lane, likely) {
         link_start from = start_before(room, likely, lane), to = room->starts[1 + lane];
         uint32_t later = likely >> lane >> 1;
         bool same = to.drift == from.drift;
         /* Alone off the diagonal, it has met another unit of a tandem repeat. */
-        bool astray = later && room->starts[2 + lane + lowest_lane(later)].drift == from.drift;
+        bool astray = later && room->starts[2 + lane + seine_lowest_bit(later)].drift == from.drift;
         SEINE_OWN(found->matches, lane) = same | (SEINE_OWN(found->matches, lane) & !astray);
         SEINE_OWN(found->steady, lane) = same & (to.offset - from.offset >= SEINE_MARKER_BASES);
     }
@@ -204,7 +204,7 @@ SEINE_TEAM_CODE bool follow(walk *self, walk_room *room, bool counts, link_sums 
     uint32_t linked = linked_lanes(seine_warp_ballot(found.matches), self->n_matches > 0);
     if (!linked) return false;
 
-    unsigned first = lowest_lane(linked), last = highest_lane(linked);
+    unsigned first = seine_lowest_bit(linked), last = highest_lane(linked);
     uint32_t counted = self->n_matches ? linked : linked & (linked - 1);
     if (counts) {
         EACH_OF(lane, counted) {

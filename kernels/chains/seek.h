@@ -4,7 +4,7 @@
 #define SEINE_CHAINS_SEEK_H
 
 #include "kernels/math/chaining.h"
-#include "kernels/text/threads.h"
+#include "kernels/text/warp.h"
 
 /* Of 24 flanking bases. Unrelated loci of one seed pass 3 times in 10,000. */
 enum { MOST_SEED_DIFFERENCES = 5 };
@@ -24,14 +24,6 @@ typedef struct {
     uint32_t n_steady; /* links with no gap whose markers do not overlap */
 } walk;
 
-SEINE_TEAM_CODE unsigned lowest_lane(uint32_t lanes) {
-#ifdef __CUDACC__
-    return __ffs((int)lanes) - 1;
-#else
-    return (unsigned)__builtin_ctz(lanes);
-#endif
-}
-
 SEINE_TEAM_CODE unsigned highest_lane(uint32_t lanes) {
 #ifdef __CUDACC__
     return 31 - __clz((int)lanes);
@@ -44,8 +36,8 @@ SEINE_TEAM_CODE unsigned highest_lane(uint32_t lanes) {
 #ifdef __CUDACC__
 #define EACH_OF(lane, lanes) SEINE_EACH(lane, SEINE_WARP) if ((lanes) >> (lane) & 1)
 #else
-#define EACH_OF(lane, lanes)                                                        \
-    for (uint32_t left_ = (lanes), lane; left_ && ((lane) = lowest_lane(left_), 1); \
+#define EACH_OF(lane, lanes)                                                             \
+    for (uint32_t left_ = (lanes), lane; left_ && ((lane) = seine_lowest_bit(left_), 1); \
          left_ &= left_ - 1)
 #endif
 
@@ -82,8 +74,8 @@ SEINE_TEAM_CODE bool seek(walk *self) {
     }
     uint32_t lanes = seine_warp_ballot(seeded);
     if (!lanes) return false;
-    uint32_t seed = seine_warp_pick(seeds, lowest_lane(lanes));
-    self->guide.own = self->next + (int32_t)lowest_lane(lanes);
+    uint32_t seed = seine_warp_pick(seeds, seine_lowest_bit(lanes));
+    self->guide.own = self->next + (int32_t)seine_lowest_bit(lanes);
     self->guide.other = (int32_t)(seed / 2);
     self->direction = seed % 2 ? -1 : 1;
     self->n_matches = self->n_steady = 0;

@@ -108,7 +108,7 @@ SEINE_TEAM_CODE uint32_t look_past_ends(const walk *self, int32_t begin) {
 /* The loci between one such end and its contig's, or -1 if they are more than `slack`. */
 SEINE_TEAM_CODE int32_t loci_to_end(uint32_t past, unsigned end, uint32_t slack) {
     uint32_t near = past >> end * END_LANES & ((2U << slack) - 1);
-    return near ? (int32_t)lowest_lane(near) : -1;
+    return near ? (int32_t)seine_lowest_bit(near) : -1;
 }
 
 SEINE_TEAM_CODE int32_t not_negative(int32_t x) { return x < 0 ? 0 : x; }
@@ -192,8 +192,8 @@ SEINE_TEAM_CODE int32_t next_locus(const uint32_t *covered, int32_t from, int32_
         }
         uint32_t lanes = seine_warp_ballot(any);
         if (!lanes) continue;
-        int32_t found = (first_word + (int32_t)lowest_lane(lanes)) * 32 +
-                        (int32_t)lowest_lane(seine_warp_pick(words, lowest_lane(lanes)));
+        int32_t found = (first_word + (int32_t)seine_lowest_bit(lanes)) * 32 +
+                        (int32_t)seine_lowest_bit(seine_warp_pick(words, seine_lowest_bit(lanes)));
         return found < end ? found : end;
     }
     return end;

@@ -8,8 +8,9 @@ enum { N_CORES = 64, ISLAND_MARKERS = 100, CORE_SHIFT = 2 * SEINE_FLANK_BASES };
 static const uint64_t CORE_MASK = 0x3FFFULL << CORE_SHIFT, STRAND_BIT = 1ULL << 62;
 
 static void list_cores(uint16_t *cores) {
-    for (uint16_t core = 0; core < 1 << 2 * SEINE_CORE_BASES; core++)
-        if (!(core & 0x80) && seine_core_rank(core) < seine_rank_limit(0)) *cores++ = core;
+    for (uint32_t core = 0; core < 1U << 2 * SEINE_CORE_BASES; core++)
+        if (!(core & 0x80) && seine_core_rank(core) < seine_rank_limit(0))
+            *cores++ = (uint16_t)core;
 }
 
 /* A marker's 31-mer and strand. */
