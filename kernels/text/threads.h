@@ -14,9 +14,11 @@ enum { SEINE_WARP = 32 };
 #ifdef __CUDACC__
 #define SEINE_TEAM_CODE static __device__ __forceinline__
 /* A team is a warp, or else a whole block of n threads. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `thread` is the name that it declares
 #define SEINE_EACH(thread, n)                                     \
     for (unsigned thread = threadIdx.x % (n), once_ = 1; once_--; \
          (n) == SEINE_WARP ? __syncwarp() : __syncthreads())
+// NOLINTEND(bugprone-macro-parentheses)
 /* A variable of each thread that lasts from step to step. */
 #define SEINE_PER_THREAD(type, name, n) type name[1]
 #define SEINE_OWN(name, thread) (name)[0 * (thread)]
