@@ -12,8 +12,8 @@
 enum { PIECE_BYTES = 1 << 20, ALARM_TAG = 0, PARCEL_TAG = 1, FIRST_CHANNEL_TAG = 2 };
 
 /* How long a wait spins. Bytes move only while both ends poll, so a transfer to which the peers are
- * known to be coming spins for longer than a wait for them to arrive. */
-static const double ARRIVAL_SECONDS = 1e-4, TRANSFER_SECONDS = 2e-3;
+ * known to be coming spins for about as long as it should take. */
+static const double ARRIVAL_SECONDS = 1e-4, SECONDS_PER_BYTE = 1e-9;
 
 typedef struct {
     seine_ranks main, side;
@@ -29,8 +29,9 @@ typedef struct {
 
 /* MPI's own waits spin, which takes a core from the threads that work. The sleep grows with the
  * time waited, so a short wait stays short. */
-static void finish_spinning(seine_ranks *ranks, MPI_Request *request, double spin_seconds) {
-    double began = seine_seconds();
+static void finish_moving(seine_ranks *ranks, MPI_Request *request, size_t moving_bytes) {
+    double began = seine_seconds(),
+           spin_seconds = ARRIVAL_SECONDS + SECONDS_PER_BYTE * (double)moving_bytes;
     for (int done = 0;;) {
         LOCKED(ranks, MPI_Test(request, &done, MPI_STATUS_IGNORE));
         if (done) return;
@@ -39,9 +40,7 @@ static void finish_spinning(seine_ranks *ranks, MPI_Request *request, double spi
     }
 }
 
-static void finish(seine_ranks *ranks, MPI_Request *request) {
-    finish_spinning(ranks, request, ARRIVAL_SECONDS);
-}
+static void finish(seine_ranks *ranks, MPI_Request *request) { finish_moving(ranks, request, 0); }
 
 static void gather(seine_comm *comm, void *all, size_t slot_bytes) {
     seine_ranks *ranks = (seine_ranks *)comm;
@@ -66,7 +65,7 @@ static void broadcast(seine_comm *comm, void *bytes, size_t size_bytes, int root
         MPI_Request request;
         LOCKED(ranks, MPI_Ibcast((char *)bytes + at, (int)seine_min(size_bytes - at, PIECE_BYTES),
                                  MPI_BYTE, root, ranks->world, &request));
-        finish_spinning(ranks, &request, TRANSFER_SECONDS);
+        finish_moving(ranks, &request, seine_min(size_bytes - at, PIECE_BYTES));
     }
     if (comm->rank == root) comm->bytes_sent += size_bytes * (size_t)(comm->size - 1);
 }
@@ -118,12 +117,13 @@ static void post(seine_ranks *ranks, seine_parcel *parcel) {
 
 static void exchange(seine_comm *comm, seine_parcel *parcels, size_t n_parcels) {
     seine_ranks *ranks = (seine_ranks *)comm;
-    for (size_t i = 0; i < n_parcels; i++)
+    size_t total = 0;
+    for (size_t i = 0; i < n_parcels; total += parcels[i++].size)
         if (parcels[i].size) LOCKED(ranks, post(ranks, parcels + i));
     for (size_t i = 0; i < n_parcels; i++) {
         MPI_Request request;
         memcpy((void *)&request, &parcels[i].request, sizeof(MPI_Request));
-        if (parcels[i].size) finish_spinning(ranks, &request, TRANSFER_SECONDS);
+        if (parcels[i].size) finish_moving(ranks, &request, total);
     }
 }
 

@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "src/runtime/shared_file.h"
@@ -18,6 +19,7 @@ typedef struct {
 typedef struct {
     char name[PATH_MAX]; /* empty for a slot that is not in use */
     int fd;              /* negative if its bytes go through rank 0 */
+    bool takes_turns;
     uint64_t size;
     char unfinished[SEINE_PAGE_BYTES], leaving[SEINE_PAGE_BYTES], tail[SEINE_PAGE_BYTES];
 } joined_output;
@@ -87,6 +89,7 @@ static seine_status all_join(seine_joint *self, joined_output *item, const seine
     seine_all_broadcast_path(self->group, item->name);
     if (*item->name) SEINE_TRY(seine_all_share_draft(self->group, output, &item->fd, err));
     if (item->fd < 0) return SEINE_OK;
+    item->takes_turns = self->group->comm->size > 1 && seine_writers_take_turns(item->fd);
     SEINE_TRY(seine_all_agree(self->group, output ? take_over(self, item, err) : SEINE_OK, err));
     seine_all_broadcast(self->group, &item->size, sizeof item->size, 0);
     return SEINE_OK;
@@ -258,8 +261,13 @@ static seine_status write_range(seine_joint *self, const seine_joint_job *job, u
 
 void seine_joint_write(seine_joint *self, seine_joint_job *job) {
     seine_error err;
-    for (unsigned slot = 0; slot < self->n_slots; slot++)
+    for (unsigned slot = 0; slot < self->n_slots; slot++) {
+        const joined_output *item = self->items + slot;
+        if (!job->ranges[slot].own_bytes) continue;
+        if (item->takes_turns) (void)flock(item->fd, LOCK_EX);
         note(self, write_range(self, job, slot, &err), &err);
+        if (item->takes_turns) (void)flock(item->fd, LOCK_UN);
+    }
     free_heads(job);
 }
 

@@ -1,7 +1,9 @@
 #include "src/runtime/shared_file.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <stdio.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 void seine_all_broadcast_path(seine_group *group, char path[PATH_MAX]) {
@@ -26,4 +28,11 @@ seine_status seine_all_share_draft(seine_group *group, const seine_output *outpu
     if (!root && *fd >= 0) close(*fd);
     *fd = -1;
     return status;
+}
+
+bool seine_writers_take_turns(int fd) {
+    struct statfs facts;
+    return !fstatfs(fd, &facts) &&
+           (facts.f_type == TMPFS_MAGIC || facts.f_type == EXT4_SUPER_MAGIC ||
+            facts.f_type == XFS_SUPER_MAGIC);
 }

@@ -18,4 +18,8 @@ void seine_all_broadcast_path(seine_group *group, char path[PATH_MAX]);
 SEINE_MUST_CHECK seine_status seine_all_share_draft(seine_group *group, const seine_output *output,
                                                     int *fd, seine_error *err);
 
+/* Whether writers should queue on flock(2). These file systems let one write to a file at a time,
+ * and the others would spin meanwhile. On a network's, the lock would be a round trip. */
+bool seine_writers_take_turns(int fd);
+
 #endif
