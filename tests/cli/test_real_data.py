@@ -132,7 +132,7 @@ def test_ani_and_distinct_counts(data, truth):
         )
     found = {
         (Path(r["query"]).name, Path(r["reference"]).name): float(r["ani"])
-        for r in table(seine("pairs", "x.seine").stdout)
+        for r in table(seine("pairs", "x.seine", "--no-refine").stdout)
     }
     errors = [
         abs(found[r["a"], r["b"]] - float(r["ani_maxcont_k25"]))
