@@ -22,6 +22,13 @@ typedef struct {
     bool reversed;
 } side;
 
+/* Blocks to prefetch. They go out one at a time amid the hashing, since a burst of them stalls. */
+enum { BACKLOG = 64, MOST_WAITING = 12 };
+typedef struct {
+    const uint64_t *blocks[BACKLOG];
+    size_t n_added, n_sent;
+} backlog;
+
 static void list_changes(changes *all) {
     memset(all, 0, sizeof *all);
     for (unsigned v = 0; v < SIDE_VARIANTS; v++) {
@@ -60,10 +67,11 @@ SEINE_INLINE uint32_t lesser(uint32_t a, uint32_t b) { return a < b ? a : b; }
 
 /* Groups go from the last to the first, and leave more and more m-mers unchanged. */
 static void request_blocks(const seine_filter *filter, const changes *restrict all,
-                           side *restrict own) {
+                           side *restrict own, backlog *restrict waiting) {
     size_t m_tail = filter->shape.m - 16, s_tail = filter->shape.s - 16;
     size_t n_changed = filter->shape.k - filter->shape.m + 1;
     seine_tier tier = filter->main;
+    size_t n_added = waiting->n_added, n_sent = waiting->n_sent;
     folded ends = {0};
     fold_16mers(own->kmer, &ends);
     uint32_t majors[MOST_16MERS], minors[MOST_16MERS], kept_major = UINT32_MAX,
@@ -88,6 +96,8 @@ static void request_blocks(const seine_filter *filter, const changes *restrict a
             own->seeds[first + i] = seine_smer_seed(changed_ends(all, &ends, first + i, 0, s_tail));
         }
         for (size_t at = 0; at < n_changed; at++) {
+            __builtin_prefetch(waiting->blocks[n_sent % BACKLOG]);
+            n_sent += n_sent < n_added;
 #pragma GCC unroll 1
             for (size_t i = 0; i < GROUP; i++) {
                 seine_ends mmer = changed_ends(all, &ends, first + i, at, at + m_tail);
@@ -95,12 +105,16 @@ static void request_blocks(const seine_filter *filter, const changes *restrict a
                 minor[i] = lesser(minor[i], seine_minor_key(mmer));
             }
         }
+        while (n_added - n_sent > MOST_WAITING)
+            __builtin_prefetch(waiting->blocks[n_sent++ % BACKLOG]);
         for (size_t i = 0; i < end - first; i++) {
             own->blocks[first + i] =
                 seine_tier_block(&tier, seine_main_block(major[i], minor[i], tier.n_blocks));
-            __builtin_prefetch(own->blocks[first + i]);
+            waiting->blocks[n_added++ % BACKLOG] = own->blocks[first + i];
         }
     }
+    waiting->n_added = n_added;
+    waiting->n_sent = n_sent;
 }
 
 static void try_variant(const seine_filter *filter, const seine_verdict_job *job, uint64_t record,
@@ -144,6 +158,7 @@ void LEVEL(look_again)(const seine_filter *filter, const seine_verdict_job *job)
     changes all;
     list_changes(&all);
     side ring[IN_FLIGHT];
+    backlog waiting = {0};
     uint64_t n_asked = 0;
     for (uint64_t record = 0; record < (uint64_t)*job->n_doubts * job->batch.n_mates; record++) {
         seine_short_read read = seine_doubted_read(job, record);
@@ -159,7 +174,7 @@ void LEVEL(look_again)(const seine_filter *filter, const seine_verdict_job *job)
             own->kmer = reversed ? reverse_complement(read.low, shape->k)
                                  : seine_short_window(read, read.n_kmers - 1);
             own->n_variants = (n_variants / 3 + reversed) / 2 * 3;
-            request_blocks(filter, &all, own);
+            request_blocks(filter, &all, own, &waiting);
         }
     }
     for (uint64_t i = 0; i < seine_min(n_asked, IN_FLIGHT); i++)
