@@ -131,8 +131,7 @@ seine_status seine_bench_filter(seine_resident *self, seine_params params, const
                     setting);
     if (!params.no_overflow)
         seine_bench_row(bench, giga / overflowing, "G k-mers/s",
-                        1 / (runs_per_kmer / read_rate + crowded_share / write_rate),
-                        "overflow pass: %s", setting);
+                        n_crowded ? write_rate / crowded_share : 0, "overflow pass: %s", setting);
     seine_bench_row(bench, giga / querying, "G k-mers/s",
                     read_rate / (runs_per_kmer + crowded_share), "query: %s", setting);
     seine_bench_row(bench, fpr, "rate", 0, "false positives: %s", setting);

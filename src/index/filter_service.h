@@ -4,10 +4,9 @@
 #ifndef SEINE_INDEX_FILTER_SERVICE_H
 #define SEINE_INDEX_FILTER_SERVICE_H
 
+#include "src/index/filter_op.h"
 #include "src/index/index.h"
 #include "src/runtime/context.h"
-
-typedef enum { SEINE_INSERT, SEINE_INSERT_OVERFLOW, SEINE_LOOK_UP } seine_filter_op;
 
 typedef struct seine_service seine_service;
 

@@ -4,7 +4,8 @@
 #ifndef SEINE_INDEX_SHARD_ROUND_H
 #define SEINE_INDEX_SHARD_ROUND_H
 
-#include "src/index/filter_service.h"
+#include "src/index/filter_op.h"
+#include "src/index/index.h"
 #include "src/index/outbox.h"
 
 typedef struct seine_rounds seine_rounds;
