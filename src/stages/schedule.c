@@ -144,15 +144,25 @@ static bool offer(seine_feed_flow *self, seine_task_kind kind, bool may_compute,
     return self->advancing = true;
 }
 
+/* The ranks can count the next round while they work on this one, if its spans have been read. */
+static bool lacks_next_round(const seine_feed_flow *self) {
+    bool lacks = false;
+    for (unsigned mate = 0; self->is_spread && mate < seine_cutter_files(&self->cutter); mate++)
+        lacks |= self->cutter.readers[mate]->queue.count < self->cutter.readers[mate]->share.run;
+    return lacks;
+}
+
 /* Later stages go first, while their input is in cache. But decoding one stream is the slowest
  * step, so with threads to spare it never waits. */
 static bool find_task(seine_feed_flow *self, bool may_compute, seine_task *task) {
-    static const seine_task_kind order[] = {SEINE_MEET,   SEINE_WRITE, SEINE_WORK,
-                                            SEINE_FRAME,  SEINE_FILL,  SEINE_ADVANCE,
-                                            SEINE_DECODE, SEINE_SPAN,  SEINE_FETCH};
+    static const seine_task_kind order[] = {SEINE_WRITE,   SEINE_WORK,   SEINE_FRAME, SEINE_FILL,
+                                            SEINE_ADVANCE, SEINE_DECODE, SEINE_SPAN,  SEINE_FETCH};
     if (is_reading(self)) size_queues(self);
     if (is_reading(self) && self->n_threads > seine_cutter_files(&self->cutter) &&
         offer(self, SEINE_DECODE, may_compute, task))
+        return true;
+    if (offer(self, SEINE_MEET, may_compute, task) ||
+        (is_reading(self) && lacks_next_round(self) && offer(self, SEINE_SPAN, may_compute, task)))
         return true;
     for (size_t i = 0; i < sizeof order / sizeof order[0]; i++)
         if (offer(self, order[i], may_compute, task)) return true;
