@@ -14,7 +14,7 @@ static int remove_entry(const char *path, const struct stat *facts, int kind, st
 
 seine_status seine_bench_run(seine_bench *bench, seine_benchmark benchmark, seine_error *err) {
     const seine_context *context = bench->context;
-    if (bench->scale == 0) bench->scale = context->backend->uses_host_memory ? 0.02 : 1;
+    if (bench->scale == 0) bench->scale = seine_has_device_memory(context) ? 1 : 0.02;
     bench->report =
         json_pack("{s:s, s:s, s:o, s:s, s:i, s:f}", "version", seine_version(), "backend",
                   context->backend->name, "device", seine_json_name(context->device.name), "simd",

@@ -13,6 +13,7 @@ enum { MAX_BORROWED = 8 };
 typedef struct {
     const seine_backend *backend;
     seine_stream *stream;
+    bool in_reach; /* the backend can use the caller's memory as it is */
     bool on_device, short_of_memory;
     void *borrowed[MAX_BORROWED];
     unsigned n_borrowed;
@@ -29,7 +30,7 @@ static void *borrow(call *self, size_t size_bytes) {
 
 /* The caller's memory as the backend can read it. */
 static const void *reachable(call *self, const void *memory, size_t size_bytes) {
-    if (!memory || self->on_device || self->backend->uses_host_memory) return memory;
+    if (!memory || self->in_reach) return memory;
     void *copy = borrow(self, size_bytes);
     if (copy) self->backend->memory->copy(self->stream, copy, memory, size_bytes);
     return copy;
@@ -45,6 +46,7 @@ static seine_status begin(call *self, seine_context *context, const seine_shape 
         return seine_invalid(err, "a sequence has either letters or packed words");
     self->backend = context->backend;
     self->on_device = sequence->on_device;
+    self->in_reach = self->on_device || !seine_has_device_memory(context);
     SEINE_TRY(self->backend->memory->stream_open(
         &context->device, self->on_device ? &sequence->stream : NULL, &self->stream, err));
     seine_kmers *kmers = &self->kmers;
@@ -134,7 +136,7 @@ seine_status seine_index_insert(seine_index *index, const seine_sequence *sequen
 }
 
 static void look_up(call *self, const seine_filter *filter, uint64_t *hits) {
-    bool direct = self->on_device || self->backend->uses_host_memory;
+    bool direct = self->in_reach;
     uint64_t *found = direct ? hits : borrow(self, plane_bytes(self)),
              *doubtful = borrow(self, plane_bytes(self));
     if (self->short_of_memory) return;
