@@ -40,9 +40,10 @@ static bool offer_write(seine_feed_flow *self, bool may_compute, seine_task *tas
 static bool has_room_for(const seine_feed_flow *self, seine_cut cut) {
     if (cut == SEINE_CUT_PART && !self->supplies->consumer->framing.references)
         return !self->batches.count;
+    /* A chunk of references is up to three batches: two parts, and the records between them. */
     if (self->stock->route.on_device)
-        return self->batches.count <
-                   (self->feed.outputs ? SEINE_DEVICE_BATCHES : 2 * SEINE_DEVICE_BATCHES) &&
+        return self->batches.count < (self->feed.outputs ? SEINE_DEVICE_BATCHES
+                                                         : 3 * self->supplies->plan.n_workers) &&
                self->stock->n_working < self->supplies->plan.n_workers;
     return self->is_spread || self->batches.count <= self->n_threads + self->n_threads / 2 + 1;
 }

@@ -6,7 +6,7 @@
 #include "src/stages/mate_exchange.h"
 
 /* A round must outlast its meetings, and keep all of a rank's threads busy. */
-enum { LEAST_RUN = 6, SPANS_PER_THREAD = 2 };
+enum { LEAST_RUN = 22, SPANS_PER_THREAD = 2 };
 
 typedef struct seine_span_report {
     seine_point from, to;
