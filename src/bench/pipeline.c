@@ -52,8 +52,8 @@ static seine_status time_genomes(run *self, seine_error *err) {
     if (mkdir(folder.text, 0777)) return seine_fail_errno(err, "%s", folder.text);
     SEINE_TRY(seine_team_run(n_threads, write_genomes, self, err));
     double rate, giga = 1e-9 * GENOME_BASES * (double)self->n_genomes;
-    SEINE_TRY(seine_time_decoding((const char *[]){first.text}, 1, n_threads, self->n_genomes,
-                                  &rate, err));
+    SEINE_TRY(seine_time_decoding((const char *[]){first.text}, 1, n_threads,
+                                  seine_min(self->n_genomes, 100ULL * n_threads), &rate, err));
     double ceiling = 1e-9 * rate * 80 / 81;
 
     SEINE_TRY(seine_time_command(
@@ -66,8 +66,8 @@ static seine_status time_genomes(run *self, seine_error *err) {
     seine_bench_row(bench, giga / seine_phase_seconds(&self->timed, "read"), "Gbases/s", ceiling,
                     "build --no-filter, gzip genomes: reading");
     SEINE_TRY(seine_time_command(bench,
-                                 (const char *[]){"build", "-o", index.text, folder.text, NULL},
-                                 N_RUNS, &self->timed, err));
+                                 (const char *[]){"build", "-o", index.text, folder.text, NULL}, 1,
+                                 &self->timed, err));
     seine_bench_row(bench, giga / seine_phase_seconds(&self->timed, "read"), "Gbases/s", ceiling,
                     "build, gzip genomes: reading");
     return SEINE_OK;

@@ -176,6 +176,46 @@ static seine_status time_sheet(run *self, seine_error *err) {
     return SEINE_OK;
 }
 
+/* The further indexes are of bacteria's size, and each has another k. */
+static seine_status time_four_indexes(run *self, seine_error *err) {
+    static const char *const lengths[] = {"21", "25", "27"};
+    seine_bench *bench = self->bench;
+    seine_bench_path fasta = seine_bench_file(bench, "other.fa"), others[3],
+                     first = seine_bench_file(bench, "R1.gz"),
+                     second = seine_bench_file(bench, "R2.gz");
+    for (unsigned i = 0; i < 3; i++) {
+        seine_buffer text = {0};
+        others[i] = seine_bench_file(bench, "other%u.seine", i);
+        seine_synthetic_fasta(i + 1, seine_min(self->host_bases, 4000000), &text);
+        seine_status status = seine_synthetic_write(fasta.text, &text, 1, NULL, err);
+        seine_buffer_free(&text);
+        SEINE_TRY(status);
+        SEINE_TRY(seine_time_command(
+            bench,
+            (const char *[]){"build", "-k", lengths[i], "-o", others[i].text, fasta.text, NULL}, 1,
+            &self->timed, err));
+    }
+    const char *arguments[] = {"filter",
+                               "-d",
+                               self->index.text,
+                               first.text,
+                               second.text,
+                               "-o",
+                               self->outputs[0].text,
+                               "-O",
+                               self->outputs[1].text,
+                               "--also",
+                               others[0].text,
+                               "--also",
+                               others[1].text,
+                               "--also",
+                               others[2].text,
+                               NULL};
+    SEINE_TRY(time_filter(self, arguments, 1, 0.99, err));
+    seine_bench_row(bench, self->timed.wall_seconds, "s", 0, "  against four indexes: whole");
+    return SEINE_OK;
+}
+
 static seine_status time_all(run *self, seine_error *err) {
     seine_bench *bench = self->bench;
     double writing_seconds;
@@ -185,6 +225,7 @@ static seine_status time_all(run *self, seine_error *err) {
                     "deplete a gzip pair of %.3g Gbases: whole", gigabases(self));
     seine_bench_row(bench, screen_rate(self), "Gbases/s", gigabases(self) / writing_seconds,
                     "  screening, beside only writing the output");
+    SEINE_TRY(time_four_indexes(self, err));
     if (!bench->only || strcmp(bench->only, "reads") != 0) SEINE_TRY(time_peers(self, err));
     SEINE_TRY(time_pair(self, "gz", false, N_RUNS, err));
     seine_bench_row(bench, screen_rate(self), "Gbases/s", 0, "keep 1%% of that pair: screening");
