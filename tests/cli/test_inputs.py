@@ -26,8 +26,8 @@ from support import (
 
 @pytest.fixture(scope="module")
 def clean(refs):
-    """Reads, and the index and table that their clean FASTA gives."""
-    reads = refs.reads(random.Random(3), 60, 150) + [("in_long", refs.genomes[2])]
+    """Reads, too few to be marked as such, and the index and table that their clean FASTA gives."""
+    reads = refs.reads(random.Random(3), 30, 150) + [("in_long", refs.genomes[2])]
     text = fasta(reads).encode()
     seine("build", "-o", refs.index.parent / "clean.seine", *QUICK, stdin=text)
     return (

@@ -14,6 +14,7 @@ SOURCES = {
     "malaria": "hosts/pfalciparum.fa.gz",
     "bacteria": "genomes",
     "ecoli": "genomes/ecoli_MG1655-K12.fa.gz",
+    "saureus": "genomes/saureus_COL.fa.gz",
     "viruses": "viruses",
 }
 
@@ -101,6 +102,26 @@ def test_host_depletion(index_of, data):
     assert clean[b"human"] <= 5
     assert host[b"pfal"] <= 10
     assert host[b"ecoli"] == host[b"saureus"] == 0
+
+
+def test_four_indexes_sort_the_mix(index_of, data):
+    reads = [data / f"reads/host_mix_R{mate}.fq.gz" for mate in (1, 2)]
+    origins = {"human": b"human", "malaria": b"pfal", "ecoli": b"ecoli", "saureus": b"saureus"}
+    first, *others = map(index_of, origins)
+    also = [f"--also={other}" for other in others]
+    seine("filter", "-d", first, *also, *reads, "--bins", "b", "--suffix", ".fq", "-o", "clean")
+    bins = {
+        path.name.split("_")[0]: collections.Counter(
+            line[1:].split(b"_")[0] for line in read(path).splitlines()[::4]
+        )
+        for path in Path("b").glob("*_R1.fq")
+    }
+    assert sum(sum(counts.values()) for counts in bins.values()) == 500334
+    assert sum(bins[name][origin] for name, origin in origins.items()) >= 0.999 * 500334
+    piped = seine("filter", "-d", first, *reads).stdout
+    for other in others:
+        piped = seine("filter", "-d", other, "--interleaved", stdin=piped).stdout
+    assert read("clean") == piped
 
 
 def test_interleaved_bee_reads(index_of, data):

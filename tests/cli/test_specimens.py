@@ -2,7 +2,10 @@
 
 from support import FIXTURES, read, seine, table
 
-INDEX = FIXTURES / "dna.seine"
+
+def index_for(path):
+    said = seine("query", FIXTURES / "dna.seine", path, code=None).stderr
+    return FIXTURES / ("protein.seine" if "look like protein" in said else "dna.seine")
 
 
 def test_every_specimen(shared):
@@ -10,9 +13,10 @@ def test_every_specimen(shared):
     assert len(specimens) > 50
     for specimen in specimens:
         path, verdict = shared / "specimens" / specimen["file"], specimen["verdict"]
+        index = index_for(path)
         queried, screened = (
-            seine(*words, INDEX, path, code=None)
-            for words in (["query"], ["filter", "-d", "-a", 9999])
+            seine(*words, index, path, code=None)
+            for words in (["query"], ["filter", "-d", "--keep-short", "-a", 9999])
         )
         assert queried.returncode == screened.returncode
         if queried.returncode:
@@ -26,4 +30,4 @@ def test_every_specimen(shared):
             int(specimen["records"]),
             int(specimen["bases"]),
         ), path
-        assert seine("query", INDEX, stdin=screened.stdout).stdout == queried.stdout
+        assert seine("query", index, stdin=screened.stdout).stdout == queried.stdout
