@@ -29,7 +29,8 @@ SEINE_INLINE seine_short_read seine_short_read_at(const seine_kmers *kmers, uint
 }
 
 SEINE_INLINE uint32_t seine_count_variants(const seine_weighing *rule, seine_short_read read) {
-    return read.n_kmers < rule->second_look_kmers ? 0 : 3 * (rule->shape.k + 1 - read.n_kmers);
+    if (!read.n_kmers || read.n_kmers < rule->second_look_kmers) return 0;
+    return 3 * (rule->shape.k + 1 - read.n_kmers);
 }
 
 SEINE_INLINE seine_short_read seine_variant_of(seine_short_read read, uint32_t variant) {

@@ -28,7 +28,7 @@ void LEVEL(weigh)(const seine_simd *simd, const seine_filter *filter,
                   const seine_verdict_job *job) {
     const seine_judged *batch = &job->batch;
     uint64_t n_done = seine_div_up(batch->kmers.n_positions, SEINE_STRETCH);
-    if (job->early_exit && batch->longest >= SHORTEST_FOR_EARLY_EXIT)
+    if (filter && job->early_exit && batch->longest >= SHORTEST_FOR_EARLY_EXIT)
         n_done = 0;
     else if (filter)
         seine_simd_lookup(simd, filter, &batch->kmers, 0, n_done, batch->hits, batch->doubtful);
@@ -37,7 +37,7 @@ void LEVEL(weigh)(const seine_simd *simd, const seine_filter *filter,
         uint64_t enough = seine_unit_enough(job, (uint32_t)(end - at));
         seine_tally tally = job->carry ? job->carry->tally : (seine_tally){0};
         while (at < end && tally.best < enough) {
-            if (at / SEINE_STRETCH >= n_done) {
+            if (filter && at / SEINE_STRETCH >= n_done) {
                 n_done = at / SEINE_STRETCH + 1;
                 seine_simd_lookup(simd, filter, &batch->kmers, n_done - 1, n_done, batch->hits,
                                   batch->doubtful);
