@@ -1,6 +1,7 @@
 #!/bin/bash
 # Depletes every sample of a sheet of the reads that match an index.
 # Usage: sbatch -A ACCOUNT -p PARTITION screen.sbatch INDEX SHEET FOLDER [OPTIONS]
+# A job that is requeued, or submitted again, skips the samples that are finished.
 # Add -N for more nodes. Keep one task per GPU, and ask per node: --gpus-per-task breaks NCCL.
 #SBATCH --job-name=seine-screen
 #SBATCH --nodes=1
@@ -9,11 +10,13 @@
 #SBATCH --cpus-per-task=8
 #SBATCH --mem=64G
 #SBATCH --time=04:00:00
+#SBATCH --requeue
+#SBATCH --open-mode=append
 set -euo pipefail
 
 export CUDA_DEVICE_ORDER=PCI_BUS_ID
 launch=(srun --mpi=pmix --kill-on-bad-exit --cpus-per-task="$SLURM_CPUS_PER_TASK")
 if [ "${SEINE_LAUNCHER:-srun}" = mpirun ]; then launch=(mpirun --bind-to none); fi
 
-exec "${launch[@]}" "${SEINE:-seine}" filter -d "${1:?name the index}" \
+exec "${launch[@]}" "${SEINE:-seine}" filter -d --resume "${1:?name the index}" \
   --samples "${2:?name the sheet}" -o "${3:?name the output folder}" "${@:4}"

@@ -13,8 +13,9 @@ static const cli_option options[] = {
     {"interleaved", 0, NULL, "mates follow each other in one file"},
     {"single", 0, NULL, "judge each read alone, though the file looks interleaved"},
     {"keep-short", 0, NULL, "keep reads that have no k-mer, which cannot be screened"},
-    {"samples", 0, "SHEET", "a sample,fastq_1,fastq_2 sheet; -o and --rest then name folders [.]"},
-    {"suffix", 0, "SUFFIX", "of a sheet's outputs, and of bins [.fastq.gz]"},
+    {"samples", 0, "SHEET", "an nf-core sample sheet; -o and --rest then name folders [.]"},
+    {"suffix", 0, "SUFFIX", "of a sheet's outputs, and of bins [.fastq.gz, .fasta.gz or .bam]"},
+    {"resume", 0, NULL, "skip a sheet's samples that were finished alike, and clear old drafts"},
     {"abs-threshold", 'a', "N", "count hits instead of weighing them, and ask for N [8 with -r]"},
     {"rel-threshold", 'r', "SHARE", "the same, for a share of the k-mers [0.005 with -a]"},
     {"count-low-complexity", 0, NULL, "give low-complexity k-mers the weight of any other"},
@@ -53,6 +54,7 @@ static seine_status run(cli *self, seine_error *err) {
                                    .no_early_exit = cli_value(self, "no-early-exit") != NULL,
                                    .no_name_check = cli_value(self, "no-name-check") != NULL,
                                    .rename = cli_value(self, "rename") != NULL,
+                                   .resume = cli_value(self, "resume") != NULL,
                                    .keep_short = cli_value(self, "keep-short") != NULL,
                                    .single = cli_value(self, "single") != NULL,
                                    .bins_folder = cli_value(self, "bins")};
@@ -74,7 +76,7 @@ static seine_status run(cli *self, seine_error *err) {
 const cli_command cli_filter = {
     "filter",
     "Keep or deplete the reads that match an index",
-    "INDEX [R1 [R2]]",
+    "INDEX [R1 [R2] | FOLDER]",
     "A pair gets one verdict. Records come out byte for byte, in input order.",
     "seine filter -d human.seine R1.fq.gz R2.fq.gz -o clean_R1.fq.gz -O clean_R2.fq.gz",
     1,

@@ -259,6 +259,7 @@ typedef struct {
     seine_index *const *also;
     size_t n_also;
     const char *bins_folder; /* for each index's own reads; a null out[0] then writes nothing */
+    bool resume;             /* with a sheet: skip the samples that an earlier run finished alike */
 } seine_screen_options;
 
 /* Writes the reads that match, or with `deplete` those that do not. Collective. */

@@ -5,6 +5,11 @@
 #include "src/io/format_hint.h"
 
 seine_content seine_content_of(const char *path) {
+    char unused;
+    return seine_content_and_mark_of(path, &unused);
+}
+
+seine_content seine_content_and_mark_of(const char *path, char *mark) {
     seine_decoder *decoder = NULL;
     seine_error unused;
     char start[64] = "";
@@ -15,6 +20,7 @@ seine_content seine_content_of(const char *path) {
     if (!readable) return SEINE_UNREADABLE;
     if (seine_is_bam((seine_text){start, size})) return SEINE_HOLDS_BAM;
     char first = start[strspn(start, " \t\r\n\xEF\xBB\xBF")];
+    *mark = first;
     return (first == '>' || first == '@') && !seine_format_hint((seine_text){start, size})
                ? SEINE_HOLDS_SEQUENCE
                : SEINE_HOLDS_OTHER;

@@ -12,5 +12,7 @@ typedef enum {
 } seine_content;
 /* Only for regular files: it would take bytes from a pipe. */
 seine_content seine_content_of(const char *path);
+/* Also gives the '>' or '@' that sequence starts with. */
+seine_content seine_content_and_mark_of(const char *path, char *mark);
 
 #endif

@@ -28,7 +28,16 @@ static bool is_backup(const FTSENT *entry) {
     for (size_t i = 0; i < sizeof suffixes / sizeof *suffixes; i++)
         if (!strcasecmp(dot, suffixes[i])) return true;
     *dot = '\0';
-    return seine_named_as_sequence(name) && !access(original, F_OK);
+    return (seine_named_as_sequence(name) || seine_named_as_bam(name)) && !access(original, F_OK);
+}
+
+/* What sequencers and samtools leave beside reads, which is not worth a warning. */
+static bool accompanies_reads(const char *name) {
+    const char *dot = strrchr(name, '.');
+    static const char *const suffixes[] = {".bai", ".csi", ".pbi", ".fai", ".gzi", ".md5"};
+    for (size_t i = 0; dot && i < sizeof suffixes / sizeof *suffixes; i++)
+        if (!strcmp(dot, suffixes[i])) return true;
+    return false;
 }
 
 static int by_name(const FTSENT **a, const FTSENT **b) {
@@ -39,7 +48,9 @@ static int by_name(const FTSENT **a, const FTSENT **b) {
 static seine_status add_entry(seine_listing *found, seine_left_files *ignored, const FTSENT *entry,
                               seine_error *err) {
     const char *path = entry->fts_path;
-    bool named = seine_named_as_sequence(entry->fts_name), regular = entry->fts_info == FTS_F;
+    bool named = seine_named_as_sequence(entry->fts_name) ||
+                 (found->of_reads && seine_named_as_bam(entry->fts_name)),
+         regular = entry->fts_info == FTS_F;
     if (entry->fts_info == FTS_D || entry->fts_info == FTS_DP || entry->fts_info == FTS_DC)
         return SEINE_OK;
     if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR || entry->fts_info == FTS_NS ||
@@ -49,10 +60,11 @@ static seine_status add_entry(seine_listing *found, seine_left_files *ignored, c
     }
     seine_content content =
         !named && regular && !is_backup(entry) ? seine_content_of(path) : SEINE_HOLDS_OTHER;
-    if (named || content == SEINE_HOLDS_SEQUENCE || content == SEINE_UNREADABLE)
+    if (named || content == SEINE_HOLDS_SEQUENCE || content == SEINE_UNREADABLE ||
+        (found->of_reads && content == SEINE_HOLDS_BAM))
         seine_listing_add(found, path,
                           regular ? (uint64_t)entry->fts_statp->st_size : SEINE_STREAM_SIZE);
-    else
+    else if (!found->of_reads || !accompanies_reads(entry->fts_name))
         leave(ignored, path);
     return SEINE_OK;
 }
@@ -176,13 +188,14 @@ static seine_status add_needed(seine_listing *listing, const seine_listing *foun
 
 seine_status seine_listing_add_folder(seine_listing *listing, const char *folder,
                                       seine_error *err) {
-    seine_listing found = {0};
+    seine_listing found = {.of_reads = listing->of_reads};
     seine_status status = walk(&found, &listing->ignored, folder, err);
     if (!status && (found.files.failed || found.paths.failed)) status = seine_no_memory(err);
     if (!status)
         status = seine_listing_count(&found)
                      ? add_needed(listing, &found, err)
-                     : seine_fail(err, "%s: the folder has no FASTA or FASTQ files", folder);
+                     : seine_fail(err, "%s: the folder has no FASTA or FASTQ files%s", folder,
+                                  listing->of_reads ? ", and no BAM" : "");
     seine_listing_free(&found);
     return status;
 }

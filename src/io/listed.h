@@ -18,9 +18,10 @@ typedef struct {
 } seine_left_files;
 
 /* Plain bytes in two buffers, so that ranks can compare and send it. Starts zeroed, but for the
- * alphabet. */
+ * first two. */
 typedef struct {
     seine_alphabet alphabet; /* picks among an NCBI assembly's files */
+    bool of_reads;           /* so a folder's BAM files are taken */
     seine_buffer files, paths;
     bool from_streams; /* a file or a list is a stream */
     /* In folders: what is not sequence or is a backup, and what an assembly has beside its best. */

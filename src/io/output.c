@@ -14,6 +14,7 @@
 
 #include "src/io/bam_header.h"
 #include "src/io/claims.h"
+#include "src/io/drafts.h"
 #include "src/io/replace.h"
 #include "src/io/suffixes.h"
 
@@ -31,6 +32,7 @@ static void forget_temporary(seine_unfinished *unfinished, seine_output *output)
     while (*link != output)
         link = &(*link)->next_unfinished;
     *link = output->next_unfinished;
+    if (output->hold_fd >= 0) close(output->hold_fd);
     free(output->temporary_path);
     output->temporary_path = NULL;
 }
@@ -44,7 +46,6 @@ static seine_status open_temporary(seine_unfinished *unfinished, seine_output *o
                                    const struct stat *old, seine_error *err) {
     char folder[PATH_MAX], *path = NULL;
     unsigned long long tag;
-    output->final_path = seine_follow_links(output->name);
     if (!output->final_path || getrandom(&tag, sizeof tag, 0) != sizeof tag ||
         asprintf(&path, "%s/.seine-%016llx.partial", folder_of(output->final_path, folder), tag) <
             0)
@@ -65,6 +66,26 @@ static seine_status open_temporary(seine_unfinished *unfinished, seine_output *o
     pthread_mutex_unlock(&unfinished->lock);
     if (!status && old) seine_inherit_access(output->fd, output->final_path, old);
     return status;
+}
+
+static void discard(seine_unfinished *unfinished, seine_output *output) {
+    if (output->fd >= 0) close(output->fd);
+    output->fd = -1;
+    if (!output->temporary_path) return;
+    pthread_mutex_lock(&unfinished->lock);
+    unlink(output->temporary_path);
+    forget_temporary(unfinished, output);
+    pthread_mutex_unlock(&unfinished->lock);
+}
+
+/* Another run may clear a draft away in the moment before it is locked. */
+static seine_status open_held(seine_unfinished *unfinished, seine_output *output,
+                              const struct stat *old, seine_error *err) {
+    for (unsigned n_tries = 1;; n_tries++) {
+        SEINE_TRY(open_temporary(unfinished, output, old, err));
+        if (seine_draft_hold(output->fd, output->temporary_path) || n_tries == 3) return SEINE_OK;
+        discard(unfinished, output);
+    }
 }
 
 /* Leaves fd negative while a FIFO has no reader: that may be busy with another of ours. */
@@ -111,7 +132,8 @@ const seine_codec *seine_codec_of_output(const char *path) {
 static seine_status open_output(seine_outputs *outputs, unsigned slot, const char *path,
                                 seine_error *err) {
     seine_output *output = outputs->items + slot;
-    *output = (seine_output){.name = seine_is_dash(path) ? "stdout" : path, .fd = -1};
+    *output =
+        (seine_output){.name = seine_is_dash(path) ? "stdout" : path, .fd = -1, .hold_fd = -1};
     if (seine_is_dash(path) || strcmp(path, "/dev/stdout") == 0) return open_stdout(output, err);
     output->codec = seine_codec_of_output(path);
     SEINE_TRY(seine_codec_require(output->codec, path, err));
@@ -120,7 +142,8 @@ static seine_status open_output(seine_outputs *outputs, unsigned slot, const cha
     if (exists && (!S_ISREG(old.st_mode) || seine_is_descriptor(path)))
         return open_direct(output, err);
     if (exists && access(path, W_OK)) return seine_fail_errno(err, "%s: cannot replace", path);
-    return open_temporary(outputs->unfinished, output, exists ? &old : NULL, err);
+    output->final_path = seine_follow_links(output->name);
+    return open_held(outputs->unfinished, output, exists ? &old : NULL, err);
 }
 
 seine_status seine_outputs_open(seine_outputs *outputs, unsigned slot, const char *path,
@@ -215,8 +238,10 @@ static void sync_folder(const char *path) {
 seine_status seine_outputs_commit(seine_outputs *outputs, seine_error *err) {
     SEINE_TRY(end_streams(outputs, err));
     seine_output *end = outputs->items + SEINE_MAX_OUTPUTS;
-    for (seine_output *output = outputs->items; output < end; output++)
+    for (seine_output *output = outputs->items; output < end; output++) {
+        if (output->temporary_path) output->hold_fd = fcntl(output->fd, F_DUPFD_CLOEXEC, 0);
         if (output->name) SEINE_TRY(seine_sync_and_close(&output->fd, output->name, err));
+    }
     seine_move moves[SEINE_MAX_OUTPUTS];
     unsigned n_moves = 0;
     for (seine_output *output = outputs->items; output < end; output++)
@@ -237,13 +262,7 @@ void seine_outputs_close(seine_outputs *outputs) {
     for (unsigned i = 0; i < SEINE_MAX_OUTPUTS; i++) {
         seine_output *output = outputs->items + i;
         if (!output->name) continue;
-        if (output->fd >= 0) close(output->fd);
-        if (output->temporary_path) {
-            pthread_mutex_lock(&outputs->unfinished->lock);
-            unlink(output->temporary_path);
-            forget_temporary(outputs->unfinished, output);
-            pthread_mutex_unlock(&outputs->unfinished->lock);
-        }
+        discard(outputs->unfinished, output);
         free(output->final_path);
         *output = (seine_output){0};
     }

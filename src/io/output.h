@@ -17,6 +17,7 @@ typedef struct seine_output {
     const seine_codec *codec;
     /* Both null when writing straight to stdout, a pipe or a device. */
     char *final_path, *temporary_path;
+    int hold_fd; /* keeps a draft's lock from its closing until it is named */
     struct seine_output *next_unfinished;
 } seine_output;
 

@@ -71,9 +71,16 @@ static seine_status all_run(profiling *self, seine_error *err) {
     const seine_profile_options *options = self->report.options;
     bool root = seine_is_root(context);
     SEINE_TRY(check_request(self->report.index, options, err));
-    if (options->sheet_path) {
-        SEINE_TRY(seine_all_read_whole_samples(context, options->sheet_path, &self->samples, err));
+    const seine_inputs *inputs = &options->inputs;
+    bool is_folder = root && inputs->paths.count == 1 && !inputs->lists.count &&
+                     seine_is_folder(inputs->paths.items[0]);
+    seine_all_broadcast(group, &is_folder, sizeof is_folder, 0);
+    if (options->sheet_path || is_folder) {
+        SEINE_TRY(seine_all_read_whole_samples(context, options->sheet_path,
+                                               is_folder ? inputs->paths.items[0] : NULL,
+                                               &self->samples, err));
     } else {
+        self->files.of_reads = true;
         SEINE_TRY(seine_all_list_inputs(context, &options->inputs, false, &self->files, err));
         SEINE_TRY(seine_all_find_lanes(context, &self->files, &self->samples, err));
     }

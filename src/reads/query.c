@@ -244,6 +244,7 @@ static seine_status prepare(query *self, seine_error *err) {
 
 static seine_status run(query *self, seine_error *err) {
     seine_context *context = self->index->context;
+    self->files.of_reads = true;
     SEINE_TRY(seine_all_list_inputs(context, &self->options->inputs, false, &self->files, err));
     SEINE_TRY(seine_all_agree(&context->group, prepare(self, err), err));
     SEINE_TRY(seine_index_load(self->index, err));

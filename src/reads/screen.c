@@ -4,7 +4,10 @@
 #include <unistd.h>
 
 #include "src/base/deal.h"
+#include "src/reads/clean_sheet.h"
+#include "src/reads/resume.h"
 #include "src/reads/sample_checks.h"
+#include "src/reads/sample_outputs.h"
 #include "src/reads/screen_summary.h"
 #include "src/reads/screener.h"
 #include "src/stages/pipeline.h"
@@ -22,6 +25,8 @@ typedef struct {
     seine_index_counts *of_indexes; /* the same, for each index in turn */
     seine_share *shares;            /* this rank's samples, largest first */
     size_t n_shares;
+    uint64_t *requests; /* of each sample, from when it was opened */
+    bool has_begun;     /* so a failure is a sample's */
 } screen;
 
 static seine_status open_outputs(const seine_sample *sample, seine_outputs *outputs,
@@ -31,21 +36,36 @@ static seine_status open_outputs(const seine_sample *sample, seine_outputs *outp
     return seine_outputs_open(outputs, SEINE_SUMMARY_SLOT, sample->summary_path, true, err);
 }
 
+static seine_sample_result result_of(const screen *self, size_t number) {
+    return (seine_sample_result){.screening = &self->screening,
+                                 .sample = self->samples.items + number,
+                                 .counts = self->counts + number,
+                                 .of_indexes =
+                                     self->of_indexes + number * self->screening.panel.count};
+}
+
 static seine_status finish_sample(screen *self, size_t number, seine_outputs *outputs,
                                   seine_error *err) {
-    json_t *summary = seine_screen_summary(&self->screening, self->samples.items + number, 1,
-                                           self->counts + number,
-                                           self->of_indexes + number * self->screening.panel.count);
+    seine_sample_result result = result_of(self, number);
+    json_t *summary =
+        seine_screen_summary(&self->screening, result.sample, 1, result.counts, result.of_indexes);
+    seine_describe_setting(self->context, summary);
     seine_status status = seine_summary_write(outputs, summary, err);
     json_decref(summary);
-    return status ? status : seine_outputs_commit(outputs, err);
+    SEINE_TRY(status);
+    SEINE_TRY(seine_outputs_commit(outputs, err));
+    return seine_record_finished(&result, self->requests[number], err);
+}
+
+static bool is_samples_fault(seine_status status) {
+    return status && status != SEINE_STOPPED && status != SEINE_RANKS_LOST;
 }
 
 static seine_status open_sample(void *user, seine_feed *feed, seine_error *err) {
     screen *self = user;
     seine_sample_run *run = feed->own;
     const seine_panel *panel = &self->screening.panel;
-    size_t number = self->lone ? 0 : self->shares[feed->number].item;
+    size_t number = self->shares[self->lone ? 0 : feed->number].item;
     *run = (seine_sample_run){.sample = self->samples.items + number,
                               .begins_outputs = !self->lone || seine_is_root(self->context),
                               .of_indexes = self->of_indexes + number * panel->count,
@@ -53,6 +73,8 @@ static seine_status open_sample(void *user, seine_feed *feed, seine_error *err) 
                               .outputs = seine_outputs_of(self->context),
                               .lock = PTHREAD_MUTEX_INITIALIZER,
                               .spool_fd = -1};
+    if (run->sample->record_path && run->begins_outputs)
+        self->requests[number] = seine_sample_request(&self->screening, run->sample);
     feed->sources = run->sample->lanes;
     feed->n_sources = run->sample->n_lanes;
     feed->outputs = self->lone ? self->lone : &run->outputs;
@@ -74,10 +96,11 @@ static seine_status close_sample(void *user, seine_feed *feed, seine_status stat
     if (self->lone) return status;
     if (!status) status = finish_sample(self, number, &run->outputs, err);
     seine_outputs_close(&run->outputs);
-    if (!status || status == SEINE_STOPPED || status == SEINE_RANKS_LOST) return status;
+    if (!is_samples_fault(status)) return status;
     seine_say(self->context, SEINE_WARNING, "sample %s failed: %s", run->sample->name,
               err->message);
     self->counts[number].has_failed = true;
+    seine_remove_older_outputs(self->context, run->sample);
     return SEINE_OK;
 }
 
@@ -129,6 +152,9 @@ static seine_status all_screen(screen *self, uint64_t own_bytes, seine_error *er
     const seine_panel *panel = &self->screening.panel;
     for (size_t i = 0; i < panel->count; i++)
         SEINE_TRY(seine_index_load(panel->indexes[i], err));
+    self->has_begun = true;
+    if (seine_is_root(self->context))
+        seine_remove_older(self->context, self->samples.clean_sheet_path);
     seine_phase_begin(&self->context->statistics, SEINE_PHASE_SCREEN, own_bytes);
     SEINE_TRY(
         seine_all_serve_filters(panel->indexes, panel->count, SEINE_LOOK_UP, consume, self, err));
@@ -139,15 +165,38 @@ static seine_status all_screen(screen *self, uint64_t own_bytes, seine_error *er
                          self->samples.count * sizeof *self->counts / sizeof(uint64_t), err);
 }
 
-static seine_status deal_samples(screen *self, uint64_t *own_bytes, seine_error *err) {
+/* Lists as shares the samples that are not finished. Only rank 0 has the counts of the others. */
+static seine_status all_list_pending(screen *self, seine_error *err) {
     const seine_samples *samples = &self->samples;
+    bool recalls = self->screening.options->resume && seine_is_root(self->context), *is_finished;
+    SEINE_TRY(seine_all_alloc(&self->context->group, samples->count, sizeof *is_finished,
+                              (void *)&is_finished, err));
+    if (recalls) seine_clear_older_drafts(&self->screening, samples);
+    for (size_t i = 0; recalls && i < samples->count; i++) {
+        seine_sample_result result = result_of(self, i);
+        is_finished[i] = seine_recall_finished(&result);
+    }
+    seine_all_broadcast(&self->context->group, is_finished, samples->count * sizeof *is_finished,
+                        0);
     for (size_t i = 0; i < samples->count; i++)
-        self->shares[i] = (seine_share){.item = i,
-                                        .size = samples->items[i].size_bytes,
-                                        .rank = samples->items[i].from_stream ? 0 : -1};
-    if (!seine_deal(self->shares, samples->count, self->context->comm->size))
+        if (!is_finished[i])
+            self->shares[self->n_shares++] =
+                (seine_share){.item = i,
+                              .size = samples->items[i].size_bytes,
+                              .rank = samples->items[i].from_stream ? 0 : -1};
+    free(is_finished);
+    if (recalls)
+        seine_say(self->context, SEINE_NOTE, "%zu of %zu samples are finished already",
+                  samples->count - self->n_shares, samples->count);
+    return SEINE_OK;
+}
+
+static seine_status deal_samples(screen *self, uint64_t *own_bytes, seine_error *err) {
+    size_t n_pending = self->n_shares;
+    if (!seine_deal(self->shares, n_pending, self->context->comm->size))
         return seine_no_memory(err);
-    for (size_t i = 0; i < samples->count; i++) {
+    self->n_shares = 0;
+    for (size_t i = 0; i < n_pending; i++) {
         if (self->shares[i].rank != self->context->comm->rank) continue;
         *own_bytes += self->shares[i].size;
         self->shares[self->n_shares++] = self->shares[i];
@@ -169,52 +218,77 @@ static seine_status report_failures(const screen *self, seine_error *err) {
     return n_failed ? SEINE_FAILED : SEINE_OK;
 }
 
-static seine_status all_screen_many(screen *self, seine_error *err) {
-    seine_group *group = &self->context->group;
-    uint64_t own_bytes = 0;
-    SEINE_TRY(
-        seine_all_alloc(group, self->samples.count, sizeof *self->shares, &self->shares, err));
-    SEINE_TRY(seine_all_agree(group, deal_samples(self, &own_bytes, err), err));
-    SEINE_TRY(all_screen(self, own_bytes, err));
-    return report_failures(self, err);
-}
-
 static seine_status all_screen_one(screen *self, seine_outputs *outputs, seine_error *err) {
     seine_group *group = &self->context->group;
-    const seine_sample *sample = self->samples.items;
+    size_t number = self->shares->item;
+    const seine_sample *sample = self->samples.items + number;
     bool root = seine_is_root(self->context);
     self->lone = outputs;
     SEINE_TRY(seine_all_agree(group, root ? open_outputs(sample, outputs, err) : SEINE_OK, err));
     SEINE_TRY(all_screen(self, sample->size_bytes, err));
     return seine_all_agree(
-        group, root && sample->name ? finish_sample(self, 0, outputs, err) : SEINE_OK, err);
+        group, root && sample->name ? finish_sample(self, number, outputs, err) : SEINE_OK, err);
+}
+
+/* A sheet's only sample, or the only one that is left, has all the ranks. */
+static seine_status all_screen_last(screen *self, seine_error *err) {
+    const seine_sample *sample = self->samples.items + self->shares->item;
+    seine_outputs own = seine_outputs_of(self->context);
+    seine_status status = all_screen_one(self, &own, err);
+    self->lone = NULL;
+    seine_outputs_close(&own);
+    if (status) seine_error_prefix(err, "sample %s", sample->name);
+    if (self->has_begun && is_samples_fault(status)) {
+        self->counts[self->shares->item].has_failed = true;
+        if (seine_is_root(self->context)) seine_remove_older_outputs(self->context, sample);
+    }
+    return status;
+}
+
+static seine_status all_screen_sheet(screen *self, seine_error *err) {
+    seine_context *context = self->context;
+    seine_status status = SEINE_OK;
+    if (self->n_shares == 1) {
+        status = all_screen_last(self, err);
+        if (!self->counts[self->shares->item].has_failed) SEINE_TRY(status);
+    } else if (self->n_shares) {
+        uint64_t own_bytes = 0;
+        SEINE_TRY(seine_all_agree(&context->group, deal_samples(self, &own_bytes, err), err));
+        SEINE_TRY(all_screen(self, own_bytes, err));
+        status = report_failures(self, err);
+    }
+    seine_status written = SEINE_OK;
+    if (seine_is_root(context)) {
+        if (status) seine_remove_older(context, self->screening.options->summary_path);
+        seine_error second;
+        written =
+            seine_write_clean_sheet(context, &self->samples, self->counts, status ? &second : err);
+    }
+    return seine_all_agree(&context->group, status ? status : written, err);
 }
 
 static seine_status run(screen *self, seine_error *err) {
     seine_context *context = self->context;
+    seine_group *group = &context->group;
     const seine_screen_options *options = self->screening.options;
-    if (options->single && (options->interleaved || options->reads[1]))
-        return seine_invalid(err, "--single takes one file of reads, and no --interleaved");
     seine_panel *panel = &self->screening.panel;
     SEINE_TRY(seine_all_make_panel(self->screening.index, options, panel, err));
     SEINE_TRY(seine_check_bins(panel, err));
-    SEINE_TRY(seine_all_make_samples(context, options, panel, &self->samples, err));
-    SEINE_TRY(seine_all_alloc(&context->group, self->samples.count * panel->count,
-                              sizeof *self->of_indexes, &self->of_indexes, err));
-    SEINE_TRY(seine_all_alloc(&context->group, self->samples.count, sizeof *self->counts,
-                              &self->counts, err));
+    SEINE_TRY(seine_all_make_samples(context, options, &self->samples, err));
+    SEINE_TRY(seine_all_name_outputs(context, options, panel, &self->samples, err));
+    size_t count = self->samples.count;
+    SEINE_TRY(seine_all_alloc(group, count * panel->count, sizeof *self->of_indexes,
+                              &self->of_indexes, err));
+    SEINE_TRY(seine_all_alloc(group, count, sizeof *self->counts, &self->counts, err));
+    SEINE_TRY(seine_all_alloc(group, count, sizeof *self->shares, &self->shares, err));
+    SEINE_TRY(seine_all_alloc(group, count, sizeof *self->requests, &self->requests, err));
+    SEINE_TRY(all_list_pending(self, err));
     const char *summary_path = seine_is_root(context) ? options->summary_path : NULL;
     SEINE_TRY(seine_all_agree(
-        &context->group,
-        seine_outputs_open(&self->outputs, SEINE_SUMMARY_SLOT, summary_path, true, err), err));
-    if (self->samples.count > 1) return all_screen_many(self, err);
-    if (!options->sheet_path) return all_screen_one(self, &self->outputs, err);
-    seine_outputs own = seine_outputs_of(context);
-    seine_status status = all_screen_one(self, &own, err);
-    self->lone = NULL;
-    seine_outputs_close(&own);
-    if (status) seine_error_prefix(err, "sample %s", self->samples.items->name);
-    return status;
+        group, seine_outputs_open(&self->outputs, SEINE_SUMMARY_SLOT, summary_path, true, err),
+        err));
+    return options->sheet_path ? all_screen_sheet(self, err)
+                               : all_screen_one(self, &self->outputs, err);
 }
 
 static void say_result(const screen *self) {
@@ -251,6 +325,7 @@ seine_status seine_screen(seine_index *index, const seine_screen_options *option
     free(self.counts);
     free(self.of_indexes);
     free(self.shares);
+    free(self.requests);
     seine_samples_free(&self.samples);
     return status;
 }

@@ -6,31 +6,35 @@
 #include "src/io/cells.h"
 #include "src/io/suffixes.h"
 
-enum { MAX_NAME_BYTES = 200, N_TAKEN = 3 };
+enum { MAX_NAME_BYTES = 200 };
 
-/* The first N_TAKEN are read. */
-typedef enum { SAMPLE, FIRST, SECOND, OTHER_READS, REFERENCE, UNKNOWN } column_kind;
+/* A column's kind is a seine_cell_kind or one of these. */
+enum { OTHER_READS = SEINE_CELL_KINDS, REFERENCE, UNKNOWN };
 
 typedef struct {
     const char *name;
-    column_kind kind;
+    unsigned kind;
 } column;
 
-typedef struct {
-    char separator; /* 0 until a header is found */
-    char *text;     /* that the names point into */
-    seine_buffer columns;
-    bool has_second;
-} layout;
-
 /* "FASTQ 1", "fastq-1" and "fastq1" are all fastq_1. */
-static column_kind kind_named(const char *cell) {
-    static const column known[] = {{"sample", SAMPLE},         {"fastq1", FIRST},
-                                   {"fastq2", SECOND},         {"fastq3", OTHER_READS},
-                                   {"longreads", OTHER_READS}, {"fasta", OTHER_READS},
-                                   {"bam", OTHER_READS},       {"reference", REFERENCE},
-                                   {"genome", REFERENCE},      {"host", REFERENCE}};
-    char plain[16];
+static unsigned kind_named(const char *cell) {
+    static const column known[] = {{"sample", SEINE_CELL_SAMPLE},
+                                   {"fastq1", SEINE_CELL_READS},
+                                   {"fastq2", SEINE_CELL_MATES},
+                                   {"shortreads1", SEINE_CELL_READS},
+                                   {"shortreads2", SEINE_CELL_MATES},
+                                   {"longreads", SEINE_CELL_LONG_READS},
+                                   {"fasta", SEINE_CELL_FASTA},
+                                   {"bam", SEINE_CELL_BAM},
+                                   {"instrumentplatform", SEINE_CELL_PLATFORM},
+                                   {"longreadsplatform", SEINE_CELL_LONG_PLATFORM},
+                                   {"fastq3", OTHER_READS},
+                                   {"genomebam", OTHER_READS},
+                                   {"transcriptomebam", OTHER_READS},
+                                   {"reference", REFERENCE},
+                                   {"genome", REFERENCE},
+                                   {"host", REFERENCE}};
+    char plain[24];
     size_t size = 0;
     for (; *cell && size + 1 < sizeof plain; cell++)
         if (!strchr(" _-#", *cell)) plain[size++] = *cell;
@@ -40,36 +44,53 @@ static column_kind kind_named(const char *cell) {
     return UNKNOWN;
 }
 
-static seine_status try_header(const char *line, size_t size, layout *header, seine_error *err) {
+static seine_status take_header(seine_sheet *sheet, const seine_buffer *header, seine_error *err) {
+    sheet->n_columns = SEINE_COUNT(column, *header);
+    for (unsigned kind = 0; kind < SEINE_CELL_KINDS; kind++)
+        sheet->places[kind] = sheet->n_columns;
+    for (size_t i = 0; i < sheet->n_columns; i++) {
+        const column *one = SEINE_ITEMS(column, *header) + i;
+        seine_buffer_add(&sheet->cells, (const void *)&one->name, sizeof one->name);
+        if (one->kind >= SEINE_CELL_KINDS) continue;
+        if (sheet->places[one->kind] < i)
+            return seine_fail(err, "the header names a column twice: '%.100s'", one->name);
+        sheet->places[one->kind] = i;
+    }
+    return seine_buffer_check(&sheet->cells, err);
+}
+
+static seine_status try_header(seine_sheet *sheet, const char *line, size_t size,
+                               seine_buffer *header, seine_error *err) {
     for (const char *separator = ",\t;|"; *separator; separator++) {
-        unsigned n_named[UNKNOWN + 1] = {0};
-        free(header->text);
-        if (!(header->text = strndup(line, size))) return seine_no_memory(err);
-        header->columns.size = 0;
-        for (seine_cells cells = {.at = header->text}; !cells.row_ended;) {
+        bool has_sample = false, has_reads = false;
+        free(sheet->header_text);
+        if (!(sheet->header_text = strndup(line, size))) return seine_no_memory(err);
+        header->size = 0;
+        for (seine_cells cells = {.at = sheet->header_text}; !cells.row_ended;) {
             const char *name = seine_cells_next(&cells, *separator);
             column one = {.name = name, .kind = kind_named(name)};
-            n_named[one.kind]++;
-            seine_buffer_add(&header->columns, &one, sizeof one);
+            has_sample |= one.kind == SEINE_CELL_SAMPLE;
+            has_reads |= one.kind < SEINE_CELL_MATES;
+            seine_buffer_add(header, &one, sizeof one);
         }
-        if (!n_named[SAMPLE] || !n_named[FIRST]) continue;
-        header->separator = *separator;
-        header->has_second = n_named[SECOND];
-        if (n_named[SAMPLE] > 1 || n_named[FIRST] > 1 || n_named[SECOND] > 1)
-            return seine_fail(err, "the header names a column twice");
-        break;
+        SEINE_TRY(seine_buffer_check(header, err));
+        if (!has_sample || !has_reads) continue;
+        sheet->separator = *separator;
+        return take_header(sheet, header, err);
     }
-    return seine_buffer_check(&header->columns, err);
+    return SEINE_OK;
 }
 
 static bool mentions_reads(const char *cell) {
-    return strcasestr(cell, ".fq") || strcasestr(cell, ".fastq") || seine_named_as_sequence(cell);
+    return strcasestr(cell, ".fq") || strcasestr(cell, ".fastq") || seine_named_as_sequence(cell) ||
+           seine_named_as_bam(cell);
 }
 
 /* One row's cells, before it is known whether they are a sample, a comment or a title. */
 typedef struct {
-    const char *values[N_TAKEN];
+    const char *values[SEINE_CELL_KINDS];
     const char *stray, *stray_column; /* reads in a column that is not taken */
+    size_t n_cells;
     bool past_header, swallows_row;
 } row_cells;
 
@@ -88,33 +109,40 @@ static bool holds_row(const seine_sheet *sheet, char *cell, char separator) {
     return found;
 }
 
-static row_cells cut_row(const seine_sheet *sheet, const layout *header, seine_cells *cells) {
+/* Leaves the cells in the room past the sheet's rows, where add_row finds them. */
+static row_cells cut_row(seine_sheet *sheet, const seine_buffer *header, seine_cells *cells) {
+    const char **all =
+        (const char **)(void *)seine_buffer_room(&sheet->cells, sheet->n_columns * sizeof *all);
+    bool has_mates = sheet->places[SEINE_CELL_MATES] < sheet->n_columns;
     row_cells row = {0};
-    cells->row_ended = false;
-    for (size_t i = 0; !cells->row_ended; i++) {
-        char *cell = seine_cells_next(cells, header->separator);
+    size_t i = 0;
+    for (cells->row_ended = false; !cells->row_ended; i++) {
+        char *cell = seine_cells_next(cells, sheet->separator);
+        bool past_header = i >= sheet->n_columns;
+        if (all && !past_header) all[i] = cell;
         if (!*cell) continue;
-        bool past_header = i >= SEINE_COUNT(column, header->columns);
-        column own = past_header ? (column){.name = "", .kind = UNKNOWN}
-                                 : SEINE_ITEMS(column, header->columns)[i];
+        column own =
+            past_header ? (column){.name = "", .kind = UNKNOWN} : SEINE_ITEMS(column, *header)[i];
         row.past_header |= past_header;
-        row.swallows_row |= holds_row(sheet, cell, header->separator);
-        if (own.kind <= SECOND) row.values[own.kind] = cell;
+        row.swallows_row |= holds_row(sheet, cell, sheet->separator);
+        if (own.kind < SEINE_CELL_KINDS) row.values[own.kind] = cell;
         /* With no fastq_2, what only sounds like reads may well be the mates. */
         if (own.kind == OTHER_READS ||
-            (own.kind == UNKNOWN && ((!header->has_second && mentions_reads(cell)) ||
-                                     sheet->names_reads(sheet->user, cell)))) {
+            (own.kind == UNKNOWN &&
+             ((!has_mates && mentions_reads(cell)) || sheet->names_reads(sheet->user, cell)))) {
             row.stray = cell;
             row.stray_column = own.name;
         }
     }
+    row.n_cells = i;
     return row;
 }
 
 static bool has_reads(const seine_sheet *sheet, const row_cells *row) {
-    for (int i = FIRST; i <= SECOND; i++)
+    for (unsigned i = 0; i <= SEINE_CELL_MATES; i++)
         if (row->values[i] &&
-            (mentions_reads(row->values[i]) || sheet->names_reads(sheet->user, row->values[i])))
+            (mentions_reads(row->values[i]) || sheet->names_reads(sheet->user, row->values[i]) ||
+             sheet->names_folder(sheet->user, row->values[i])))
             return true;
     return row->stray && sheet->names_reads(sheet->user, row->stray);
 }
@@ -133,29 +161,66 @@ static seine_status check_name(const char *name, seine_error *err) {
     return SEINE_OK;
 }
 
+static const char *long_platform(const row_cells *row, seine_cell_kind kind) {
+    const char *named = row->values[SEINE_CELL_PLATFORM],
+               *own = row->values[SEINE_CELL_LONG_PLATFORM];
+    if (kind == SEINE_CELL_LONG_READS) return own ? own : "";
+    return named && (strcasestr(named, "nanopore") || strcasestr(named, "pacbio")) ? named : NULL;
+}
+
+static seine_status add_runs(seine_sheet *sheet, const row_cells *row, size_t line,
+                             seine_error *err) {
+    SEINE_TRY(seine_buffer_check(&sheet->cells, err));
+    size_t n_before = SEINE_COUNT(const char *, sheet->cells);
+    for (size_t i = row->n_cells; i < sheet->n_columns; i++)
+        SEINE_ITEMS(const char *, sheet->cells)[n_before + i] = "";
+    sheet->cells.size += sheet->n_columns * sizeof(const char *);
+    for (seine_cell_kind kind = 0; kind < SEINE_CELL_MATES; kind++) {
+        seine_sheet_run run = {.sample = row->values[SEINE_CELL_SAMPLE],
+                               .paths = {row->values[kind], kind == SEINE_CELL_READS
+                                                                ? row->values[SEINE_CELL_MATES]
+                                                                : NULL},
+                               .long_platform = long_platform(row, kind),
+                               .column = kind,
+                               .row = n_before / sheet->n_columns,
+                               .line = line};
+        if (run.paths[0]) seine_buffer_add(&sheet->runs, &run, sizeof run);
+    }
+    return seine_buffer_check(&sheet->runs, err);
+}
+
 static seine_status add_row(seine_sheet *sheet, const row_cells *row, size_t line,
                             seine_error *err) {
-    const char *const *values = row->values;
-    if (!values[SAMPLE] && !values[FIRST] && !values[SECOND] && !row->stray) return SEINE_OK;
+    const char *const *values = row->values, *name = values[SEINE_CELL_SAMPLE];
+    unsigned first = 0;
+    while (first <= SEINE_CELL_MATES && !values[first])
+        first++;
+    bool has_files = first <= SEINE_CELL_MATES;
+    if (!name && !has_files && !row->stray) return SEINE_OK;
+    /* Sheets that were joined repeat the header. */
+    if (name && has_files && kind_named(name) == SEINE_CELL_SAMPLE &&
+        kind_named(values[first]) == first)
+        return SEINE_OK;
     if (row->past_header) return seine_fail(err, "the row has a cell past the header's columns");
     if (row->stray)
         return seine_fail(err,
-                          "the column '%.100s' has %.2000s, but reads outside fastq_1 and fastq_2 "
-                          "are not screened; move them there, or remove the column",
+                          "the column '%.100s' has %.2000s, but reads outside fastq_1 and fastq_2, "
+                          "long_reads, fasta and bam are not screened; move them there, or remove "
+                          "the column",
                           row->stray_column, row->stray);
-    SEINE_TRY(check_name(values[SAMPLE], err));
-    if (!values[FIRST]) return seine_fail(err, "sample %s has no fastq_1", values[SAMPLE]);
-    /* Sheets that were joined repeat the header. */
-    if (kind_named(values[SAMPLE]) == SAMPLE && kind_named(values[FIRST]) == FIRST) return SEINE_OK;
-    seine_sheet_row added = {
-        .sample = values[SAMPLE], .paths = {values[FIRST], values[SECOND]}, .line = line};
-    seine_buffer_add(&sheet->rows, &added, sizeof added);
-    return seine_buffer_check(&sheet->rows, err);
+    SEINE_TRY(check_name(name, err));
+    if (has_files && (values[SEINE_CELL_READS] || !values[SEINE_CELL_MATES]))
+        return add_runs(sheet, row, line, err);
+    size_t place = sheet->places[SEINE_CELL_READS];
+    return seine_fail(err, "sample %s has no %.100s", name,
+                      place < sheet->n_columns ? seine_sheet_row(sheet, 0)[place]
+                      : has_files              ? "fastq_1"
+                                               : "reads");
 }
 
 /* Comments, and the titles above the header, are single lines in which quotes need not match.
  * Sorting a sheet also puts rows above its header. */
-static seine_status read_row(seine_sheet *sheet, const layout *header, seine_cells *cells,
+static seine_status read_row(seine_sheet *sheet, const seine_buffer *header, seine_cells *cells,
                              bool above_header, seine_error *err) {
     size_t line = cells->line;
     bool comment = cells->at[strspn(cells->at, " ")] == '#';
@@ -177,24 +242,20 @@ static seine_status read_row(seine_sheet *sheet, const layout *header, seine_cel
     return SEINE_OK;
 }
 
-static int by_sample(const void *left, const void *right) {
-    const seine_sheet_row *a = left, *b = right;
-    int order = strcmp(a->sample, b->sample);
-    if (!order) order = !a->paths[1] - !b->paths[1];
-    return order ? order : (a->line > b->line) - (a->line < b->line);
-}
-
-static seine_status read_rows(seine_sheet *sheet, layout *header, char *text, seine_error *err) {
+static seine_status read_rows(seine_sheet *sheet, seine_buffer *header, char *text,
+                              seine_error *err) {
     char *header_at = text, *after = text;
     seine_status status = SEINE_OK;
     size_t line = 0;
-    for (; !status && !header->separator && *after; line++) {
+    for (; !status && !sheet->separator && *after; line++) {
         size_t size = strcspn(header_at = after, "\n");
-        status = try_header(header_at, size, header, err);
+        status = try_header(sheet, header_at, size, header, err);
         after += size + (after[size] != '\0');
     }
-    if (!status && !header->separator)
-        return seine_fail(err, "%s: no header line with the columns sample, fastq_1 and fastq_2",
+    if (!status && !sheet->separator)
+        return seine_fail(err,
+                          "%s: no header line with the column sample and one of fastq_1, "
+                          "short_reads_1, long_reads, fasta and bam",
                           sheet->name);
     for (seine_cells cells = {.at = text, .line = 1}; !status && *cells.at;) {
         line = cells.line;
@@ -208,15 +269,18 @@ static seine_status read_rows(seine_sheet *sheet, layout *header, char *text, se
 }
 
 seine_status seine_sheet_parse(seine_sheet *sheet, char *text, seine_error *err) {
-    layout header = {0};
+    seine_buffer header = {0};
     seine_status status = read_rows(sheet, &header, text, err);
-    free(header.text);
-    seine_buffer_free(&header.columns);
+    seine_buffer_free(&header);
     SEINE_TRY(status);
-    if (!sheet->rows.size)
+    if (!sheet->runs.size)
         return seine_fail(err, "%s: the sheet has no samples%s", sheet->name,
                           sheet->n_commented ? " but those that start with #" : "");
-    qsort(sheet->rows.data, SEINE_COUNT(seine_sheet_row, sheet->rows), sizeof(seine_sheet_row),
-          by_sample);
     return SEINE_OK;
+}
+
+void seine_sheet_free(seine_sheet *sheet) {
+    free(sheet->header_text);
+    seine_buffer_free(&sheet->cells);
+    seine_buffer_free(&sheet->runs);
 }

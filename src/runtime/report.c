@@ -134,6 +134,13 @@ static void add_to_total(rank_report *total, const rank_report *report) {
     total->host_peak_bytes += report->host_peak_bytes;
 }
 
+void seine_describe_setting(const seine_context *context, json_t *summary) {
+    json_object_update_new(
+        summary, json_pack("{s:s, s:s, s:s, s:s?, s:s}", "version", seine_version(), "backend",
+                           context->backend->name, "simd", context->simd->name, "placement",
+                           context->statistics.placement, "transport", context->comm->transport));
+}
+
 static seine_status add_statistics(seine_context *context, const seine_work_done *since,
                                    json_t *object, seine_error *err) {
     rank_report *reports, total = {0};
@@ -145,12 +152,10 @@ static seine_status add_statistics(seine_context *context, const seine_work_done
         add_to_total(&total, reports + rank);
     }
     free(reports);
-    json_object_update_new(
-        object,
-        json_pack("{s:s, s:s, s:s, s:s?, s:s, s:o, s:o}", "version", seine_version(), "backend",
-                  context->backend->name, "simd", context->simd->name, "placement",
-                  context->statistics.placement, "transport", context->comm->transport, "total",
-                  describe_work(context, &total, json_object()), "ranks", ranks));
+    seine_describe_setting(context, object);
+    json_object_update_new(object, json_pack("{s:o, s:o}", "total",
+                                             describe_work(context, &total, json_object()), "ranks",
+                                             ranks));
     return SEINE_OK;
 }
 

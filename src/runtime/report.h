@@ -23,6 +23,9 @@ SEINE_MUST_CHECK seine_status seine_open_outputs(seine_outputs *outputs, seine_c
                                                  const char *const *paths, unsigned n_paths,
                                                  const char *summary_path, seine_error *err);
 
+/* Adds the keys that every summary has, from `version` to `transport`. */
+void seine_describe_setting(const seine_context *context, json_t *summary);
+
 /* Writes a summary to its slot, if that is open. A null one is out of memory. */
 SEINE_MUST_CHECK seine_status seine_summary_write(seine_outputs *outputs, const json_t *summary,
                                                   seine_error *err);

@@ -135,7 +135,7 @@ def test_a_bad_sample_is_named_and_the_others_stay(refs, lanes, ranks):
     assert "sample gut 1 failed: b_2.fq: record 60" in done.stderr
     assert "1 of 3 samples failed" in done.stderr
     check_outputs(lanes, "out", samples=("café", "007"))
-    assert len(list(Path("out").iterdir())) == 5
+    assert len(list(Path("out").iterdir())) == 8  # with two records and the sheet
 
 
 def test_a_lone_sample_spreads_over_ranks_and_finds_reads_beside_its_sheet(refs, dice):

@@ -52,8 +52,8 @@ def test_a_row_that_starts_with_a_hash_is_named_and_left():
         ("sample,fastq_1,mate\na,a1.fa,a2.fa\n", "'mate' has a2.fa"),
         ("sample,fastq_1,mate\na,a1.fq,plain\n", "'mate' has plain"),
         ("sample,fastq_1,fastq_2,umi\na,a1.fq,a2.fq,b1.fq\n", "'umi' has b1.fq"),
-        ("sample,fastq_1,fastq_2,long_reads\na,a1.fq,a2.fq,s3://b/c\n", "'long_reads'"),
-        ("sample,fastq_1,fastq_2,fasta\na,a1.fq,,\n,,,b1.fa\n", "line 3: the column 'fasta'"),
+        ("sample,fastq_1,fastq_2,long_reads\na,a1.fq,a2.fq,s3://b/c\n", "sample a: s3://b/c"),
+        ("sample,fastq_1,fastq_2,fasta\na,a1.fq,,\n,,,b1.fa\n", "line 3: the row has no sample"),
         (HEADER + "a,a1.fq,a2.fq,\na,a2.fq,,\n", "has a2.fq twice"),
     ],
 )

@@ -2,6 +2,7 @@
 
 import contextlib
 import gzip
+import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -11,6 +12,7 @@ from support import (
     PROGRAM,
     ROOT,
     environment,
+    fastq,
     need,
     read,
     read_json,
@@ -108,7 +110,7 @@ def slurm(new_host):
         yield run
 
 
-def submit(slurm, script, *arguments, **env):
+def start_job(slurm, script, *arguments, **env):
     done = slurm(
         "sbatch",
         "--parsable",
@@ -125,10 +127,21 @@ def submit(slurm, script, *arguments, **env):
         **env,
     )
     assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+def await_end(slurm):
     wait_until(lambda: not slurm("squeue", "-h").stdout, 200)
-    assert "JobState=COMPLETED" in slurm("scontrol", "show", "job", done.stdout.strip()).stdout, (
-        read("job.log").decode()
-    )
+
+
+def await_success(slurm, job):
+    await_end(slurm)
+    state = slurm("scontrol", "show", "job", job).stdout
+    assert "JobState=COMPLETED" in state, read("job.log").decode()
+
+
+def submit(slurm, script, *arguments, **env):
+    await_success(slurm, start_job(slurm, script, *arguments, **env))
 
 
 def test_the_scripts(slurm, example):
@@ -152,6 +165,41 @@ def test_the_scripts(slurm, example):
     assert read("edges.tsv") == seine("pairs", "built.seine", "--min-ani", 95).stdout
     submit(slurm, "scaling", "scaling.json", "--scale", 0.0001, "--fpr", 0.1)
     assert {run["ranks"] for run in read_json("scaling.json")["runs"]} == {1, 2, 4}
+
+
+def test_a_job_that_is_killed_and_requeued_goes_on(slurm, refs, dice):
+    for name in "abcde":
+        write(f"{name}.fq", fastq(refs.reads(dice, 300)))
+    write("run.csv", "sample,fastq_1\n" + "".join(f"{name},{name}.fq\n" for name in "abcde"))
+    job = ["screen", refs.index, "run.csv", "clean", "-s", "run.json"]
+
+    def outcome():
+        files = {path.name: read(path) for path in Path("clean").glob("[!.]*")}
+        return files, read_json("run.json")["samples"], sorted(os.listdir("clean"))
+
+    def stamps():
+        return [Path(f"clean/{name}.fastq.gz").stat().st_mtime_ns for name in "abcd"]
+
+    submit(slurm, *job)
+    expected = outcome()
+    shell("rm -r clean run.json; mv e.fq late.fq; mkfifo e.fq")
+
+    # Nothing writes to the pipe, so the job stands in mid-sheet until it is killed.
+    number = start_job(slurm, *job)
+    wait_until(lambda: len(list(Path().glob("clean/.*.finished"))) == 4, 100)
+    wait_until(lambda: len(list(Path().glob("clean/.*.partial"))) == 2)
+    assert slurm("scancel", "--signal=KILL", f"{number}.0").returncode == 0
+    await_end(slurm)
+    assert list(Path("clean").glob(".*.partial"))
+    finished = stamps()
+
+    os.replace("late.fq", "e.fq")
+    assert slurm("scontrol", "requeue", number).returncode == 0
+    slurm("scontrol", "update", f"JobId={number}", "StartTime=now+2")
+    await_success(slurm, number)
+    assert outcome() == expected
+    assert stamps() == finished
+    assert read_json("run.json")["total"]["input_bytes"] == len(read("e.fq"))
 
 
 def test_a_plain_srun_is_refused(slurm, example):

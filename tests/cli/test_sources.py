@@ -70,7 +70,12 @@ def test_no_output_has_two_formats(refs, dice):
     seine(*apart)
     assert (read("a")[:1], read("b")[:1]) == (b"@", b">")
     write("sheet", "sample,fastq_1\ns,1.fq\ns,2.fa\n")
-    refused("filter", refs.index, "--samples", "sheet", says=["sample s", says])
+    refused("filter", refs.index, "--samples", "sheet", "--suffix", ".gz", says=["sample s", says])
+    seine("filter", refs.index, "--samples", "sheet")
+    assert [gzip.decompress(read(f"s.{kind}.gz"))[:1] for kind in ("fastq", "fasta")] == [
+        b"@",
+        b">",
+    ]
 
 
 @pytest.mark.parametrize("header", ["r{}/1", "M:{} 1:N:0:AC", "SRR1.{} length=60"])
