@@ -302,8 +302,8 @@ typedef struct {
     seine_format format;
     const char *output_path, *summary_path;
     bool no_refine; /* the sketches' values, even where there are markers */
-    /* The percent of both genomes that must align. 0: 10 of either, or in a matrix 15 of both;
-     * negative: none. */
+    /* The percent of both genomes that must align. 0: 10 of either, and in a matrix no
+     * fragments; negative: none. */
     double min_aligned;
 } seine_compare_options;
 
