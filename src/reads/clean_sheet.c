@@ -112,13 +112,3 @@ seine_status seine_write_clean_sheet(seine_context *context, const seine_samples
     free(rows);
     return status;
 }
-
-seine_status seine_write_text_file(seine_context *context, const char *path,
-                                   const seine_buffer *text, seine_error *err) {
-    seine_outputs outputs = seine_outputs_of(context);
-    seine_status status = seine_outputs_open(&outputs, 0, path, false, err);
-    if (!status) status = seine_outputs_write(&outputs, text, 1, err);
-    if (!status) status = seine_outputs_commit(&outputs, err);
-    seine_outputs_close(&outputs);
-    return status;
-}

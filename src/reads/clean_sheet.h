@@ -10,8 +10,4 @@ SEINE_MUST_CHECK seine_status seine_write_clean_sheet(seine_context *context,
                                                       const seine_samples *samples,
                                                       const seine_screen_counts *counts,
                                                       seine_error *err);
-/* The file appears whole or not at all. */
-SEINE_MUST_CHECK seine_status seine_write_text_file(seine_context *context, const char *path,
-                                                    const seine_buffer *text, seine_error *err);
-
 #endif

@@ -11,7 +11,7 @@
 #include "src/base/checksum.h"
 #include "src/io/claims.h"
 #include "src/io/drafts.h"
-#include "src/reads/clean_sheet.h"
+#include "src/runtime/report.h"
 
 typedef struct {
     uint64_t value;

@@ -207,6 +207,16 @@ seine_status seine_open_outputs(seine_outputs *outputs, seine_claims *claims,
     return seine_outputs_open(outputs, SEINE_SUMMARY_SLOT, summary_path, true, err);
 }
 
+seine_status seine_write_text_file(seine_context *context, const char *path,
+                                   const seine_buffer *text, seine_error *err) {
+    seine_outputs outputs = seine_outputs_of(context);
+    seine_status status = seine_outputs_open(&outputs, 0, path, false, err);
+    if (!status) status = seine_outputs_write(&outputs, text, 1, err);
+    if (!status) status = seine_outputs_commit(&outputs, err);
+    seine_outputs_close(&outputs);
+    return status;
+}
+
 static int append_json(const char *bytes, size_t size, void *buffer) {
     seine_buffer_add(buffer, bytes, size);
     return 0;

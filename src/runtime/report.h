@@ -23,6 +23,10 @@ SEINE_MUST_CHECK seine_status seine_open_outputs(seine_outputs *outputs, seine_c
                                                  const char *const *paths, unsigned n_paths,
                                                  const char *summary_path, seine_error *err);
 
+/* The file appears whole or not at all. */
+SEINE_MUST_CHECK seine_status seine_write_text_file(seine_context *context, const char *path,
+                                                    const seine_buffer *text, seine_error *err);
+
 /* Adds the keys that every summary has, from `version` to `transport`. */
 void seine_describe_setting(const seine_context *context, json_t *summary);
 

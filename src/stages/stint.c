@@ -36,6 +36,7 @@ static size_t first_of_rank(const seine_buffer *sizes, uint64_t rank, uint64_t n
 
 /* The output's file system must have room for these bytes anyway. */
 static seine_status hold_outputs(seine_stint *self, seine_feed *feed, seine_error *err) {
+    if (!feed->outputs) return SEINE_OK;
     self->outputs = feed->outputs;
     self->held = (seine_outputs){.stop = feed->outputs->stop};
     feed->outputs = &self->held;
