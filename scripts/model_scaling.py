@@ -14,7 +14,7 @@ BASES, DISTINCT_KMERS = 400e9, 100e9
 MORE_RUNS = (31 - 19 + 2) / (31 - 22 + 2)
 MARKER_BYTES_PER_BASE, FILTER_BYTES_PER_KMER, BASES_PER_ROUND = 0.1, 2.65, 17.7e6
 
-# Measured on one GPU, in bases a second; see docs/clusters.md.
+# Measured with one GPU, in bases a second; docs/clusters.md says how.
 READING, COUNTING, ROUTING, INSERTING, FINDING_CROWDED = 8.76e9, 1091e9, 65e9, 90e9, 235e9
 WRITTEN_BYTES_PER_SECOND, START_SECONDS = 2.85e9, 1.2
 # Assumed.

@@ -85,8 +85,10 @@ SEINE_INLINE uint32_t seine_run_take_seed(const seine_shape *shape, seine_run *r
 /* `present` has a bit for each s-mer that the block has. */
 SEINE_INLINE seine_answer seine_answer_of(const seine_filter *filter, seine_run run,
                                           const uint64_t *block, uint64_t present) {
+    // NOLINTBEGIN(clang-analyzer-core.BitwiseShift): a length has four bits
     uint64_t passed = seine_all_of_next(present, filter->shape.k - filter->shape.s + 1) &
-                      seine_low_bits(seine_run_length(run));
+                      ((1U << seine_run_length(run)) - 1);
+    // NOLINTEND(clang-analyzer-core.BitwiseShift)
     bool crowded = seine_block_fill(block) > filter->crowded_above;
     return (seine_answer)(passed | (uint64_t)(crowded & (passed != 0)) * SEINE_ANSWER_CROWDED);
 }

@@ -8,9 +8,9 @@
 _Static_assert((int)SEINE_SHARD_STEP == (int)SEINE_CHUNK_BLOCKS,
                "a chunk of the file has one owner");
 
-/* Routing a symbol costs about as much as this many bytes of filter do
- * in clearing a replica and ORing it with the others. */
-static const double ROUTING_COST_BYTES = 3;
+/* Routing a symbol costs about as much as this many bytes of filter do in clearing a replica and
+ * ORing it with the others: `bench scaling` has shards draw level at 3 or 4 ranks. */
+static const double ROUTING_COST_BYTES = 6;
 
 seine_tier seine_shard_of(uint64_t n_blocks, int rank, int n_ranks) {
     uint64_t scale = seine_owners_of(n_blocks, (uint32_t)n_ranks).scale, ends[2];

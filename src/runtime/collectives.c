@@ -112,12 +112,15 @@ seine_status seine_all_to_all(seine_group *group, const seine_text *outgoing,
     for (size_t rank = 0; rank < n_ranks; rank++)
         total += sizes[rank];
     seine_parcel *parcels = calloc(2 * n_ranks, sizeof *parcels);
-    seine_status status = largest > INT32_MAX
-                              ? seine_fail(err, "a message between ranks is over 2 GiB")
-                          : parcels && seine_buffer_room(incoming, total) ? SEINE_OK
-                                                                          : seine_no_memory(err);
+    bool has_room = parcels && seine_buffer_room(incoming, total);
+    seine_status status = has_room ? SEINE_OK : seine_no_memory(err);
+    if (largest > INT32_MAX) status = seine_fail(err, "a message between ranks is over 2 GiB");
     status = seine_all_agree(group, status, err);
-    for (size_t rank = 0; !status && rank < n_ranks; incoming->size += sizes[rank++]) {
+    if (status || !has_room) {
+        free(parcels);
+        return status;
+    }
+    for (size_t rank = 0; rank < n_ranks; incoming->size += sizes[rank++]) {
         parcels[rank] = (seine_parcel){
             .peer = (int)rank, .bytes = incoming->data + incoming->size, .size = sizes[rank]};
         parcels[n_ranks + rank] = (seine_parcel){.peer = (int)rank,
@@ -125,9 +128,9 @@ seine_status seine_all_to_all(seine_group *group, const seine_text *outgoing,
                                                  .bytes = (void *)outgoing[rank].bytes,
                                                  .size = outgoing[rank].size};
     }
-    if (!status) seine_all_exchange(group, parcels, 2 * n_ranks);
+    seine_all_exchange(group, parcels, 2 * n_ranks);
     free(parcels);
-    return status;
+    return SEINE_OK;
 }
 
 seine_status seine_all_broadcast_buffer(seine_group *group, seine_buffer *buffer, int root,

@@ -82,15 +82,18 @@ static seine_status take_over(const seine_joint *self, joined_output *item, sein
     return SEINE_OK;
 }
 
-static seine_status all_join(seine_joint *self, joined_output *item, const seine_output *output,
+static seine_status all_join(seine_joint *self, const seine_outputs *outputs, unsigned slot,
                              seine_error *err) {
+    joined_output *item = self->items + slot;
+    const seine_output *output = is_root(self) ? &outputs->items[slot] : &(seine_output){0};
     item->fd = -1;
-    if (output && output->name) (void)snprintf(item->name, sizeof item->name, "%s", output->name);
+    if (output->name) (void)snprintf(item->name, sizeof item->name, "%s", output->name);
     seine_all_broadcast_path(self->group, item->name);
     if (*item->name) SEINE_TRY(seine_all_share_draft(self->group, output, &item->fd, err));
     if (item->fd < 0) return SEINE_OK;
     item->takes_turns = self->group->comm->size > 1 && seine_writers_take_turns(item->fd);
-    SEINE_TRY(seine_all_agree(self->group, output ? take_over(self, item, err) : SEINE_OK, err));
+    SEINE_TRY(
+        seine_all_agree(self->group, is_root(self) ? take_over(self, item, err) : SEINE_OK, err));
     seine_all_broadcast(self->group, &item->size, sizeof item->size, 0);
     return SEINE_OK;
 }
@@ -113,8 +116,8 @@ seine_status seine_all_joint_open(seine_joint **joint, seine_context *context, s
                                                                           sizeof(seine_parcel));
     seine_status status = seine_all_agree(group, has_room ? SEINE_OK : seine_no_memory(err), err);
     for (; !status && self->n_slots < n_slots; self->n_slots++) {
-        joined_output *item = self->items + self->n_slots;
-        status = all_join(self, item, is_root(self) ? outputs->items + self->n_slots : NULL, err);
+        const joined_output *item = self->items + self->n_slots;
+        status = all_join(self, outputs, self->n_slots, err);
         self->funnel.takes[self->n_slots] = *item->name && item->fd < 0;
     }
     if (!status) return SEINE_OK;

@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from index_format import sections_of
 from support import (
     FIXTURES,
     MPIRUN,
@@ -74,7 +75,8 @@ def test_bad_reads_in_the_middle(refs, dice, placement):
 
 def test_damage_in_one_shard(refs):
     damaged = bytearray(read(refs.index))
-    damaged[400000] ^= 1
+    main_tier = sections_of(read(refs.index))["main tier"]
+    damaged[main_tier.offset + len(main_tier.content) - 1] ^= 1
     write("damaged.seine", damaged)
     refused(
         "query",

@@ -73,5 +73,5 @@ def test_the_same_bytes_across_two_hosts(refs, dice, across_hosts, placement):
         ["filter", "x.seine", "reads.fq"],
         ["pairs", "x.seine"],
     ):
-        across_hosts(*arguments, "-o", "out", "--placement", placement)
-        assert read("out") == seine(*arguments).stdout
+        across_hosts(*arguments, "-o", arguments[0], "--placement", placement)
+        assert read(arguments[0]) == seine(*arguments).stdout

@@ -110,3 +110,10 @@ def test_multiqc_shows_each_composition(profiles):
     for row in profiles:
         label = row["genome"].replace("<b>", "_b_")
         assert shown[row["sample"]][label] == pytest.approx(float(row["abundance"]), abs=0.001)
+
+
+def test_the_manual_shows_what_the_scaling_model_gives():
+    model = [sys.executable, ROOT / "scripts/model_scaling.py", ROOT / "docs/scaling.json"]
+    check, seconds = subprocess.check_output(model, text=True).split("\n\n")
+    page = read(ROOT / "docs/clusters.md").decode()
+    assert check in page and seconds in page

@@ -151,7 +151,7 @@ def test_auto_shards_a_build_unless_its_genomes_are_redundant(dice):
     write("varied.fa", fasta([("g", bases(dice, 500_000))]))
     write("redundant.fa", fasta((i, genome) for i in range(40)))
     for name, placement in (("varied.fa", "sharded"), ("redundant.fa", "replicated")):
-        seine("build", name, *QUICK, "-o", "x.seine", "-s", "s.json", ranks=3)
+        seine("build", name, "--size", "2M", "-o", "x.seine", "-s", "s.json", ranks=3)
         assert read_json("s.json")["placement"] == placement
 
 
