@@ -81,11 +81,16 @@ seine_status seine_index_plan(seine_context *context, const seine_params *given,
         seine_buffer_printf(&text, "ranks      %d of %u threads, backend %s (%s)\n",
                             context->comm->size, context->n_threads, context->backend->name,
                             context->device.name);
-        seine_buffer_printf(&text, "sketches   %s on every rank%s\n",
+        seine_buffer_printf(&text, "sketches   %s%s\n",
                             seine_format_size((params.per_record ? 1 : n_files) *
                                               params.sketch_size * sizeof(uint16_t))
                                 .text,
                             params.per_record ? " for each record" : "");
+        if (!params.no_markers)
+            seine_buffer_printf(
+                &text, "markers    %s, or more for genomes under 128 kb\n",
+                seine_format_size(estimate.n_symbols / SEINE_MARKER_SPACING * sizeof(seine_marker))
+                    .text);
         if (!params.no_filter) all_describe_filter(context, &params, &estimate, &text);
     }
     seine_listing_free(&files);

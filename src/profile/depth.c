@@ -52,18 +52,26 @@ static unsigned first_step(const seine_depth_model *model, const seine_histogram
     return step;
 }
 
-/* From a 64th of the depth up to what one marker in 1,000 passes at twice the depth. */
+static unsigned bits_after_halvings(const seine_depth_model *model, unsigned step, unsigned n) {
+    return (unsigned)fmax(1, model->mean_bits[step - seine_min(step, n * STEPS_TO_DOUBLE)] + 0.5);
+}
+
+/* The depth is fitted from an eighth of it up to what one marker in 1,000 passes at twice it: a few
+ * markers far below would pull it down. Down to a 64th, they still count as present. */
 static void set_window(const seine_depth_model *model, const seine_histogram *histogram,
                        unsigned step, seine_fit *fit) {
     const double *doubled = model->chances[seine_min(step + STEPS_TO_DOUBLE, SEINE_N_DEPTHS - 1)];
-    double lowest = model->mean_bits[step - seine_min(step, 6 * STEPS_TO_DOUBLE)], above = 0;
-    fit->least_bits = (unsigned)fmax(1, lowest);
+    double above = 0;
+    fit->least_bits = bits_after_halvings(model, step, 3);
     for (fit->most_bits = SEINE_FRAGMENT_BITS; fit->most_bits > 3; fit->most_bits--)
         if ((above += doubled[fit->most_bits]) > 1e-3 * (1 - doubled[0])) break;
-    uint64_t n_unseen = fit->n_found = 0;
-    for (unsigned bin = 0; bin <= fit->most_bits; bin++)
-        *(bin < fit->least_bits ? &n_unseen : &fit->n_found) += histogram->counts[bin];
-    fit->found_share = (double)fit->n_found / (double)seine_max(fit->n_found + n_unseen, 1);
+    uint64_t n_all = 0, n_present = fit->n_found = 0;
+    for (unsigned bin = 0; bin <= fit->most_bits; bin++) {
+        n_all += histogram->counts[bin];
+        if (bin >= bits_after_halvings(model, step, 6)) n_present += histogram->counts[bin];
+        if (bin >= fit->least_bits) fit->n_found += histogram->counts[bin];
+    }
+    fit->found_share = (double)n_present / (double)seine_max(n_all, 1);
 }
 
 /* Log likelihoods at each depth: of the found markers' bits, and with the limit that no more than

@@ -30,7 +30,7 @@ void seine_depth_model_init(seine_depth_model *model);
 
 /* Depths count the distinct fragments that show a marker with no error. Bounds are at 95%. */
 typedef struct {
-    /* Markers with fewer bits were made by errors, and those with more are another organism's. */
+    /* Markers with fewer bits may come from errors, and those with more from another organism. */
     unsigned least_bits, most_bits;
     uint64_t n_found; /* between those */
     double found_share;

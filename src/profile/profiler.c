@@ -116,13 +116,14 @@ static void free_worker(void *user, void *own) {
 static seine_status consume(seine_sighting_router *router, void *user, seine_error *err) {
     profiler *self = user;
     self->router = router;
+    /* The device's route takes two feeds at once unless it is told 0. */
     seine_consumer consumer = {.context = self->context,
                                .user = self,
                                .framing = {.layout = SEINE_AS_IT_LOOKS,
                                            .symbol_bits = SEINE_DNA_BITS,
                                            .overlap = SEINE_MARKER_BASES - 1},
                                .n_feeds = self->n_shares,
-                               .most_at_once = self->n_desks,
+                               .most_at_once = self->n_desks > 1 ? self->n_desks : 0,
                                .over_ranks = router != NULL,
                                .most_units = MOST_UNITS,
                                .feed_bytes = sizeof(desk *),

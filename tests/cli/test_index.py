@@ -41,6 +41,34 @@ def test_stored_indexes_are_read_whole(alphabet):
     ]
 
 
+@pytest.mark.parametrize("name", ["format2_dna", "format2_no_filter"])
+def test_stored_indexes_of_format_2_are_read_whole(name):
+    """These too are never made again. A new build must still give their sketches and markers."""
+    index, source = FIXTURES / f"{name}.seine", FIXTURES / "dna.fa"
+    seine("verify", index)
+    facts = info(index)
+    assert (facts["format_version"], facts["blacklist_files"]) == (2, ["adapter.fa"])
+    assert [(genome["name"], genome["n50"]) for genome in facts["genome_list"]] == [
+        ("first", 1800),
+        ("second", 1200),
+    ]
+    write("adapter.fa", ">adapter\nAGATCGGAAGAGCACACGTCTGAACTCCAGTCA\n")
+    seine(
+        "build", "--no-filter", "--per-record", "--blacklist", "adapter.fa", "-o", "x.seine", source
+    )
+    stored, fresh = sections_of(read(index)), sections_of(read("x.seine"))
+    for tag in ("sketches", "genomes", "names", "blacklist", "contigs", "markers"):
+        assert stored[tag].content == fresh[tag].content != b""
+    assert {row["genome"] for row in table(seine("profile", index, source, "--all").stdout)} == {
+        "first",
+        "second",
+    }
+    if name == "format2_dna":
+        assert facts["overflow_bytes"] > 0 and facts["excluded_kmers"] == 3
+        for row in table(seine("query", index, source).stdout):
+            assert row["hits"] == row["kmers"] != "0"
+
+
 def test_the_file_is_laid_out_as_documented(refs):
     content, facts = read(refs.index), info(refs.index)
     (

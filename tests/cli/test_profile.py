@@ -26,7 +26,17 @@ from support import (
 )
 
 SIZE = 300000
-COLUMNS = "sample genome ani ani_low ani_high coverage abundance markers_found markers".split()
+COLUMNS = [
+    "sample",
+    "genome",
+    "ani",
+    "ani_low",
+    "ani_high",
+    "coverage",
+    "abundance",
+    "markers_found",
+    "markers",
+]
 
 
 class World:
@@ -152,6 +162,14 @@ def test_errors_in_deep_reads_make_no_relative(world, dice):
     assert depths(profile(world, single("reads.fq", reads))) == pytest.approx({"a1": 25}, rel=0.1)
 
 
+def test_errors_do_not_lower_the_depth_of_a_strain_that_the_index_lacks(dice):
+    genome = bases(dice, 30000)
+    seine("build", "--no-filter", "-o", "x.seine", write("g.fa", fasta([("g", genome)])))
+    pieces = fragments(dice, mutate(dice, genome, 0.01), 100, length=300, spread=60, errors=0.002)
+    (row,) = table(seine("profile", "x.seine", *paired("s", pieces)).stdout)
+    assert float(row["coverage"]) == pytest.approx(100, rel=0.15)
+
+
 @pytest.mark.parametrize("depth", [300, 5000])
 def test_a_deep_virus_keeps_its_depth(world, dice, depth):
     pieces = fragments(dice, world.genomes["v"], depth, length=300, spread=60)
@@ -249,6 +267,8 @@ def test_a_sheet_is_many_samples(world, sheet):
     [
         (0, ["-t", 7], TINY_BUFFERS),
         (0, ["-t", 1, "--backend", "cpu"], {"SEINE_SIMD": "portable"}),
+        (0, ["-t", 2], {"SEINE_DEVICE_TEXT_BYTES": "400000"}),
+        (0, ["-t", 5], {"SEINE_DEVICE_TEXT_BYTES": "400000"}),
         (2, [], {}),
         (3, ["--placement", "sharded"], TINY_BUFFERS),
         (4, ["--placement", "replicated"], {}),
