@@ -24,13 +24,13 @@ bool seine_draft_hold(int fd, const char *path) {
 void seine_clear_drafts(const char *folder, seine_cleared_drafts *cleared) {
     DIR *entries = opendir(folder);
     if (!entries) return;
-    for (const struct dirent *entry; (entry = readdir(entries));) {
+    int home = dirfd(entries);
+    for (const struct dirent *entry; home >= 0 && (entry = readdir(entries));) {
         if (fnmatch(".seine-*.partial", entry->d_name, 0) != 0) continue;
-        int fd =
-            openat(dirfd(entries), entry->d_name, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+        int fd = openat(home, entry->d_name, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
         if (fd >= 0 && lock(fd))
             cleared->n_unsure += !is_held_elsewhere();
-        else if (fd >= 0 && !unlinkat(dirfd(entries), entry->d_name, 0))
+        else if (fd >= 0 && !unlinkat(home, entry->d_name, 0))
             cleared->n_removed++;
         else
             cleared->n_unsure += errno != ENOENT;

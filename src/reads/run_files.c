@@ -84,12 +84,13 @@ static seine_status add_folder(finder *self, const seine_sheet_run *run, const c
     if (!status) seine_tell_files_left(self->context, &files);
     for (size_t i = 0; !status && i < SEINE_COUNT(seine_lane_files, lanes); i++) {
         seine_lane_files lane = SEINE_ITEMS(seine_lane_files, lanes)[i];
-        const char *mates =
-            lane.second != lane.first ? seine_listing_path(&files, lane.second) : NULL;
-        status = mates && run->column != SEINE_CELL_READS
+        bool is_pair = lane.second != lane.first;
+        status = is_pair && run->column != SEINE_CELL_READS
                      ? seine_fail(err, "%s holds pairs, so it belongs under fastq_1", folder)
                      : add_file(self, run, seine_listing_path(&files, lane.first), err);
-        if (!status) status = add_file(self, run, mates, err);
+        if (!status)
+            status =
+                add_file(self, run, is_pair ? seine_listing_path(&files, lane.second) : NULL, err);
     }
     seine_listing_free(&files);
     seine_buffer_free(&lanes);

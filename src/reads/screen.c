@@ -1,5 +1,4 @@
 /* `filter`: one sample over all ranks, or many samples dealt over ranks and threads. */
-#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -204,20 +203,6 @@ static seine_status deal_samples(screen *self, uint64_t *own_bytes, seine_error 
     return SEINE_OK;
 }
 
-static seine_status report_failures(const screen *self, seine_error *err) {
-    seine_buffer names = {0};
-    size_t n_failed = 0;
-    for (size_t i = 0; i < self->samples.count; i++)
-        if (self->counts[i].has_failed)
-            seine_buffer_printf(&names, "%s%s", n_failed++ ? ", " : "",
-                                self->samples.items[i].name);
-    if (n_failed)
-        seine_error_set(err, "%zu of %zu samples failed; the others are finished: %.*s", n_failed,
-                        self->samples.count, (int)names.size, names.size ? names.data : "");
-    seine_buffer_free(&names);
-    return n_failed ? SEINE_FAILED : SEINE_OK;
-}
-
 static seine_status all_screen_one(screen *self, seine_outputs *outputs, seine_error *err) {
     seine_group *group = &self->context->group;
     size_t number = self->shares->item;
@@ -255,7 +240,7 @@ static seine_status all_screen_sheet(screen *self, seine_error *err) {
         uint64_t own_bytes = 0;
         SEINE_TRY(seine_all_agree(&context->group, deal_samples(self, &own_bytes, err), err));
         SEINE_TRY(all_screen(self, own_bytes, err));
-        status = report_failures(self, err);
+        status = seine_report_failures(&self->samples, self->counts, err);
     }
     seine_status written = SEINE_OK;
     if (seine_is_root(context)) {
@@ -291,22 +276,6 @@ static seine_status run(screen *self, seine_error *err) {
                                : all_screen_one(self, &self->outputs, err);
 }
 
-static void say_result(const screen *self) {
-    const seine_screen_options *options = self->screening.options;
-    seine_screen_counts all = {0};
-    for (size_t i = 0; i < self->samples.count; i++)
-        seine_screen_counts_add(&all, self->counts + i);
-    if (all.seqs_unscreened)
-        seine_say(self->context, options->deplete ? SEINE_WARNING : SEINE_NOTE,
-                  "%" PRIu64 " of %" PRIu64 " reads have no k-mer of length %u, so they could not "
-                  "be screened, and were %s",
-                  all.seqs_unscreened, all.seqs_in, self->screening.panel.most_k,
-                  options->keep_short ? "kept" : "removed (--keep-short keeps them)");
-    seine_say(self->context, SEINE_NOTE, "kept %" PRIu64 " of %" PRIu64 " reads (%.2f%%)",
-              all.seqs_out, all.seqs_in,
-              all.seqs_in ? 100.0 * (double)all.seqs_out / (double)all.seqs_in : 0);
-}
-
 seine_status seine_screen(seine_index *index, const seine_screen_options *options,
                           seine_error *err) {
     seine_context *context = index->context;
@@ -320,7 +289,8 @@ seine_status seine_screen(seine_index *index, const seine_screen_options *option
                           : seine_screen_summary(&self.screening, self.samples.items,
                                                  self.samples.count, self.counts, self.of_indexes);
     status = seine_all_conclude(context, status, &self.outputs, summary, err);
-    if (!status && self.counts && seine_is_root(context)) say_result(&self);
+    if (!status && self.counts && seine_is_root(context))
+        seine_say_result(&self.screening, self.samples.count, self.counts);
     seine_panel_free(&self.screening.panel);
     free(self.counts);
     free(self.of_indexes);

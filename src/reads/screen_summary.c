@@ -1,5 +1,7 @@
 #include "src/reads/screen_summary.h"
 
+#include <inttypes.h>
+
 #include "src/base/text.h"
 
 static double share(uint64_t part, uint64_t whole) {
@@ -138,4 +140,35 @@ json_t *seine_screen_summary(const seine_screening *screening, const seine_sampl
                                      "samples", each));
     json_object_update_new(summary, describe_plot(panel, bars));
     return summary;
+}
+
+seine_status seine_report_failures(const seine_samples *samples, const seine_screen_counts *counts,
+                                   seine_error *err) {
+    seine_buffer names = {0};
+    size_t n_failed = 0;
+    for (size_t i = 0; i < samples->count; i++)
+        if (counts[i].has_failed)
+            seine_buffer_printf(&names, "%s%s", n_failed++ ? ", " : "", samples->items[i].name);
+    if (n_failed)
+        seine_error_set(err, "%zu of %zu samples failed; the others are finished: %.*s", n_failed,
+                        samples->count, (int)names.size, names.size ? names.data : "");
+    seine_buffer_free(&names);
+    return n_failed ? SEINE_FAILED : SEINE_OK;
+}
+
+void seine_say_result(const seine_screening *screening, size_t n_samples,
+                      const seine_screen_counts *counts) {
+    const seine_screen_options *options = screening->options;
+    seine_screen_counts all = {0};
+    for (size_t i = 0; i < n_samples; i++)
+        seine_screen_counts_add(&all, counts + i);
+    if (all.seqs_unscreened)
+        seine_say(screening->index->context, options->deplete ? SEINE_WARNING : SEINE_NOTE,
+                  "%" PRIu64 " of %" PRIu64 " reads have no k-mer of length %u, so they could not "
+                  "be screened, and were %s",
+                  all.seqs_unscreened, all.seqs_in, screening->panel.most_k,
+                  options->keep_short ? "kept" : "removed (--keep-short keeps them)");
+    seine_say(screening->index->context, SEINE_NOTE,
+              "kept %" PRIu64 " of %" PRIu64 " reads (%.2f%%)", all.seqs_out, all.seqs_in,
+              all.seqs_in ? 100.0 * (double)all.seqs_out / (double)all.seqs_in : 0);
 }

@@ -1,4 +1,5 @@
-/* The JSON summary of `filter`: Deacon's counts, and a table that MultiQC shows as it is. */
+/* What `filter` tells of its work. The JSON summary has Deacon's counts, and a table that MultiQC
+ * shows as it is. */
 #ifndef SEINE_READS_SCREEN_SUMMARY_H
 #define SEINE_READS_SCREEN_SUMMARY_H
 
@@ -9,5 +10,12 @@
 json_t *seine_screen_summary(const seine_screening *screening, const seine_sample *samples,
                              size_t n_samples, const seine_screen_counts *counts,
                              const seine_index_counts *of_indexes);
+/* Fails, naming them, if any samples have. */
+SEINE_MUST_CHECK seine_status seine_report_failures(const seine_samples *samples,
+                                                    const seine_screen_counts *counts,
+                                                    seine_error *err);
+/* The totals, for people. */
+void seine_say_result(const seine_screening *screening, size_t n_samples,
+                      const seine_screen_counts *counts);
 
 #endif

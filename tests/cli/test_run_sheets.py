@@ -25,6 +25,11 @@ def bam(records):
     return bgzf(start + b"".join(record(*one) for one in records))
 
 
+def need_bam_output():
+    if "BAM output: not built in" in seine("--version").stdout.decode():
+        pytest.skip("this build has no htslib")
+
+
 @pytest.fixture
 def make(refs, dice):
     """Writes a file of reads in the format of its name, and gives those that are not the host's."""
@@ -204,8 +209,7 @@ def test_mag(refs, make):
 
 
 def test_suffixes_fit_the_reads_unless_one_is_given(refs, make):
-    if "BAM output: not built in" in seine("--version").stdout.decode():
-        pytest.skip("this build has no htslib")
+    need_bam_output()
     kept = make("a.bam")
     make("a.fa")
     text = "sample;bam;fasta\nA;a.bam;a.fa\n"
@@ -215,6 +219,19 @@ def test_suffixes_fit_the_reads_unless_one_is_given(refs, make):
     assert {"A.refs.fasta.gz", "A.bam.refs.bam"} <= set(os.listdir("bins"))
     screen(refs, text, "--suffix", "txt")
     assert read("out/A.bam.txt").decode() == fastq(kept)
+
+
+@pytest.mark.parametrize("ranks", [0, 2])
+@pytest.mark.parametrize("suffix", ["bam", "fastq.gz"])
+def test_chunks_with_no_reads_change_nothing(refs, make, ranks, suffix):
+    if suffix == "bam":
+        need_bam_output()
+    kept = [make(f"barcode01/a_{i}.{suffix}") for i in (1, 2, 4, 10)]
+    for i in (0, 3):
+        write(f"barcode01/a_{i}.{suffix}", bam([]) if suffix == "bam" else gzip.compress(b""))
+    screen(refs, "sample,fastq_1\nA,barcode01\n", ranks=ranks)
+    again = seine("filter", "-d", refs.index, f"out/A.{suffix}")
+    assert again.stdout.decode() == "".join(map(fastq, kept))
 
 
 def test_a_failed_sample_is_left_out_of_the_sheet_whole(refs, make):
