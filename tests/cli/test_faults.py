@@ -61,6 +61,8 @@ def test_a_thousand_runs_with_faults(refs, dice):
         outputs = {path: path.read_bytes() for path in Path("out").iterdir()}
         for path in outputs:
             path.unlink()
+            if path.suffix == ".gz":
+                outputs[path] = gzip.decompress(outputs[path])
         return done, outputs
 
     expected = [run(job, with_fault("none", 0, 0))[1] for job in jobs]
