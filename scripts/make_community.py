@@ -7,11 +7,12 @@ strains each. A strain has 0.02 to 1.5% of its species' bases changed, and up to
 
 import argparse
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy
 from numpy.typing import NDArray
 
-Bases = NDArray[numpy.uint8]
+Bases: TypeAlias = NDArray[numpy.uint8]
 LETTERS = numpy.frombuffer(b"ACGT", numpy.uint8)
 STRAINS, READ, ERROR_RATE = 5, 150, 0.003
 

@@ -80,10 +80,10 @@ static seine_status find_room(seine_shelf *shelf, seine_extent *extent, seine_er
         open->used_bytes += extent->size_bytes;
         return SEINE_OK;
     }
-    if (extent->size_bytes <= shelf->budget_bytes &&
-        seine_buffer_room(&shelf->allocations, sizeof(char *)) &&
-        (extent->bytes = malloc(extent->size_bytes))) {
-        seine_buffer_add(&shelf->allocations, &extent->bytes, sizeof(char *));
+    char **kept = (char **)seine_buffer_room(&shelf->allocations, sizeof(char *));
+    if (extent->size_bytes <= shelf->budget_bytes && kept && (*kept = malloc(extent->size_bytes))) {
+        shelf->allocations.size += sizeof(char *);
+        extent->bytes = *kept;
         shelf->budget_bytes -= extent->size_bytes;
         extent->medium = SEINE_IN_MEMORY;
         return SEINE_OK;

@@ -198,8 +198,9 @@ seine_status seine_all_choose(const seine_counted_sample *evidence, seine_buffer
     seine_group *group = evidence->counts->group;
     choice self = {.evidence = evidence, .min_ani = fmin(evidence->min_ani, SPECIES_ANI)};
     seine_status status = all_find_candidates(evidence, self.min_ani, &self.candidates, err);
+    seine_buffer heap = {0};
     size_t most = SEINE_COUNT(candidate, self.candidates) + 1;
-    self.heap = calloc(most, sizeof(candidate *));
+    self.heap = (candidate **)seine_buffer_room(&heap, most * sizeof(candidate *));
     self.chosen = calloc(most, sizeof(candidate *));
     self.taken = calloc(most, sizeof *self.taken);
     self.genomes = (uint64_t *)seine_buffer_room(genomes, most * sizeof(uint64_t));
@@ -207,7 +208,7 @@ seine_status seine_all_choose(const seine_counted_sample *evidence, seine_buffer
     if (!status) status = seine_all_agree(group, has_room ? SEINE_OK : seine_no_memory(err), err);
     if (!status && has_room) status = all_choose_and_revise(&self, err);
     genomes->size = self.n_chosen * sizeof(uint64_t);
-    free(self.heap);
+    seine_buffer_free(&heap);
     free(self.chosen);
     free(self.taken);
     seine_buffer_free(&self.candidates);

@@ -147,7 +147,7 @@ seine_fit seine_fit_depth(const seine_depth_model *model, const seine_histogram 
         seine_fit last = fit;
         set_window(model, histogram, step, &fit);
         if (!fit.n_found) return (seine_fit){0};
-        if (fit.least_bits == last.least_bits && fit.most_bits == last.most_bits) break;
+        if (round && fit.least_bits == last.least_bits && fit.most_bits == last.most_bits) break;
         weigh(model, histogram, &fit, &all);
         step = best_step(all.limited);
     }
