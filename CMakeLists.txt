@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(seine VERSION 0.1.0 LANGUAGES C
+project(seine VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "Multi-GPU k-mer index for screening reads and comparing genomes")
 
 set(SEINE_CUDA AUTO CACHE STRING "Build the CUDA backend: AUTO, ON or OFF")
@@ -39,7 +39,8 @@ endif()
 
 file(GLOB library_sources CONFIGURE_DEPENDS
   kernels/cpu/*.c src/base/*.c src/io/*.c src/io/codecs/*.c src/topo/*.c src/runtime/*.c
-  src/stages/*.c src/index/*.c src/build/*.c src/reads/*.c src/profile/*.c src/compare/*.c src/cluster/*.c)
+  src/inflate/*.c src/stages/*.c src/pipeline/*.c
+  src/index/*.c src/build/*.c src/reads/*.c src/profile/*.c src/compare/*.c src/cluster/*.c)
 add_library(seine_objects OBJECT ${library_sources}
   mpi/device_exchange.c mpi/nccl.c mpi/ranks.c)
 target_link_libraries(seine_objects PRIVATE seine_settings)

@@ -7,7 +7,8 @@ install(TARGETS seine)
 install(TARGETS seine_shared EXPORT seine INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES src/include/seine.h src/include/seine_mpi.h TYPE INCLUDE)
 install(EXPORT seine NAMESPACE seine:: FILE seineConfig.cmake DESTINATION ${package_folder})
-write_basic_package_version_file(seineConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+# A program for an earlier version compiles against this one.
+write_basic_package_version_file(seineConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/seineConfigVersion.cmake DESTINATION ${package_folder})
 
 # Relative to the file itself, so that an unpacked tarball works anywhere.
@@ -37,5 +38,6 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS openmpi-bin)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libhts3)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 include(CPack)

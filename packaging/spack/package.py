@@ -1,4 +1,4 @@
-"""Spack recipe. Add it to a package repository; then, in a checkout: spack dev-build seine@0.1.0"""
+"""Spack recipe. Add it to a package repository; then, in a checkout: spack dev-build seine@0.2.0"""
 
 from spack.package import depends_on, variant, version
 from spack_repo.builtin.build_systems.cmake import CMakePackage
@@ -10,7 +10,7 @@ class Seine(CMakePackage, CudaPackage):  # type: ignore[misc]
 
     has_code = False
 
-    version("0.1.0")
+    version("0.2.0")
     variant("isal", default=True, description="Fast gzip through ISA-L")
 
     depends_on("c", type="build")
@@ -26,6 +26,7 @@ class Seine(CMakePackage, CudaPackage):  # type: ignore[misc]
     depends_on("zstd")
     depends_on("xz")
     depends_on("bzip2")
+    depends_on("htslib@1.10:", type=("build", "link", "run"))
     depends_on("isa-l", when="+isal")
     depends_on("cuda@11.8:", when="+cuda")
     depends_on("nccl@2.14:", when="+cuda", type=("build", "link", "run"))

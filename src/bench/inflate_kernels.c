@@ -4,8 +4,8 @@
 #include "src/base/clock.h"
 #include "src/bench/resident.h"
 #include "src/bench/synthetic.h"
-#include "src/stages/device_decoder.h"
-#include "src/stages/inflater.h"
+#include "src/inflate/device_decoder.h"
+#include "src/inflate/inflater.h"
 
 enum { UNIT_READS = 11000, N_RUNS = 5 };
 

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "src/stages/device_plan.h"
-#include "src/stages/pipeline.h"
+#include "src/pipeline/device_plan.h"
+#include "src/pipeline/pipeline.h"
 
 /* What a file may take of a span beyond its size. */
 enum { FILE_SLACK_BYTES = 32 << 10 };

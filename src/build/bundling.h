@@ -4,7 +4,7 @@
 
 #include "src/base/deal.h"
 #include "src/io/listing.h"
-#include "src/stages/consumer.h"
+#include "src/pipeline/consumer.h"
 
 /* A feed's source: one file, or a bundle of those from `shares` on. */
 typedef struct {

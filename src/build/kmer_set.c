@@ -6,9 +6,9 @@
 #include "src/base/text.h"
 #include "src/index/params.h"
 #include "src/io/listing.h"
+#include "src/pipeline/pipeline.h"
 #include "src/runtime/context.h"
 #include "src/runtime/inputs.h"
-#include "src/stages/pipeline.h"
 
 void seine_kmer_set_free(seine_kmer_set *set) {
     seine_pages_free(set->slots, set->n_slots * sizeof *set->slots);

@@ -250,6 +250,7 @@ typedef struct {
     const char *sheet_path, *sheet_suffix;
     const char *out[2], *rest[2], *summary_path;
     bool deplete;
+    /* With both 0, hits are weighed by the default rule. Otherwise they are counted. */
     unsigned min_hits;   /* 0: 8, or every k-mer of a read that has fewer */
     double min_fraction; /* 0: 0.005; negative: none */
     bool count_low_complexity, no_early_exit, no_name_check, rename;

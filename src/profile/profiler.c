@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "src/base/deal.h"
+#include "src/pipeline/pipeline.h"
 #include "src/profile/counter.h"
 #include "src/reads/source_checks.h"
-#include "src/stages/pipeline.h"
 
 enum { MOST_AT_ONCE = 8, DEFAULT_MIN_ANI = 95 };
 /* At the densest level a batch's markers take more room than its text. */

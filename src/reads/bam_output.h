@@ -2,8 +2,8 @@
 #ifndef SEINE_READS_BAM_OUTPUT_H
 #define SEINE_READS_BAM_OUTPUT_H
 
+#include "src/pipeline/consumer.h"
 #include "src/reads/panel.h"
-#include "src/stages/consumer.h"
 
 /* The first such output's path, or null. */
 const char *seine_first_bam_output(const seine_feed *feed);

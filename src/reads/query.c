@@ -3,12 +3,12 @@
 
 #include "src/base/text.h"
 #include "src/index/filter_service.h"
+#include "src/pipeline/pipeline.h"
 #include "src/reads/intervals.h"
 #include "src/reads/source_checks.h"
 #include "src/runtime/inputs.h"
 #include "src/runtime/report.h"
 #include "src/stages/host_records.h"
-#include "src/stages/pipeline.h"
 
 enum { TABLE, BED, N_OUTPUTS };
 

@@ -3,13 +3,13 @@
 #include <unistd.h>
 
 #include "src/base/deal.h"
+#include "src/pipeline/pipeline.h"
 #include "src/reads/clean_sheet.h"
 #include "src/reads/resume.h"
 #include "src/reads/sample_checks.h"
 #include "src/reads/sample_outputs.h"
 #include "src/reads/screen_summary.h"
 #include "src/reads/screener.h"
-#include "src/stages/pipeline.h"
 
 /* Those of all samples that are open. Each has up to 10, and two for a bin. */
 enum { MOST_DESCRIPTORS = 200 };

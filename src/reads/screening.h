@@ -2,8 +2,8 @@
 #ifndef SEINE_READS_SCREENING_H
 #define SEINE_READS_SCREENING_H
 
+#include "src/pipeline/consumer.h"
 #include "src/reads/samples.h"
-#include "src/stages/consumer.h"
 
 /* Mates count as two sequences. */
 typedef struct {

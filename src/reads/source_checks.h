@@ -3,7 +3,7 @@
 #define SEINE_READS_SOURCE_CHECKS_H
 
 #include "src/index/index.h"
-#include "src/stages/consumer.h"
+#include "src/pipeline/consumer.h"
 
 /* Reads of another alphabet would match nothing, which looks like a result. */
 SEINE_MUST_CHECK seine_status seine_check_alphabet(const seine_index *index,

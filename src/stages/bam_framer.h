@@ -3,7 +3,7 @@
 #define SEINE_STAGES_BAM_FRAMER_H
 
 #include "src/io/bam.h"
-#include "src/stages/framer.h"
+#include "src/stages/framing.h"
 
 /* As seine_framer_take_head and seine_framer_frame, for text that starts as BAM does. The head's
  * text is the file's header. */

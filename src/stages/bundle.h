@@ -2,8 +2,8 @@
 #ifndef SEINE_STAGES_BUNDLE_H
 #define SEINE_STAGES_BUNDLE_H
 
+#include "src/inflate/device_decoder.h"
 #include "src/stages/chunk.h"
-#include "src/stages/device_decoder.h"
 #include "src/stages/parser.h"
 
 /* A file that is not `done` afterwards, for whatever reason, is left to be read the ordinary way.

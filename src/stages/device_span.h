@@ -2,7 +2,7 @@
 #ifndef SEINE_STAGES_DEVICE_SPAN_H
 #define SEINE_STAGES_DEVICE_SPAN_H
 
-#include "src/stages/device_decoder.h"
+#include "src/inflate/device_decoder.h"
 #include "src/stages/spans.h"
 
 /* As seine_span_read. `host` is the host's route. */

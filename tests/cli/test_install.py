@@ -46,7 +46,7 @@ def test_examples_link_through_pkg_config(prefix, example):
         mpicc {prefix}/share/seine/examples/nearest.c -o nearest {flags}
         c++ from_cpp.cc -o from_cpp {flags}
         ./from_cpp; pkg-config --modversion seine""")
-    assert said == b"0.1.0\n0.1.0\n"
+    assert said == b"0.2.0\n0.2.0\n"
     check_examples(".")
 
 
@@ -130,4 +130,4 @@ def test_the_deb_and_the_tarball_do_all_four_jobs(example):
         ):
             under_mpirun(program, *arguments, "-o", "out")
             assert read("out").count(b"\n") == n_lines
-    assert program.startswith("seine-0.1.0")
+    assert program.startswith("seine-0.2.0")

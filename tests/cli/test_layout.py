@@ -20,6 +20,7 @@ ONLY_IN = {
     r"nccl": ("mpi/",),
     r"mpi\.h|seine_mpi\.h|mpi/ranks\.h": ("mpi/", "src/include/seine_mpi.h"),
     r"hwloc|src/topo/machine\.h": ("src/topo/",),
+    r"htslib": ("src/io/bam_header.c",),
     r"immintrin|kernels/cpu/level/": ("kernels/cpu/level/",),
     r"zlib\.h|isa-l|zstd\.h|lzma\.h|bzlib\.h": ("src/io/codecs/", "src/bench/synthetic.c"),
 }
@@ -60,7 +61,9 @@ ORDER = [
     "src/topo/",
     "src/runtime/",
     "mpi/",
+    "src/inflate/",
     "src/stages/",
+    "src/pipeline/",
     "src/index/",
     "src/build/",
     "src/compare/",

@@ -50,7 +50,7 @@ def test_help_has_usage_and_an_example(name):
 def test_version_lists_what_is_built_in():
     text = seine("--version").stdout.decode()
     for part in (
-        "seine 0.1.0",
+        "seine 0.2.0",
         "backend cpu",
         "backend cuda",
         "codec gzip",

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "src/base/random.h"
-#include "src/stages/device_decoder.h"
+#include "src/inflate/device_decoder.h"
 
 typedef struct {
     seine_buffer text;

@@ -1,0 +1,104 @@
+#include "src/inflate/decode_buffers.h"
+
+#include <stdlib.h>
+
+static seine_inflate_sizes sizes_of(size_t span_bytes) {
+    return seine_inflate_sizes_of(
+        seine_min(seine_max(span_bytes, SEINE_MIN_SPAN_BYTES), SEINE_MAX_SPAN_BYTES));
+}
+
+static size_t piece_bytes(const seine_inflate_sizes *sizes) {
+    return seine_min(seine_round_up(sizes->span_bytes / 4, sizes->cell_bytes), 2 << 20);
+}
+
+static size_t span_room(const seine_inflate_sizes *sizes) {
+    return (size_t)sizes->chunk_bytes + sizes->span_bytes + SEINE_INFLATE_SLACK;
+}
+
+static size_t spill_bytes(const seine_inflate_sizes *sizes) {
+    return seine_min(seine_max(sizes->span_bytes, SEINE_BGZF_MAX_TEXT), 4 << 20);
+}
+
+uint64_t seine_decode_buffers_bytes(size_t span_bytes) {
+    seine_inflate_sizes sizes = sizes_of(span_bytes);
+    return 2 * span_room(&sizes) + spill_bytes(&sizes) + seine_inflater_bytes(&sizes) +
+           SEINE_N_FERRIES * seine_round_up(piece_bytes(&sizes) + 1, 4096);
+}
+
+seine_status seine_decode_buffers_create(seine_allocator *allocator, size_t span_bytes,
+                                         seine_decode_buffers **buffers, seine_error *err) {
+    seine_decode_buffers *self = *buffers = calloc(1, sizeof *self);
+    if (!self) return seine_no_memory(err);
+    self->allocator = self->inflater.allocator = allocator;
+    self->sizes = self->inflater.sizes = sizes_of(span_bytes);
+    self->piece_bytes = piece_bytes(&self->sizes);
+    const seine_device *device = allocator->device;
+    SEINE_TRY(device->backend->memory->stream_open(device, NULL, &self->stream, err));
+    self->inflater.stream = self->stream;
+    for (unsigned i = 0; i < 2; i++)
+        SEINE_TRY(seine_memory_alloc(allocator, self->spans + i, span_room(&self->sizes),
+                                     SEINE_FOR_WORK, err));
+    return seine_memory_alloc(allocator, &self->spill, spill_bytes(&self->sizes), SEINE_FOR_WORK,
+                              err);
+}
+
+void seine_decode_buffers_destroy(seine_decode_buffers *self) {
+    if (!self) return;
+    const seine_memory_table *memory = self->allocator->device->backend->memory;
+    memory->stream_close(self->stream);
+    for (unsigned i = 0; i < SEINE_N_FERRIES; i++) {
+        memory->stream_close(self->ferries[i].stream);
+        seine_mirror_free(self->allocator, &self->ferries[i].piece);
+    }
+    seine_inflater_free(&self->inflater);
+    for (unsigned i = 0; i < 2; i++)
+        seine_memory_free(self->allocator, self->spans + i);
+    seine_memory_free(self->allocator, &self->spill);
+    free(self);
+}
+
+seine_ferry *seine_ferry_next(seine_decode_buffers *self) {
+    for (unsigned i = 0; i < SEINE_N_FERRIES; i++) {
+        seine_ferry *ferry = self->ferries + self->next_ferry;
+        self->next_ferry = (self->next_ferry + 1) % SEINE_N_FERRIES;
+        if (!ferry->taken) return ferry;
+    }
+    return NULL;
+}
+
+static seine_status wait_for(seine_decode_buffers *self, seine_ferry *ferry, seine_error *err) {
+    if (!ferry->under_way) return SEINE_OK;
+    ferry->under_way = false;
+    return seine_wait(self->allocator, ferry->stream, err);
+}
+
+seine_status seine_ferry_board(seine_decode_buffers *self, seine_ferry *ferry, seine_error *err) {
+    const seine_device *device = self->allocator->device;
+    if (!ferry->stream)
+        SEINE_TRY(device->backend->memory->stream_open(device, NULL, &ferry->stream, err));
+    SEINE_TRY(seine_mirror_reserve(self->allocator, &ferry->piece, self->piece_bytes, err));
+    return wait_for(self, ferry, err);
+}
+
+void seine_ferry_send(seine_decode_buffers *self, seine_ferry *ferry, char *to, size_t size) {
+    seine_allocator *allocator = self->allocator;
+    allocator->device->backend->memory->copy(ferry->stream, to, ferry->piece.host, size);
+    ferry->under_way = true;
+    if (!ferry->piece.pinned) return;
+    seine_count(allocator->statistics, SEINE_COUNT_DIRECT_BYTES, size);
+    seine_count(allocator->statistics, SEINE_COUNT_DIRECT_CHUNKS, 1);
+    seine_count(allocator->statistics, SEINE_COUNT_TRANSFERS, 1);
+}
+
+seine_status seine_ferries_wait(seine_decode_buffers *self, seine_error *err) {
+    for (unsigned i = 0; i < SEINE_N_FERRIES; i++)
+        SEINE_TRY(wait_for(self, self->ferries + i, err));
+    return SEINE_OK;
+}
+
+seine_status seine_decode_copy(seine_decode_buffers *self, void *to, const void *from, size_t size,
+                               seine_error *err) {
+    if (!size) return SEINE_OK;
+    self->allocator->device->backend->memory->copy(self->stream, to, from, size);
+    return seine_wait(self->allocator, self->stream, err);
+}

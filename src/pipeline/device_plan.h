@@ -1,0 +1,24 @@
+/* Whether, and with buffers of what size, the device's route serves a run. */
+#ifndef SEINE_PIPELINE_DEVICE_PLAN_H
+#define SEINE_PIPELINE_DEVICE_PLAN_H
+
+#include "src/pipeline/consumer.h"
+
+enum {
+    SEINE_DEVICE_QUEUE = 2,   /* chunks of a file: one is decoded while the other is framed */
+    SEINE_DEVICE_BATCHES = 3, /* of a feed: two are worked on while one is written */
+    SEINE_MOST_DEVICE_FILES = 6
+};
+
+/* All zero where the host's route must do. */
+typedef struct {
+    size_t span_bytes, chunk_bytes;
+    unsigned n_files;   /* that are decoded at once */
+    unsigned n_workers; /* batches that are worked on at once */
+    /* The host is done with less than this before the device has begun. */
+    uint64_t least_compressed_bytes, least_plain_bytes;
+} seine_device_plan;
+
+seine_device_plan seine_plan_device(const seine_consumer *consumer);
+
+#endif

@@ -1,0 +1,181 @@
+#include "src/pipeline/mate_exchange.h"
+
+#include <stdlib.h>
+
+/* Consecutive records of one chunk, whose rows and text follow as two parcels. */
+typedef struct {
+    uint64_t first_record;
+    uint32_t n_records, text_begin, text_bytes;
+    uint32_t landing; /* where the receiver puts the text */
+    char *text;       /* the sender's, and once that is a parcel, where the receiver has it */
+} label;
+
+typedef struct {
+    seine_group *group;
+    const uint64_t *bounds;
+    seine_text_chunk *mates;
+    seine_port *port;
+    seine_buffer labels_out, labels_in, parcels;
+    seine_buffer staged; /* of pointers to free: the device's bytes travel through the host */
+    seine_record *rows;
+    seine_text *outgoing;
+    uint64_t *sizes;
+} exchange;
+
+static void add_parcel(exchange *self, int peer, bool sending, void *bytes, size_t size) {
+    seine_parcel parcel = {.peer = peer, .sending = sending, .bytes = bytes, .size = size};
+    seine_buffer_add(&self->parcels, &parcel, sizeof parcel);
+}
+
+/* Host memory that lasts for the exchange; null when there is none. */
+static void *stage(exchange *self, size_t size) {
+    void **room = (void **)seine_buffer_room(&self->staged, sizeof(void *));
+    if (!room) return NULL;
+    self->staged.size += sizeof(void *);
+    return *room = malloc(size + 1);
+}
+
+/* Turns a pointer into the route's memory into one to the same bytes on the host. */
+static seine_status bring(exchange *self, void **at, size_t size, seine_error *err) {
+    const void *from = *at;
+    if (!self->port->route->on_device) return SEINE_OK;
+    if (!(*at = stage(self, size))) return seine_no_memory(err);
+    return seine_port_get(self->port, *at, from, size, err);
+}
+
+static seine_status add_piece(exchange *self, const seine_text_chunk *chunk, uint64_t first,
+                              uint32_t count, int peer, seine_error *err) {
+    void *bytes = seine_chunk_rows(chunk) + (first - chunk->records_before);
+    SEINE_TRY(bring(self, &bytes, count * sizeof(seine_record), err));
+    const seine_record *rows = bytes;
+    label piece = {.first_record = first,
+                   .n_records = count,
+                   .text_begin = rows->begin,
+                   .text_bytes = rows[count - 1].end - rows->begin,
+                   .text = seine_chunk_text(chunk) + rows->begin};
+    seine_buffer_add(&self->labels_out, &piece, sizeof piece);
+    self->outgoing[peer].size += sizeof piece;
+    add_parcel(self, peer, true, bytes, count * sizeof *rows);
+    if (peer == self->group->comm->rank) return SEINE_OK;
+    bytes = piece.text;
+    SEINE_TRY(bring(self, &bytes, piece.text_bytes, err));
+    add_parcel(self, peer, true, bytes, piece.text_bytes);
+    return SEINE_OK;
+}
+
+/* Records rise with the chunks and with the ranks, so the labels come out in rank order. */
+static seine_status list_outgoing(exchange *self, const seine_chunk_queue *held, seine_error *err) {
+    int peer = 0, n_ranks = self->group->comm->size;
+    SEINE_TRY(seine_port_open(self->port, err));
+    for (const seine_text_chunk *chunk = held->first; chunk; chunk = chunk->next) {
+        uint64_t end = seine_min(chunk->records_before + chunk->n_records, self->bounds[n_ranks]);
+        for (uint64_t at = seine_max(chunk->records_before, self->bounds[0]); at < end;) {
+            while (self->bounds[peer + 1] <= at)
+                peer++;
+            uint32_t count = (uint32_t)(seine_min(end, self->bounds[peer + 1]) - at);
+            SEINE_TRY(add_piece(self, chunk, at, count, peer, err));
+            at += count;
+        }
+    }
+    const char *next = self->labels_out.data;
+    for (peer = 0; next && peer < n_ranks; next += self->outgoing[peer++].size)
+        self->outgoing[peer].bytes = next;
+    return seine_buffer_check(&self->labels_out, err);
+}
+
+static seine_record *rows_for(const exchange *self, const label *piece) {
+    return self->rows + (piece->first_record - self->mates->records_before);
+}
+
+/* A batch's text lies in the order of its rows. There are few pieces. */
+static seine_status make_room(exchange *self, seine_error *err) {
+    seine_text_chunk *mates = self->mates;
+    const uint64_t *own = self->bounds + self->group->comm->rank;
+    label *pieces = SEINE_ITEMS(label, self->labels_in);
+    size_t count = SEINE_COUNT(label, self->labels_in);
+    uint64_t text_bytes = 0;
+    for (size_t i = 0; i < count; text_bytes += pieces[i++].text_bytes)
+        for (size_t j = 0; j < count; j++)
+            if (pieces[j].first_record < pieces[i].first_record)
+                pieces[i].landing += pieces[j].text_bytes;
+    if (text_bytes > INT32_MAX ||
+        !(self->rows = stage(self, (own[1] - own[0]) * sizeof *self->rows)))
+        return seine_no_memory(err);
+    SEINE_TRY(seine_chunk_make_room(mates, self->port, 0, text_bytes, err));
+    SEINE_TRY(seine_chunk_room_for_rows(mates, self->port, own[1] - own[0], err));
+    mates->end = (uint32_t)text_bytes;
+    mates->n_records = (uint32_t)(own[1] - own[0]);
+    mates->records_before = own[0];
+    return SEINE_OK;
+}
+
+static seine_status list_incoming(exchange *self, seine_error *err) {
+    const seine_comm *comm = self->group->comm;
+    seine_stream *stream = self->port->stream;
+    label *piece = SEINE_ITEMS(label, self->labels_in);
+    SEINE_TRY(make_room(self, err));
+    for (int peer = 0; peer < comm->size; peer++) {
+        for (uint64_t left = self->sizes[peer] / sizeof *piece; left--; piece++) {
+            char *to = seine_chunk_text(self->mates) + piece->landing;
+            add_parcel(self, peer, false, rows_for(self, piece),
+                       piece->n_records * sizeof *self->rows);
+            if (peer == comm->rank)
+                stream->device->backend->memory->copy(stream, to, piece->text, piece->text_bytes);
+            else if (self->port->route->on_device && !(to = stage(self, piece->text_bytes)))
+                return seine_no_memory(err);
+            if (peer != comm->rank) add_parcel(self, peer, false, to, piece->text_bytes);
+            piece->text = to;
+        }
+    }
+    return seine_buffer_check(&self->parcels, err);
+}
+
+static seine_status unpack(const exchange *self, seine_error *err) {
+    for (size_t i = 0; i < SEINE_COUNT(label, self->labels_in); i++) {
+        const label *piece = SEINE_ITEMS(label, self->labels_in) + i;
+        seine_record *rows = rows_for(self, piece);
+        char *to = seine_chunk_text(self->mates) + piece->landing;
+        for (uint32_t row = 0; row < piece->n_records; row++)
+            rows[row] = seine_row_moved(rows[row], piece->landing - piece->text_begin);
+        if (piece->text != to)
+            SEINE_TRY(seine_port_put(self->port, to, piece->text, piece->text_bytes, err));
+    }
+    return seine_port_put(self->port, seine_chunk_rows(self->mates), self->rows,
+                          self->mates->n_records * sizeof *self->rows, err);
+}
+
+static seine_status all_exchange(exchange *self, const seine_chunk_queue *held, seine_error *err) {
+    seine_group *group = self->group;
+    bool has_memory = self->outgoing && self->sizes && self->mates && self->port;
+    SEINE_TRY(seine_all_agree(
+        group, has_memory ? list_outgoing(self, held, err) : seine_no_memory(err), err));
+    if (!has_memory) return SEINE_FAILED;
+    SEINE_TRY(seine_all_to_all(group, self->outgoing, &self->labels_in, self->sizes, err));
+    SEINE_TRY(seine_all_agree(group, list_incoming(self, err), err));
+    seine_all_exchange(group, SEINE_ITEMS(seine_parcel, self->parcels),
+                       SEINE_COUNT(seine_parcel, self->parcels));
+    seine_status status = unpack(self, err);
+    return self->port->route->on_device ? seine_all_agree(group, status, err) : status;
+}
+
+seine_status seine_all_send_mates(seine_group *group, const uint64_t *bounds,
+                                  const seine_chunk_queue *held, seine_text_chunk *mates,
+                                  seine_worker *worker, seine_error *err) {
+    size_t n_ranks = (size_t)group->comm->size;
+    exchange self = {.group = group,
+                     .bounds = bounds,
+                     .mates = mates,
+                     .port = worker ? &worker->port : NULL,
+                     .outgoing = calloc(n_ranks, sizeof *self.outgoing),
+                     .sizes = calloc(n_ranks, sizeof *self.sizes)};
+    seine_status status = all_exchange(&self, held, err);
+    for (size_t i = 0; i < SEINE_COUNT(void *, self.staged); i++)
+        free(SEINE_ITEMS(void *, self.staged)[i]);
+    seine_buffer_free(&self.staged);
+    seine_buffer_free(&self.labels_out);
+    seine_buffer_free(&self.labels_in);
+    seine_buffer_free(&self.parcels);
+    free(self.outgoing);
+    free(self.sizes);
+    return status;
+}

@@ -1,0 +1,156 @@
+#include "src/pipeline/pipeline.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "src/pipeline/schedule.h"
+
+typedef struct {
+    const seine_consumer *consumer;
+    unsigned n_threads, n_flows;
+    seine_feed_flow *flows;
+    char *feed_memory;
+    _Atomic bool has_failed;
+
+    pthread_mutex_t lock; /* guards the rest, the flows and the supplies */
+    pthread_cond_t has_work;
+    seine_supplies supplies;
+    size_t n_feeds_begun;
+    unsigned n_open, n_computing, n_waiting, n_members, next_home;
+    seine_buffer threads;
+    seine_status status;
+    seine_error err;
+} pipeline;
+
+static bool should_stop(void *owner) {
+    pipeline *self = owner;
+    seine_context *context = self->consumer->context;
+    return self->has_failed || seine_should_stop(&context->group) ||
+           (self->consumer->over_ranks && seine_should_stop(&context->side_group));
+}
+
+/* SEINE_STOPPED is only ever a consequence. */
+static void note_failure(pipeline *self, seine_status status, const seine_error *err) {
+    if (!status || (self->status && self->status != SEINE_STOPPED)) return;
+    self->status = status;
+    self->err = *err;
+    self->has_failed = true;
+}
+
+static size_t feed_stride(const pipeline *self) {
+    return seine_round_up(self->consumer->feed_bytes + 1, 64);
+}
+
+static void begin_feed(pipeline *self, seine_feed_flow *flow) {
+    char *own = self->feed_memory + (size_t)(flow - self->flows) * feed_stride(self);
+    *flow = (seine_feed_flow){
+        .supplies = &self->supplies,
+        .stop = {.requested = should_stop, .owner = self},
+        .feed = {.number = self->n_feeds_begun++, .own = memset(own, 0, feed_stride(self))}};
+    self->n_open++;
+}
+
+static void end_feed(pipeline *self, seine_feed_flow *flow) {
+    note_failure(self, flow->status, &flow->err);
+    self->n_open--;
+    if (!self->status && self->n_feeds_begun < self->consumer->n_feeds) begin_feed(self, flow);
+    if (!self->n_open) pthread_cond_broadcast(&self->has_work);
+}
+
+/* A thread keeps to one feed while that has work, whose text is in its cache. */
+static seine_feed_flow *find_task(pipeline *self, unsigned home, seine_task *task) {
+    for (unsigned i = 0; i < self->n_flows; i++) {
+        seine_feed_flow *flow = self->flows + (home + i) % self->n_flows;
+        flow->n_threads = (unsigned)seine_div_up(self->n_threads, self->n_open);
+        if (flow->step != SEINE_FEED_IS_CLOSED &&
+            seine_schedule_offer(flow, self->n_computing < self->n_threads, task))
+            return flow;
+    }
+    return NULL;
+}
+
+static void wake(void *owner) {
+    pipeline *self = owner;
+    pthread_mutex_lock(&self->lock);
+    pthread_cond_signal(&self->has_work);
+    pthread_mutex_unlock(&self->lock);
+}
+
+static void *serve(void *shared);
+
+/* Keeps n_threads threads beside those that wait. */
+static void fill_pool(pipeline *self) {
+    while (self->n_members < self->n_threads + self->n_waiting && !self->status) {
+        pthread_t *thread = (pthread_t *)seine_buffer_room(&self->threads, sizeof *thread);
+        errno = thread ? pthread_create(thread, NULL, serve, self) : ENOMEM;
+        if (errno) {
+            seine_error err;
+            note_failure(self, seine_fail_errno(&err, "cannot start a thread"), &err);
+            return;
+        }
+        self->threads.size += sizeof *thread;
+        self->n_members++;
+    }
+}
+
+static void *serve(void *shared) {
+    pipeline *self = shared;
+    seine_task task = {0};
+    pthread_mutex_lock(&self->lock);
+    for (unsigned home = self->next_home++; self->n_open;) {
+        seine_feed_flow *flow = find_task(self, home, &task);
+        if (!flow) {
+            pthread_cond_wait(&self->has_work, &self->lock);
+            continue;
+        }
+        unsigned *n_running = task.waits ? &self->n_waiting : &self->n_computing;
+        ++*n_running;
+        fill_pool(self);
+        /* There may be more to do, and whoever finds some wakes the next. */
+        pthread_cond_signal(&self->has_work);
+        pthread_mutex_unlock(&self->lock);
+        seine_schedule_run(flow, &task);
+        pthread_mutex_lock(&self->lock);
+        --*n_running;
+        seine_schedule_finish(flow, &task);
+        if (flow->step == SEINE_FEED_IS_CLOSED) end_feed(self, flow);
+    }
+    pthread_mutex_unlock(&self->lock);
+    return NULL;
+}
+
+seine_status seine_pipeline_consume(const seine_consumer *consumer, seine_error *err) {
+    /* The device's files take no thread's whole time. */
+    unsigned on_device =
+        seine_plan_device(consumer).n_files / (consumer->framing.references ? 1 : 2);
+    uint64_t most_at_once =
+        consumer->most_at_once ? seine_max(consumer->most_at_once, on_device) : 1;
+    pipeline self = {.consumer = consumer,
+                     .n_threads =
+                         consumer->n_threads ? consumer->n_threads : consumer->context->n_threads,
+                     .n_flows = (unsigned)seine_min(most_at_once, consumer->n_feeds),
+                     .lock = PTHREAD_MUTEX_INITIALIZER,
+                     .has_work = PTHREAD_COND_INITIALIZER};
+    self.flows = calloc(self.n_flows + 1, sizeof *self.flows);
+    self.feed_memory = calloc(self.n_flows + 1, feed_stride(&self));
+    if (self.flows && self.feed_memory) {
+        seine_supplies_init(&self.supplies, consumer);
+        self.supplies.wake = (seine_wake){.call = wake, .pool = &self};
+        for (unsigned i = 0; i < self.n_flows; i++)
+            begin_feed(&self, self.flows + i);
+        self.n_members = 1;
+        serve(&self);
+        for (size_t i = 0; i < SEINE_COUNT(pthread_t, self.threads); i++)
+            pthread_join(SEINE_ITEMS(pthread_t, self.threads)[i], NULL);
+        seine_supplies_free(&self.supplies);
+    } else {
+        /* Other ranks may be waiting for this one's feed. */
+        seine_error_set(&self.err, "out of memory");
+        self.status = consumer->over_ranks ? SEINE_RANKS_LOST : SEINE_FAILED;
+    }
+    seine_buffer_free(&self.threads);
+    free(self.feed_memory);
+    free(self.flows);
+    if (self.status) *err = self.err;
+    return self.status;
+}

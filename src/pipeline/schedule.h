@@ -1,0 +1,12 @@
+/* Which of a feed's tasks may run now, and what follows from one. */
+#ifndef SEINE_PIPELINE_SCHEDULE_H
+#define SEINE_PIPELINE_SCHEDULE_H
+
+#include "src/pipeline/flow.h"
+
+/* Without `may_compute`, offers only a task that waits. */
+bool seine_schedule_offer(seine_feed_flow *flow, bool may_compute, seine_task *task);
+void seine_schedule_run(seine_feed_flow *flow, seine_task *task);
+void seine_schedule_finish(seine_feed_flow *flow, seine_task *task);
+
+#endif

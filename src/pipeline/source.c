@@ -1,0 +1,89 @@
+#include "src/pipeline/source.h"
+
+#include "src/io/suffixes.h"
+
+static bool should_stop(void *owner) {
+    seine_feed_flow *self = owner;
+    return self->has_failed || seine_stop_requested(self->stop);
+}
+
+seine_status seine_source_open(seine_feed_flow *self, size_t number, seine_cutter *cutter,
+                               seine_error *err) {
+    const seine_consumer *consumer = self->supplies->consumer;
+    const seine_source *source = self->feed.sources + number;
+    seine_reading reading = {.framing = consumer->framing,
+                             .pool = &self->supplies->host.chunks,
+                             .simd = consumer->context->simd,
+                             .statistics = &consumer->context->statistics,
+                             .stop = {.requested = should_stop, .owner = self},
+                             .wake = self->supplies->wake};
+    if (source->paths[1]) reading.framing.layout = SEINE_ONE_MATE;
+    self->stock = &self->supplies->host;
+    if (source->bundle)
+        return seine_reader_open_bundle(cutter->readers, source->bundle, &reading, err);
+    for (unsigned mate = 0; mate < 2 && source->paths[mate]; mate++)
+        SEINE_TRY(seine_reader_open(cutter->readers + mate, source->paths[mate], &reading, err));
+    return SEINE_OK;
+}
+
+/* The device knows only text and gzip, in and out. A pipe may be of any size. */
+static bool suits_device(const seine_feed_flow *self) {
+    const seine_device_plan *plan = &self->supplies->plan;
+    bool is_large = false;
+    for (unsigned slot = 0; slot < self->feed.n_outputs; slot++) {
+        const seine_codec *codec = seine_feed_codec(&self->feed, slot);
+        if (codec && (codec != &seine_gzip || seine_named_as_bam(self->feed.output_paths[slot])))
+            return false;
+    }
+    for (unsigned mate = 0; mate < seine_cutter_files(&self->cutter); mate++) {
+        const seine_reader *reader = self->cutter.readers[mate];
+        if (reader->has_other_codec || reader->framer.head.is_bam) return false;
+        is_large |=
+            reader->is_pipe || reader->bundle ||
+            reader->split.input.size_bytes >=
+                (reader->is_compressed ? plan->least_compressed_bytes : plan->least_plain_bytes);
+    }
+    return is_large && plan->n_files;
+}
+
+seine_status seine_source_open_next(seine_feed_flow *self, seine_error *err) {
+    SEINE_TRY(seine_source_open(self, self->n_sources_done, &self->cutter, err));
+    self->next_step = suits_device(self) ? SEINE_FEED_TAKES_DEVICE : SEINE_FEED_CHECKS_SOURCE;
+    return SEINE_OK;
+}
+
+seine_status seine_source_take_device(seine_feed_flow *self, bool in_spans, seine_error *err) {
+    self->stock = &self->supplies->device;
+    for (unsigned mate = 0; mate < seine_cutter_files(&self->cutter); mate++) {
+        seine_reader *reader = self->cutter.readers[mate];
+        seine_decode_buffers **buffers = &self->decode_slots[mate]->buffers;
+        seine_status status =
+            *buffers ? SEINE_OK
+                     : seine_decode_buffers_create(self->stock->route.allocator,
+                                                   self->supplies->plan.span_bytes, buffers, err);
+        if (status) {
+            seine_decode_buffers_destroy(*buffers);
+            *buffers = NULL;
+            return status;
+        }
+        reader->pool = &self->stock->chunks;
+        reader->buffers = *buffers;
+        reader->is_split &= in_spans;
+    }
+    return SEINE_OK;
+}
+
+/* A file that failed before its head was known has its failure reported instead. */
+seine_status seine_source_check(seine_feed_flow *self, size_t number, const seine_cutter *cutter,
+                                seine_error *err) {
+    const seine_consumer *consumer = self->supplies->consumer;
+    seine_source_view view = {.source = self->feed.sources + number,
+                              .paired = cutter->readers[1] || seine_cutter_is_interleaved(cutter)};
+    for (unsigned mate = 0; mate < seine_cutter_files(cutter); mate++) {
+        const seine_framer *framer = &cutter->readers[mate]->framer;
+        view.names[mate] = framer->parser.name;
+        view.heads[mate] = &framer->head;
+        if (!framer->has_head) return SEINE_OK;
+    }
+    return consumer->check ? consumer->check(consumer->user, &self->feed, &view, err) : SEINE_OK;
+}

@@ -1,0 +1,53 @@
+/* How a file is to be framed, and how far that has come. */
+#ifndef SEINE_STAGES_FRAMING_H
+#define SEINE_STAGES_FRAMING_H
+
+#include "src/stages/chunk.h"
+#include "src/stages/head.h"
+
+/* A longer read comes in parts, or as a mate is refused. */
+enum { SEINE_MAX_HELD_RECORD = 8 << 20 };
+
+typedef enum { SEINE_SINGLE, SEINE_INTERLEAVED, SEINE_AS_IT_LOOKS, SEINE_ONE_MATE } seine_layout;
+
+typedef struct {
+    /* References skip an alignment's gaps, and are not held. */
+    bool references, allow_bare_lines;
+    bool bare_mate_names; /* BAM's mates get no /1 and /2 */
+    seine_layout layout;
+    unsigned symbol_bits;
+    unsigned overlap; /* symbols that a part repeats: k - 1 puts each k-mer in exactly one */
+} seine_framing;
+
+enum { SEINE_MAX_REPEATED_LETTERS = 128 };
+
+/* Starts zeroed. */
+typedef struct {
+    seine_framing how;
+    size_t hold_bytes;
+    seine_parser parser;
+    seine_head head;
+    bool has_head;
+
+    /* The text to put before the next chunk. The parser goes on at `n_parsed` of it. */
+    seine_buffer carry;
+    size_t n_parsed;
+    bool has_odd_mate; /* the carry starts with this first mate, whose second has not ended */
+    seine_record odd_mate;
+
+    bool in_parts; /* the parser's record; the carry then has its last letters */
+    uint64_t letters_given;
+
+    seine_buffer rows; /* from the parser, on their way to a chunk */
+
+    struct {
+        seine_buffer bytes, text; /* what is yet to be framed, and what it is spelled as */
+        bool follows_flags, is_past_header;
+    } bam;
+} seine_framer;
+
+#define seine_mate_too_long(err, name, number)                                           \
+    seine_fail(err, "%s: record %llu: a mate is longer than the limit of 8.0 MiB", name, \
+               (unsigned long long)(number))
+
+#endif
