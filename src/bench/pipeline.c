@@ -120,8 +120,8 @@ static seine_status time_gzip_fasta(run *self, seine_error *err) {
     enum { UNIT_BASES = 16 << 20 };
     seine_bench_path fasta = seine_bench_file(self->bench, "copies.fa.gz"),
                      index = seine_bench_file(self->bench, "copies.seine");
-    uint64_t unit_bases = seine_min(self->host_bases, UNIT_BASES),
-             n_copies = self->host_bases / unit_bases;
+    uint64_t n_bases = seine_bench_scaled(self->bench, 3.1e9, 1 << 20);
+    uint64_t unit_bases = seine_min(n_bases, UNIT_BASES), n_copies = n_bases / unit_bases;
     seine_buffer text = {0}, packed = {0};
     seine_synthetic_fasta(0, unit_bases, &text);
     seine_synthetic_long_gzip(&text, n_copies, &packed);
@@ -132,10 +132,10 @@ static seine_status time_gzip_fasta(run *self, seine_error *err) {
     SEINE_TRY(seine_time_command(self->bench,
                                  (const char *[]){"build", "-o", index.text, fasta.text, NULL},
                                  N_RUNS, &self->timed, err));
-    seine_bench_row(self->bench,
-                    1e-9 * (double)(unit_bases * n_copies) /
-                        seine_phase_seconds(&self->timed, "read"),
-                    "Gbases/s", 0, "build, one gzip FASTA of that size: reading");
+    seine_bench_row(
+        self->bench,
+        1e-9 * (double)(unit_bases * n_copies) / seine_phase_seconds(&self->timed, "read"),
+        "Gbases/s", 0, "build, one gzip FASTA of %.3g Gb: reading", 1e-9 * (double)n_bases);
     return SEINE_OK;
 }
 
@@ -151,7 +151,7 @@ seine_status seine_bench_pipeline(seine_bench *bench, seine_error *err) {
         status = time_reads(&self, err);
     if (!status && seine_bench_wants(bench, "genomes")) status = time_genomes(&self, err);
     if (!status && seine_bench_wants(bench, "fasta")) status = time_fasta(&self, err);
-    if (!status && seine_bench_wants(bench, "fasta")) status = time_gzip_fasta(&self, err);
+    if (!status && seine_bench_wants(bench, "gzip-fasta")) status = time_gzip_fasta(&self, err);
     if (!status && seine_bench_wants(bench, "profile")) status = seine_bench_profile(bench, err);
     if (!status && seine_bench_wants(bench, "cluster")) status = seine_bench_cluster(bench, err);
     json_decref(self.timed.summary);

@@ -81,21 +81,24 @@ static seine_status time_filter(run *self, const char *const *arguments, unsigne
                : seine_bench_wrong(err, "not 1% of the reads matched");
 }
 
-static seine_status time_pair(run *self, const char *kind, bool deplete, unsigned n_runs,
-                              seine_error *err) {
+/* `more` is up to MOST_OPTIONS options, and then null. */
+static seine_status time_pair_with(run *self, const char *kind, const char *const *more,
+                                   unsigned n_runs, double kept_share, seine_error *err) {
+    enum { N_FIXED = 8, MOST_OPTIONS = 7 };
     seine_bench_path first = seine_bench_file(self->bench, "R1.%s", kind),
                      second = seine_bench_file(self->bench, "R2.%s", kind);
-    const char *arguments[] = {"filter",
-                               self->index.text,
-                               first.text,
-                               second.text,
-                               "-o",
-                               self->outputs[0].text,
-                               "-O",
-                               self->outputs[1].text,
-                               deplete ? "-d" : NULL,
-                               NULL};
-    return time_filter(self, arguments, n_runs, deplete ? 0.99 : 0.01, err);
+    const char *arguments[N_FIXED + MOST_OPTIONS + 1] = {
+        "filter", self->index.text,      first.text, second.text,
+        "-o",     self->outputs[0].text, "-O",       self->outputs[1].text};
+    for (unsigned i = 0; more[i]; i++)
+        arguments[N_FIXED + i] = more[i];
+    return time_filter(self, arguments, n_runs, kept_share, err);
+}
+
+static seine_status time_pair(run *self, const char *kind, bool deplete, unsigned n_runs,
+                              seine_error *err) {
+    return time_pair_with(self, kind, (const char *[]){deplete ? "-d" : NULL, NULL}, n_runs,
+                          deplete ? 0.99 : 0.01, err);
 }
 
 /* Writes as many bytes as one of the outputs has, in its place. */
@@ -180,9 +183,7 @@ static seine_status time_sheet(run *self, seine_error *err) {
 static seine_status time_four_indexes(run *self, seine_error *err) {
     static const char *const lengths[] = {"21", "25", "27"};
     seine_bench *bench = self->bench;
-    seine_bench_path fasta = seine_bench_file(bench, "other.fa"), others[3],
-                     first = seine_bench_file(bench, "R1.gz"),
-                     second = seine_bench_file(bench, "R2.gz");
+    seine_bench_path fasta = seine_bench_file(bench, "other.fa"), others[3];
     for (unsigned i = 0; i < 3; i++) {
         seine_buffer text = {0};
         others[i] = seine_bench_file(bench, "other%u.seine", i);
@@ -195,23 +196,9 @@ static seine_status time_four_indexes(run *self, seine_error *err) {
             (const char *[]){"build", "-k", lengths[i], "-o", others[i].text, fasta.text, NULL}, 1,
             &self->timed, err));
     }
-    const char *arguments[] = {"filter",
-                               "-d",
-                               self->index.text,
-                               first.text,
-                               second.text,
-                               "-o",
-                               self->outputs[0].text,
-                               "-O",
-                               self->outputs[1].text,
-                               "--also",
-                               others[0].text,
-                               "--also",
-                               others[1].text,
-                               "--also",
-                               others[2].text,
-                               NULL};
-    SEINE_TRY(time_filter(self, arguments, 1, 0.99, err));
+    const char *more[] = {"-d",           "--also", others[0].text, "--also",
+                          others[1].text, "--also", others[2].text, NULL};
+    SEINE_TRY(time_pair_with(self, "gz", more, 1, 0.99, err));
     seine_bench_row(bench, self->timed.wall_seconds, "s", 0, "  against four indexes: whole");
     return SEINE_OK;
 }
