@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 
 PAGE = Path(__file__).resolve().parents[1] / "docs/performance.md"
 PANELS = (
+    ("Whole commands", "Times the peer", "H200 host: times Deacon"),
     ("Kernels", "Times the peer", "H100 kernels: times cuSBF"),
-    ("Whole commands", "Share of the ceiling", "GPU hosts: share of the ceiling"),
     ("The CPU backend", "Times the peer", "2 CPU threads: times the peer"),
 )
 
