@@ -71,7 +71,10 @@ def test_one_record_past_2_to_the_32_bases(dice):
     assert read("bed").decode() == f"long\t{2**32}\t{2**32 + 1000}\n"
 
 
-@pytest.mark.parametrize("arguments", [["query", INDEX], ["filter", "-d", INDEX]])
+@pytest.mark.parametrize(
+    "arguments",
+    [["query", INDEX], ["filter", "-d", INDEX], ["profile", FIXTURES / "format2_no_filter.seine"]],
+)
 def test_ten_times_the_reads_take_the_same_memory_and_ten_times_the_batches(dice, arguments):
     unit = fastq((f"read{i}", bases(dice, 150)) for i in range(20000)).encode()
     small, large = (
