@@ -28,7 +28,7 @@ static seine_status open_outputs(build *self, seine_error *err) {
     seine_claim_listing(&claims, &options->inputs, &self->files);
     seine_claim_inputs(&claims, options->exclude);
     seine_claim_inputs(&claims, options->blacklist);
-    seine_claim_output(&claims, options->index_path);
+    seine_claim_index_output(&claims, options->index_path);
     SEINE_TRY(seine_open_outputs(&self->outputs, &claims, NULL, 0, options->summary_path, err));
     return seine_index_output(self->context, &self->outputs, options->index_path, err);
 }

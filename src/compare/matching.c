@@ -103,6 +103,8 @@ seine_status seine_matching_init(seine_matching *self, const seine_index *querie
     SEINE_TRY(seine_comparison_init(&self->comparison, queries, references, &selection, err));
     bool threaded = !n_unattended || self->needs_nearest;
     self->strip_rows = threaded ? choose_strip_rows(self, options) : SEINE_SLICE_ROWS;
+    /* A caller's few tiles come on one rank, and so in order. */
+    if (n_unattended) self->strip_rows = (uint32_t)seine_max(self->strip_rows, LEAST_ROWS);
     self->n_strips = seine_div_up(self->comparison.strip.queries.n_rows, self->strip_rows);
     SEINE_TRY(make_matchers(self, threaded ? references->context->n_threads : n_unattended,
                             !options->no_refine, err));

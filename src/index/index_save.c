@@ -154,7 +154,7 @@ seine_status seine_index_save(seine_index *index, const char *path, seine_error 
     SEINE_PUBLIC_CALL(context);
     if (!path) return seine_invalid(err, "the index needs a path to be saved to");
     seine_claims claims = {0};
-    if (seine_is_root(context)) seine_claim_output(&claims, path);
+    if (seine_is_root(context)) seine_claim_index_output(&claims, path);
     SEINE_TRY(seine_all_agree(&context->group, seine_claims_check(&claims, err), err));
     if (!index->params.no_filter) SEINE_TRY(seine_index_load(index, err));
     seine_outputs outputs = seine_outputs_of(context);

@@ -183,7 +183,7 @@ static seine_status run(merge *self, const char *list_path, seine_outputs *outpu
         if (!seine_same_file(self->inputs.items[i], self->path))
             seine_claim_input(&claims, self->inputs.items[i]);
     seine_claim_input(&claims, list_path);
-    seine_claim_output(&claims, self->path);
+    seine_claim_index_output(&claims, self->path);
     SEINE_TRY(seine_claims_check(&claims, err));
     if (list_path) SEINE_TRY(seine_removal_read(&self->removal, list_path, err));
     for (size_t i = 0; i < self->inputs.count; i++) {

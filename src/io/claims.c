@@ -133,7 +133,7 @@ void seine_claim_reads_output(seine_claims *claims, const char *path) {
     }
 }
 
-void seine_claim_output(seine_claims *claims, const char *path) {
+void seine_claim_index_output(seine_claims *claims, const char *path) {
     seine_claim_reads_output(claims, path);
     struct stat facts;
     if (claims->status || claims->endangered || seine_is_dash(path) || seine_is_descriptor(path) ||
@@ -143,6 +143,13 @@ void seine_claim_output(seine_claims *claims, const char *path) {
     if (content == SEINE_HOLDS_SEQUENCE || content == SEINE_HOLDS_BAM ||
         (content == SEINE_UNREADABLE && seine_named_as_sequence(path)))
         claims->endangered = path;
+}
+
+void seine_claim_output(seine_claims *claims, const char *path) {
+    if (path && (seine_named_as_sequence(path) || seine_named_as_bam(path)))
+        seine_claim_index_output(claims, path);
+    else
+        seine_claim_reads_output(claims, path);
 }
 
 static int by_file(const void *left, const void *right) {

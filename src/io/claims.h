@@ -16,8 +16,9 @@ typedef struct {
 /* Null paths are ignored, and "-" is stdin or stdout. Paths are borrowed until the check. */
 void seine_claim_input(seine_claims *claims, const char *path);
 void seine_claim_inputs(seine_claims *claims, seine_paths paths);
-/* For an index, table or summary, which may not replace a sequence file: in `-o *.fa`, the shell
- * makes the first input the output. */
+/* An index may not replace a sequence file: in `-o *.fa`, the shell makes the first input the
+ * output. Nor may a table or summary, if the file is also named as one. */
+void seine_claim_index_output(seine_claims *claims, const char *path);
 void seine_claim_output(seine_claims *claims, const char *path);
 void seine_claim_reads_output(seine_claims *claims, const char *path);
 /* Fails if an input cannot be read, a pipe is read twice, or an output is an input or another

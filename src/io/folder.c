@@ -194,7 +194,7 @@ seine_status seine_listing_add_folder(seine_listing *listing, const char *folder
     if (!status)
         status = seine_listing_count(&found)
                      ? add_needed(listing, &found, err)
-                     : seine_fail(err, "%s: the folder has no FASTA or FASTQ files%s", folder,
+                     : seine_fail(err, "%s is a folder with no FASTA or FASTQ files%s", folder,
                                   listing->of_reads ? ", and no BAM" : "");
     seine_listing_free(&found);
     return status;

@@ -1,7 +1,9 @@
 #include "src/io/listed.h"
 
 void seine_listing_add(seine_listing *listing, const char *path, uint64_t size_bytes) {
-    seine_listed file = {.path_offset = listing->paths.size, .size_bytes = size_bytes, .name_offset = listing->paths.size};
+    seine_listed file = {.path_offset = listing->paths.size,
+                         .size_bytes = size_bytes,
+                         .name_offset = listing->paths.size};
     seine_buffer_add(&listing->files, &file, sizeof file);
     seine_buffer_add_string(&listing->paths, path);
     listing->from_streams |= size_bytes == SEINE_STREAM_SIZE;

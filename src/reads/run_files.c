@@ -135,15 +135,17 @@ static seine_status check_repeats(finder *self, seine_error *err) {
     used_file *all = SEINE_ITEMS(used_file, self->used);
     size_t count = SEINE_COUNT(used_file, self->used);
     if (count) qsort(all, count, sizeof *all, by_file_and_sample);
+    const used_file *first = NULL;
     for (size_t i = 1; i < count; i++) {
         const used_file *a = all + i - 1, *b = all + i;
         if (a->device == b->device && a->inode == b->inode && a->number / 2 != b->number / 2 &&
-            !strcmp(a->run->sample, b->run->sample))
-            return seine_fail(err, "%s: line %zu: sample %s has %s twice", self->sheet_path,
-                              b->run->line, b->run->sample,
-                              seine_listing_path(&self->found->files, a->number));
+            !strcmp(a->run->sample, b->run->sample) && (!first || b->number < first->number))
+            first = b;
     }
-    return SEINE_OK;
+    if (!first) return SEINE_OK;
+    return seine_fail(err, "%s: line %zu: sample %s has %s twice", self->sheet_path,
+                      first->run->line, first->run->sample,
+                      seine_listing_path(&self->found->files, first->number));
 }
 
 seine_status seine_all_find_runs(seine_context *context, const char *sheet_path,

@@ -66,14 +66,14 @@ def test_only_ncbi_folders_lose_their_rna(dice):
 @pytest.mark.parametrize("name,pack", [("a.fa", bytes), ("a.fa.gz", gzip.compress), ("a", bytes)])
 def test_only_reads_replace_a_sequence_file(name, pack):
     write(name, pack(READS.read_bytes()))
-    for arguments in (
-        ["build", "-o", name, READS],
+    indexes = [["build", "-o", name, READS], ["merge", "-o", name, INDEX]]
+    tables = [
         ["build", "-o", "x.seine", "-s", name, READS],
-        ["merge", "-o", name, INDEX],
         ["query", INDEX, "-o", name, READS],
         ["search", INDEX, "-o", name, READS],
         ["filter", INDEX, "-s", name, READS],
-    ):
+    ]
+    for arguments in indexes + (tables if "." in name else []):
         refused(*arguments, says=f"{name} holds sequence")
     seine("filter", INDEX, READS, "-o", name)
 

@@ -60,7 +60,7 @@ void release_all(void) {
             fetch(canary, (char *)memory->at + memory->size_bytes - CANARY_BYTES, CANARY_BYTES);
         for (unsigned i = 0; memory->at && i < CANARY_BYTES; i++)
             assert_int_equal(canary[i], 0xA5);
-        seine_memory_free(&context->allocator, memory);
+        if (memory->at) seine_memory_free(&context->allocator, memory);
         free(held[n_held - 1].host);
         held[n_held - 1].host = NULL;
     }
