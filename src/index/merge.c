@@ -61,7 +61,7 @@ static seine_status start_like_part(merge *self, seine_error *err) {
 static void warn_of_unknown_sections(const merge *self) {
     const seine_directory *directory = &self->part->file.directory;
     for (int section = SEINE_N_KNOWN_SECTIONS; section < SEINE_MAX_SECTIONS; section++)
-        if (seine_has_section(directory, (seine_section)section))
+        if (*directory->sections[section].tag)
             seine_say(self->context, SEINE_WARNING,
                       "%s lacks the section '%s' of %s, which only a newer seine can merge",
                       self->path, directory->sections[section].tag, self->part->path);

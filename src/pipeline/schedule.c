@@ -69,7 +69,8 @@ static bool offer_work(seine_feed_flow *self, bool may_compute, seine_task *task
 
 static void size_queues(seine_feed_flow *self) {
     seine_reader **readers = self->cutter.readers;
-    bool piped_mates = readers[1] && readers[0]->is_pipe && readers[1]->is_pipe;
+    bool piped_mates =
+        seine_cutter_files(&self->cutter) == 2 && readers[0]->is_pipe && readers[1]->is_pipe;
     for (unsigned mate = 0; mate < seine_cutter_files(&self->cutter); mate++) {
         seine_reader *reader = readers[mate];
         reader->max_queued = self->n_threads + (piped_mates ? PIPED_MATE_CHUNKS : SPARE_CHUNKS);

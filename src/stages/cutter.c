@@ -32,7 +32,7 @@ static uint32_t units_at_hand(const seine_cutter *self) {
     const seine_text_chunk *first = self->ready[0].first, *second = self->ready[1].first;
     if (!rows_left(first)) return 0;
     if (next_part(first)) return 1;
-    if (second) return (uint32_t)seine_min(rows_left(first), rows_left(second));
+    if (self->readers[1]) return (uint32_t)seine_min(rows_left(first), rows_left(second));
     return (rows_left(first) - first->unfinished) / stride_of(self);
 }
 

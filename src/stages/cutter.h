@@ -18,7 +18,7 @@ typedef enum {
 } seine_cut;
 
 static inline unsigned seine_cutter_files(const seine_cutter *cutter) {
-    return cutter->readers[1] ? 2 : cutter->readers[0] ? 1 : 0;
+    return !cutter->readers[0] ? 0 : cutter->readers[1] ? 2 : 1;
 }
 
 static inline bool seine_cutter_is_interleaved(const seine_cutter *cutter) {
