@@ -24,6 +24,7 @@ FIXTURES = ROOT / "tests/fixtures"
 RESIDUES = "ACDEFGHIKLMNPQRSTVWY"
 
 # A loose rate needs few probes, which keeps a small build quick.
+PATIENCE = int(os.environ.get("SEINE_TEST_SECONDS", "60"))
 QUICK = ["--fpr", "1e-3"]
 # Seams everywhere.
 TINY_BUFFERS = {"SEINE_BATCH_SYMBOLS": "960", "SEINE_TILE_BYTES": "3000"}
@@ -74,7 +75,7 @@ def environment(env=None, mpi=False):
 def seine(*arguments, ranks=0, nccl=True, env=None, code=0, stdin=b"", **options):
     """Runs seine and checks its exit status. The result's stderr is text."""
     options.setdefault("stdout", subprocess.PIPE)
-    options.setdefault("timeout", 60)
+    options.setdefault("timeout", PATIENCE)
     done = subprocess.run(
         command(*arguments, ranks=ranks, nccl=nccl),
         input=stdin,

@@ -5,7 +5,7 @@ import random
 from pathlib import Path
 
 import pytest
-from support import bases, fasta, fastq, read, read_json, refused, seine, table, write
+from support import QUICK, bases, fasta, fastq, read, read_json, refused, seine, table, write
 
 K = {"host": 31, "phix": 21, "bug": 25}
 ROUTES = [{}, {"SEINE_TILE_BYTES": "4096"}, {"SEINE_DEVICE_TEXT_BYTES": "30000"}]
@@ -166,7 +166,7 @@ def test_what_cannot_be_combined_is_refused(panel, dice):
     refused("filter", first, "--also", clash, reads, "--bins", "b", says=["rename"], code=2)
     refused("filter", first, "--also", clash, reads, "-o", clash, says=["also the input"])
     genome = write("g.fa", fasta([("g", panel.shared)]))
-    seine("build", "--alphabet", "codon", "-o", "codon.seine", genome)
+    seine("build", "--alphabet", "codon", *QUICK, "-o", "codon.seine", genome)
     refused("filter", first, "--also", "codon.seine", reads, says=["alphabets"])
     copies = [f"--also={write(f'{i}.seine', read(first))}" for i in range(26)]
     refused("filter", first, *copies, reads, "--bins", "b", says=["at most 26"], code=2)
