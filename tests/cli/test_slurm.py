@@ -107,6 +107,7 @@ def slurm(new_host):
         start("slurmd", "-D", "-N", "localhost")
         wait_until(lambda: "idle" in run("sinfo", "-h", "-o", "%T").stdout, 60)
         stack.callback(run, "scancel", "--partition", "gpus")
+        run.spool = home / "spool"
         yield run
 
 
@@ -194,6 +195,8 @@ def test_a_job_that_is_killed_and_requeued_goes_on(slurm, refs, dice):
     finished = stamps()
 
     os.replace("late.fq", "e.fq")
+    # The killed step keeps its PMIx socket for a while, and the next one has the same number.
+    wait_until(lambda: not list(slurm.spool.glob(f"*pmix.{number}.*")), 100)
     assert slurm("scontrol", "requeue", number).returncode == 0
     slurm("scontrol", "update", f"JobId={number}", "StartTime=now+2")
     await_success(slurm, number)
