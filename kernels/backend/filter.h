@@ -13,6 +13,9 @@ typedef struct {
                  uint64_t *words, uint64_t *gaps);
     void (*mark_starts)(seine_stream *, unsigned k, const uint64_t *gaps, uint64_t n_symbols,
                         uint64_t *starts);
+    /* Says of each range from begins[i] to begins[i + 1], none empty, whether it has a bit set. */
+    void (*find_marked)(seine_stream *, const uint64_t *plane, const uint32_t *begins,
+                        uint32_t n_ranges, uint8_t *marked);
 
     /* These need the whole filter; routing.h is for shards. */
     void (*insert)(seine_stream *, const seine_filter *, const seine_kmers *);

@@ -79,6 +79,17 @@ static void mark_starts(seine_stream *stream, unsigned k, const uint64_t *gaps, 
     stream->device->simd->mark_starts(k, gaps, n_symbols, starts);
 }
 
+static void find_marked(seine_stream *stream, const uint64_t *plane, const uint32_t *begins,
+                        uint32_t n_ranges, uint8_t *marked) {
+    (void)stream;
+    for (uint32_t i = 0; i < n_ranges; i++) {
+        bool found = false;
+        for (uint64_t word = begins[i] / 64; !found && word * 64 < begins[i + 1]; word++)
+            found = plane[word] & seine_plane_mask(word, begins[i], begins[i + 1]);
+        marked[i] = found;
+    }
+}
+
 static uint64_t stretches_of(const seine_kmers *kmers) {
     return seine_div_up(kmers->n_positions, SEINE_STRETCH);
 }
@@ -169,6 +180,7 @@ static const seine_memory_table memory_table = {
 static const seine_filter_table filter_table = {
     .pack = pack,
     .mark_starts = mark_starts,
+    .find_marked = find_marked,
     .insert = insert,
     .lookup = lookup,
     .mark_crowded = mark_crowded,

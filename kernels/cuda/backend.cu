@@ -133,6 +133,7 @@ const seine_memory_table memory_table = {
 const seine_filter_table filter_table = {
     .pack = pack,
     .mark_starts = mark_starts,
+    .find_marked = find_marked,
     .insert = insert,
     .lookup = lookup,
     .mark_crowded = mark_crowded,

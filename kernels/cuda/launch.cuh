@@ -167,6 +167,8 @@ void pack(seine_stream *, unsigned symbol_bits, const char *letters, uint64_t n_
           uint64_t *words, uint64_t *gaps);
 void mark_starts(seine_stream *, unsigned k, const uint64_t *gaps, uint64_t n_symbols,
                  uint64_t *starts);
+void find_marked(seine_stream *, const uint64_t *plane, const uint32_t *begins, uint32_t n_ranges,
+                 uint8_t *marked);
 void count_fill(seine_stream *, const uint64_t *blocks, uint64_t n_blocks, uint64_t *histogram);
 void touch_blocks(seine_stream *, uint64_t *blocks, uint64_t n_blocks, uint64_t n, bool write);
 cudaError_t check_kernels_load();

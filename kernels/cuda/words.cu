@@ -29,6 +29,21 @@ __global__ void starts_kernel(unsigned k, const uint64_t *gaps, uint64_t n_symbo
         starts[i] = seine_start_word(gaps, n_symbols, i, k);
 }
 
+// A warp takes a range, which may begin with millions of gaps.
+__global__ void marked_kernel(const uint64_t *plane, const uint32_t *begins, uint32_t n_ranges,
+                              uint8_t *marked) {
+    for (uint64_t i = first_thread_item() / WARP; i < n_ranges; i += thread_stride() / WARP) {
+        uint64_t begin = begins[i], end = begins[i + 1];
+        bool found = false;
+        for (uint64_t first = begin / 64; !found && first * 64 < end; first += WARP) {
+            uint64_t word = first + lane();
+            found = __any_sync(ALL_LANES,
+                               word * 64 < end && plane[word] & seine_plane_mask(word, begin, end));
+        }
+        if (lane() == 0) marked[i] = found;
+    }
+}
+
 __global__ void fill_kernel(const uint64_t *blocks, uint64_t n_blocks, uint64_t *histogram) {
     __shared__ uint32_t local[SEINE_BLOCK_BITS + 1];
     for (unsigned bin = threadIdx.x; bin <= SEINE_BLOCK_BITS; bin += THREADS)
@@ -78,6 +93,11 @@ void pack(seine_stream *stream, unsigned symbol_bits, const char *letters, uint6
 void mark_starts(seine_stream *stream, unsigned k, const uint64_t *gaps, uint64_t n_symbols,
                  uint64_t *starts) {
     Launch(stream).over(seine_plane_words(n_symbols), starts_kernel, k, gaps, n_symbols, starts);
+}
+
+void find_marked(seine_stream *stream, const uint64_t *plane, const uint32_t *begins,
+                 uint32_t n_ranges, uint8_t *marked) {
+    Launch(stream).over((uint64_t)n_ranges * WARP, marked_kernel, plane, begins, n_ranges, marked);
 }
 
 void count_fill(seine_stream *stream, const uint64_t *blocks, uint64_t n_blocks,

@@ -1,5 +1,7 @@
 /* Self-sizing: count, size, fill both tiers, measure, and try again larger if that missed. */
+#include "src/build/balance.h"
 #include "src/build/passes.h"
+#include "src/index/outbox.h"
 
 enum { MOST_ATTEMPTS = 6 };
 
@@ -11,6 +13,23 @@ typedef struct {
     seine_passes passes;
     uint64_t routed_symbols; /* of all ranks, if the build may shard to save time; else 0 */
 } filling;
+
+/* The filter comes first on the device: packed references that are in its way go to the host. */
+static seine_status all_alloc_tier(filling *self, seine_section which, uint64_t n_blocks,
+                                   seine_error *err) {
+    seine_index *index = self->passes.index;
+    seine_context *context = index->context;
+    uint64_t n_main = which == SEINE_SECTION_MAIN ? n_blocks : index->filter.main.n_blocks;
+    uint64_t taken = context->allocator.index_bytes + seine_working_bytes(context) +
+                     seine_crowded_map_bytes(n_main) +
+                     seine_own_blocks(index, n_blocks).count * SEINE_BLOCK_BYTES +
+                     (index->sharded ? seine_routing_sizes_of(context).total_bytes : 0);
+    uint64_t room = context->allocator.cap_bytes - seine_min(taken, context->allocator.cap_bytes);
+    /* The driver rounds each allocation up. */
+    seine_status status = seine_store_leave_device(self->passes.store, room / 8 * 7, err);
+    if (!status) status = seine_tier_alloc(index, which, n_blocks, err);
+    return seine_all_agree(&context->group, status, err);
+}
 
 static seine_status fill_overflow(filling *self, double fpr, uint64_t n_blocks, seine_error *err) {
     seine_index *index = self->passes.index;
@@ -32,8 +51,7 @@ static seine_status fill_overflow(filling *self, double fpr, uint64_t n_blocks, 
             SEINE_TRY(seine_all_count_kmers(&self->passes, true, &n_crowded, err));
         n_blocks = seine_blocks_for(n_crowded, plan.bits_per_entry);
     }
-    SEINE_TRY(seine_all_agree(&index->context->group,
-                              seine_tier_alloc(index, SEINE_SECTION_OVERFLOW, n_blocks, err), err));
+    SEINE_TRY(all_alloc_tier(self, SEINE_SECTION_OVERFLOW, n_blocks, err));
     if (filter->crowded_above == SEINE_BLOCK_BITS) return SEINE_OK;
     return seine_all_insert(&self->passes, SEINE_SECTION_OVERFLOW, err);
 }
@@ -55,8 +73,7 @@ static seine_status fill_tiers(filling *self, uint64_t n_main, uint64_t n_overfl
                               .beside_bytes = with_overflow ? seine_crowded_map_bytes(n_main) : 0,
                               .symbols_to_insert = self->routed_symbols};
     SEINE_TRY(seine_all_choose_placement(context, &need, &index->sharded, err));
-    SEINE_TRY(seine_all_agree(&context->group,
-                              seine_tier_alloc(index, SEINE_SECTION_MAIN, n_main, err), err));
+    SEINE_TRY(all_alloc_tier(self, SEINE_SECTION_MAIN, n_main, err));
     index->filter.crowded_above = SEINE_BLOCK_BITS;
     SEINE_TRY(seine_all_insert(&self->passes, SEINE_SECTION_MAIN, err));
     return with_overflow ? fill_overflow(self, fpr, n_overflow, err) : SEINE_OK;

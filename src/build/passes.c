@@ -89,14 +89,11 @@ static uint64_t *plane_after(const seine_kmers *kmers, unsigned n_planes) {
     return (uint64_t *)kmers->starts + n_planes * seine_plane_words(kmers->n_positions);
 }
 
-/* Uploads a batch of n_symbols, and applies it to the filter. */
+/* Applies a batch of n_symbols, which is on its way to the device, to the filter. */
 static seine_status apply(pass *self, seine_pass_worker *worker, uint64_t n_symbols,
-                          seine_route route, seine_kmers *kmers, seine_error *err) {
+                          seine_kmers *kmers, seine_error *err) {
     seine_statistics *statistics = &self->context->statistics;
-    unsigned bits = self->filter->shape.symbol_bits;
-    *kmers = seine_stored_kmers(worker->batch.device, n_symbols, bits);
-    seine_upload(&self->context->allocator, worker->stream, &worker->batch, worker->batch.host,
-                 seine_store_bytes(n_symbols, bits), route);
+    *kmers = seine_stored_kmers(worker->batch.device, n_symbols, self->filter->shape.symbol_bits);
     seine_count(statistics, SEINE_COUNT_BATCHES, 1);
     seine_count(statistics, SEINE_COUNT_SYMBOLS, n_symbols);
     statistics->done_bytes += n_symbols;
@@ -120,9 +117,9 @@ static seine_status apply_next(pass *self, seine_pass_worker *worker, seine_kmer
     *kmers = (seine_kmers){0};
     SEINE_TRY(seine_wait(&self->context->allocator, worker->stream, err));
     if (seine_should_stop(&self->context->group)) return seine_stopped(err);
-    SEINE_TRY(seine_store_next(self->passes->store, worker->batch.host, self->batch_symbols,
-                               &n_symbols, err));
-    return n_symbols ? apply(self, worker, n_symbols, SEINE_STAGED, kmers, err) : SEINE_OK;
+    SEINE_TRY(seine_store_next(self->passes->store, worker->stream, &worker->batch,
+                               self->batch_symbols, &n_symbols, err));
+    return n_symbols ? apply(self, worker, n_symbols, kmers, err) : SEINE_OK;
 }
 
 static seine_status count_batches(pass *self, seine_pass_worker *worker, seine_error *err) {
@@ -221,7 +218,9 @@ static seine_status probe(pass *self, seine_pass_worker *worker, seine_error *er
         seine_kmers on_device, on_host = seine_stored_kmers(worker->batch.host, n_symbols,
                                                             self->filter->shape.symbol_bits);
         make_probes(self, worker->batch.host, first, count);
-        SEINE_TRY(apply(self, worker, n_symbols, SEINE_DIRECT, &on_device, err));
+        seine_upload(&context->allocator, worker->stream, &worker->batch, worker->batch.host,
+                     seine_store_bytes(n_symbols, self->filter->shape.symbol_bits), SEINE_DIRECT);
+        SEINE_TRY(apply(self, worker, n_symbols, &on_device, err));
         seine_download(&context->allocator, worker->stream, &worker->batch,
                        plane_after(&on_host, 1), n_symbols / 8);
         SEINE_TRY(seine_wait(&context->allocator, worker->stream, err));

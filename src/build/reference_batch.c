@@ -2,8 +2,7 @@
 
 #include "src/index/sketching.h"
 
-/* From the device, symbols come back this many at a time. */
-enum { SLICE_SYMBOLS = 8192 * SEINE_GROUP_SYMBOLS };
+enum { ROWS_AT_ONCE = 1 << 16 };
 
 typedef struct {
     const seine_references *references;
@@ -139,7 +138,6 @@ static void place_record(const job *self, uint32_t i, const seine_record *row) {
 }
 
 static seine_status list_records(job *self, seine_error *err) {
-    enum { ROWS_AT_ONCE = 1 << 16 };
     const seine_units *units = &self->batch->units;
     seine_findings *found = self->found;
     const char *rows = NULL;
@@ -166,63 +164,39 @@ static seine_status list_records(job *self, seine_error *err) {
     return seine_buffer_check(&found->records, err);
 }
 
-/* `next` is the first record that ends past the slice's start. */
-static void note_kmers(const job *self, const seine_kmers *slice, uint64_t first, size_t *next) {
-    seine_found_record *records = SEINE_ITEMS(seine_found_record, self->found->records);
-    size_t count = SEINE_COUNT(seine_found_record, self->found->records);
-    uint64_t end = seine_min(first + SLICE_SYMBOLS, self->found->n_symbols);
-    for (; *next < count; ++*next) {
-        seine_found_record *record = records + *next;
-        uint64_t record_end = seine_found_position(self->found, *next + 1);
-        for (uint64_t at = seine_max(record->begin, first);
-             !record->has_kmers && at < seine_min(record_end, end); at = at / 64 * 64 + 64)
-            record->has_kmers =
-                slice->starts[(at - first) / 64] &
-                seine_plane_mask((at - first) / 64, at - first, seine_min(record_end, end) - first);
-        if (record_end > end) return;
-    }
-}
-
-/* A slice on the host, which reaches a group past its own positions for the k-mers' last symbols.
+/* The plane of hits gets where the filter's k-mers start, and the classes which records have any.
  */
-static seine_status view_slice(const job *self, uint64_t first, bool with_words, seine_kmers *slice,
-                               seine_error *err) {
-    seine_port *port = &self->worker->port;
-    const seine_packed *packed = &self->worker->packed;
-    uint64_t n_left = self->found->n_symbols - first;
-    slice->n_positions = seine_min(n_left, SLICE_SYMBOLS + SEINE_GROUP_SYMBOLS);
-    slice->n_words = seine_packed_words(slice->n_positions, self->shape.symbol_bits);
-    slice->words = packed->words + seine_packed_words(first, self->shape.symbol_bits);
-    slice->starts = packed->hits + first / 64;
-    if (!port->route->on_device && n_left <= SLICE_SYMBOLS) return SEINE_OK;
-    size_t word_bytes = with_words ? slice->n_words * sizeof(uint64_t) : 0;
-    size_t own_bytes = seine_plane_words(seine_min(n_left, SLICE_SYMBOLS)) * sizeof(uint64_t);
-    SEINE_TRY(seine_mirror_reserve(port->route->allocator, &port->window,
-                                   word_bytes + own_bytes + SEINE_GROUP_SYMBOLS / 8, err));
-    char *words = port->window.host, *starts = words + word_bytes;
-    const seine_memory_table *memory = port->stream->device->backend->memory;
-    memory->copy(port->stream, words, slice->words, word_bytes);
-    memory->copy(port->stream, starts, slice->starts, own_bytes);
-    memset(starts + own_bytes, 0, SEINE_GROUP_SYMBOLS / 8);
-    slice->words = (const uint64_t *)words;
-    slice->starts = (const uint64_t *)starts;
-    return seine_port_wait(port, err);
+static void queue_kmers(const job *self) {
+    seine_worker *worker = self->worker;
+    const seine_packed *packed = &worker->packed;
+    seine_stream *stream = worker->port.stream;
+    seine_worker_mark_starts(worker, seine_needed_k(self->references), packed->hits);
+    stream->device->backend->filter->find_marked(stream, packed->hits, packed->begins,
+                                                 self->batch->units.n_units, packed->classes);
 }
 
-/* The plane of hits holds where the filter's k-mers start. */
-static seine_status take_symbols(const job *self, bool stores, seine_error *err) {
-    size_t next_record = 0;
-    seine_worker_mark_starts(self->worker, seine_needed_k(self->references),
-                             self->worker->packed.hits);
-    for (uint64_t first = 0; first < self->found->n_symbols; first += SLICE_SYMBOLS) {
-        seine_kmers slice;
-        SEINE_TRY(view_slice(self, first, stores, &slice, err));
-        note_kmers(self, &slice, first, &next_record);
-        if (!stores) continue;
-        seine_kmer_set_mask(self->references->excluded, &slice, (uint64_t *)slice.starts);
-        SEINE_TRY(seine_store_add(self->references->store, &slice, err));
+static seine_status note_kmers(const job *self, seine_error *err) {
+    seine_found_record *records = SEINE_ITEMS(seine_found_record, self->found->records);
+    uint32_t count = self->batch->units.n_units;
+    for (uint32_t first = 0; first < count; first += ROWS_AT_ONCE) {
+        const char *marked;
+        size_t n_rows = seine_min(count - first, ROWS_AT_ONCE);
+        SEINE_TRY(seine_port_view(&self->worker->port, self->worker->packed.classes + first, n_rows,
+                                  &marked, err));
+        for (size_t i = 0; i < n_rows; i++)
+            records[first + i].has_kmers = marked[i];
     }
     return SEINE_OK;
+}
+
+static seine_status store_kmers(const job *self, seine_error *err) {
+    seine_port *port = &self->worker->port;
+    seine_store *store = self->references->store;
+    seine_kmers kmers = seine_worker_own_kmers(self->worker, self->worker->packed.hits);
+    if (port->route->on_device)
+        return seine_store_add_from_device(store, port->stream, &port->window, &kmers, err);
+    seine_kmer_set_mask(self->references->excluded, &kmers, self->worker->packed.hits);
+    return seine_store_add(store, &kmers, err);
 }
 
 seine_status seine_reference_batch_work(const seine_references *references,
@@ -250,7 +224,9 @@ seine_status seine_reference_batch_work(const seine_references *references,
     }
     SEINE_TRY(list_records(&self, err));
     SEINE_TRY(queue_minima(&self, err));
-    SEINE_TRY(take_symbols(&self, stores, err));
+    queue_kmers(&self);
+    if (stores) SEINE_TRY(store_kmers(&self, err));
     if (seine_has_markers(references->index)) SEINE_TRY(take_markers(&self, blacklist, err));
+    SEINE_TRY(note_kmers(&self, err));
     return take_sketches(&self, err);
 }

@@ -4,6 +4,7 @@
 
 #include "src/build/bundling.h"
 #include "src/index/open_genome.h"
+#include "src/pipeline/device_plan.h"
 
 /* A batch's rows of minima take no more than this, and a bundle's this. */
 enum { ROWS_BYTES = 2 << 20, BUNDLE_ROWS_BYTES = 8 << 20 };
@@ -248,6 +249,9 @@ seine_status seine_read_references(const seine_references *references,
                                .close = end_file,
                                .free_worker = free_worker,
                                .free_batch = seine_findings_free};
+    /* The other half is for text of tiny records, which outgrows the plan. */
+    if (references->store)
+        references->store->on_device.budget_bytes = seine_plan_device(&consumer).spare_bytes / 2;
     size_t most_bundled = params->alphabet == SEINE_PROTEIN ? 0 : BUNDLE_ROWS_BYTES / row_bytes;
     return seine_consume_files(&consumer, references->files, shares, n_shares, most_bundled,
                                &self.feeds, err);

@@ -1,12 +1,12 @@
 #include "src/build/store.h"
 
-#include <stdlib.h>
 #include <unistd.h>
 
-#include "src/base/deal.h"
 #include "src/base/pages.h"
 
 enum { SLAB_BYTES = 32 << 20 };
+/* From the device, symbols come back this many at a time. */
+enum { SLICE_SYMBOLS = 8192 * SEINE_GROUP_SYMBOLS };
 
 /* Words and then starts, padded to whole groups so that entries can be laid end to end. */
 typedef struct {
@@ -31,11 +31,13 @@ uint64_t seine_store_bytes(uint64_t n_symbols, unsigned symbol_bits) {
 }
 
 void seine_store_init(seine_store *store, seine_context *context, unsigned symbol_bits) {
-    *store = (seine_store){.context = context,
-                           .symbol_bits = symbol_bits,
-                           .lock = PTHREAD_MUTEX_INITIALIZER,
-                           .budget_bytes = seine_store_budget(context),
-                           .scratch_fd = -1};
+    *store = (seine_store){
+        .context = context,
+        .symbol_bits = symbol_bits,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .budget_bytes = seine_store_budget(context),
+        .scratch_fd = -1,
+        .on_device = {.allocator = &context->allocator, .lock = PTHREAD_MUTEX_INITIALIZER}};
 }
 
 void seine_store_free(seine_store *store) {
@@ -44,6 +46,7 @@ void seine_store_free(seine_store *store) {
         seine_pages_free(SEINE_ITEMS(slab, store->slabs)[i].pages,
                          SEINE_ITEMS(slab, store->slabs)[i].size_bytes);
     if (store->scratch_fd >= 0) close(store->scratch_fd);
+    seine_device_store_free(&store->on_device);
     seine_buffer_free(&store->slabs);
     seine_buffer_free(&store->entries);
     store->context = NULL;
@@ -84,10 +87,37 @@ static seine_status get(const seine_store *store, const entry *from, size_t at, 
     return SEINE_OK;
 }
 
-/* Keeps n_symbols, which are more than the k-mers' positions where the last k-mers reach on. */
-static seine_status add_entry(seine_store *store, const seine_kmers *kmers, uint64_t n_symbols,
-                              seine_error *err) {
-    entry added = {.n_symbols = seine_round_up(n_symbols, SEINE_GROUP_SYMBOLS)};
+/* The k-mers from position `at` on that lie in `most` symbols. */
+typedef struct {
+    seine_kmers kmers;
+    uint64_t n_symbols; /* in whole groups, and so far that the last k-mer ends */
+} part;
+
+static part part_of(const seine_kmers *all, uint64_t at, uint64_t most, unsigned bits) {
+    /* Parts overlap by the fewest symbols that are whole words of both kinds. */
+    uint64_t overlap = 64, left = all->n_positions - at, n_symbols = seine_min(left, most);
+    while (overlap % (64 / bits))
+        overlap += 64;
+    return (part){.kmers = {.words = all->words + seine_packed_words(at, bits),
+                            .starts = all->starts + at / 64,
+                            .n_words = seine_packed_words(n_symbols, bits),
+                            .n_positions = left <= most ? left : most - overlap},
+                  .n_symbols = seine_round_up(n_symbols, SEINE_GROUP_SYMBOLS)};
+}
+
+/* Queues a copy to the backend's memory, laid out as by seine_stored_kmers. */
+static void queue_part(seine_stream *stream, const part *from, unsigned bits, uint64_t *words) {
+    const seine_memory_table *memory = stream->device->backend->memory;
+    char *starts = (char *)(words + seine_packed_words(from->n_symbols, bits));
+    size_t used = seine_plane_words(from->kmers.n_positions) * sizeof(uint64_t);
+    memory->copy(stream, words, from->kmers.words, from->kmers.n_words * sizeof *words);
+    memory->copy(stream, starts, from->kmers.starts, used);
+    memory->fill(stream, starts + used, 0, from->n_symbols / 8 - used);
+}
+
+static seine_status add_entry(seine_store *store, const part *from, seine_error *err) {
+    const seine_kmers *kmers = &from->kmers;
+    entry added = {.n_symbols = from->n_symbols};
     size_t size = seine_store_bytes(added.n_symbols, store->symbol_bits),
            plane_bytes = added.n_symbols / 8;
     seine_status status = SEINE_OK;
@@ -114,21 +144,75 @@ static seine_status add_entry(seine_store *store, const seine_kmers *kmers, uint
 }
 
 seine_status seine_store_add(seine_store *store, const seine_kmers *kmers, seine_error *err) {
-    unsigned bits = store->symbol_bits;
-    /* Entries overlap by the fewest symbols that are whole words of both kinds. */
-    uint64_t most = store->context->batch_symbols, overlap = 64;
-    while (overlap % (64 / bits))
-        overlap += 64;
     for (uint64_t at = 0; at < kmers->n_positions;) {
-        uint64_t left = kmers->n_positions - at, n_symbols = seine_min(left, most);
-        seine_kmers part = {.words = kmers->words + seine_packed_words(at, bits),
-                            .starts = kmers->starts + at / 64,
-                            .n_words = seine_packed_words(n_symbols, bits),
-                            .n_positions = left <= most ? left : most - overlap};
-        SEINE_TRY(add_entry(store, &part, n_symbols, err));
-        at += part.n_positions;
+        part next = part_of(kmers, at, store->context->batch_symbols, store->symbol_bits);
+        SEINE_TRY(add_entry(store, &next, err));
+        at += next.kmers.n_positions;
     }
     return SEINE_OK;
+}
+
+static seine_status download(seine_store *store, seine_stream *stream, seine_mirror *staging,
+                             const seine_kmers *kmers, seine_error *err) {
+    seine_allocator *allocator = &store->context->allocator;
+    unsigned bits = store->symbol_bits;
+    for (uint64_t at = 0; at < kmers->n_positions;) {
+        part slice = part_of(kmers, at, SLICE_SYMBOLS, bits);
+        size_t size = seine_store_bytes(slice.n_symbols, bits);
+        SEINE_TRY(seine_mirror_reserve(allocator, staging, size, err));
+        queue_part(stream, &slice, bits, staging->device);
+        seine_download(allocator, stream, staging, staging->host, size);
+        SEINE_TRY(seine_wait(allocator, stream, err));
+        seine_kmers on_host = seine_stored_kmers(staging->host, slice.n_symbols, bits);
+        SEINE_TRY(seine_store_add(store, &on_host, err));
+        at += slice.kmers.n_positions;
+    }
+    return SEINE_OK;
+}
+
+static void recount(seine_store *store, uint64_t n_added, uint64_t n_removed) {
+    pthread_mutex_lock(&store->lock);
+    store->n_symbols = store->n_symbols + n_added - n_removed;
+    pthread_mutex_unlock(&store->lock);
+}
+
+seine_status seine_store_add_from_device(seine_store *store, seine_stream *stream,
+                                         seine_mirror *staging, const seine_kmers *kmers,
+                                         seine_error *err) {
+    if (!kmers->n_positions || !seine_device_store_keep(&store->on_device, stream, kmers))
+        return download(store, stream, staging, kmers, err);
+    recount(store, kmers->n_positions, 0);
+    return SEINE_OK;
+}
+
+typedef struct {
+    seine_store *store;
+    uint64_t most_bytes;
+} eviction;
+
+static seine_status evict_runs(void *shared, unsigned member, seine_error *err) {
+    (void)member;
+    const eviction *self = shared;
+    seine_context *context = self->store->context;
+    seine_mirror staging = {0};
+    seine_stream *stream = NULL;
+    seine_status status =
+        context->backend->memory->stream_open(&context->device, NULL, &stream, err);
+    seine_device_run run;
+    while (!status && seine_device_store_evict(&self->store->on_device, self->most_bytes, &run)) {
+        recount(self->store, 0, run.kmers.n_positions);
+        status = download(self->store, stream, &staging, &run.kmers, err);
+        seine_memory_free(&context->allocator, &run.memory);
+    }
+    context->backend->memory->stream_close(stream);
+    seine_mirror_free(&context->allocator, &staging);
+    return status;
+}
+
+seine_status seine_store_leave_device(seine_store *store, uint64_t most_bytes, seine_error *err) {
+    eviction job = {.store = store, .most_bytes = most_bytes};
+    if (store->on_device.held_bytes <= most_bytes) return SEINE_OK;
+    return seine_team_run(store->context->n_threads, evict_runs, &job, err);
 }
 
 static seine_status load(const seine_store *store, const entry *entries, size_t count,
@@ -144,8 +228,29 @@ static seine_status load(const seine_store *store, const entry *entries, size_t 
     return SEINE_OK;
 }
 
-seine_status seine_store_next(seine_store *store, uint64_t *words, uint64_t room_symbols,
-                              uint64_t *n_symbols, seine_error *err) {
+/* False once all that the device holds has been taken. */
+static bool next_on_device(seine_store *store, uint64_t room_symbols, part *next) {
+    pthread_mutex_lock(&store->lock);
+    bool is_left = store->next_run < SEINE_COUNT(seine_device_run, store->on_device.runs);
+    if (is_left) {
+        const seine_kmers *run =
+            &SEINE_ITEMS(seine_device_run, store->on_device.runs)[store->next_run].kmers;
+        *next = part_of(run, store->next_position, room_symbols, store->symbol_bits);
+        store->next_position = (store->next_position + next->kmers.n_positions) % run->n_positions;
+        store->next_run += !store->next_position;
+    }
+    pthread_mutex_unlock(&store->lock);
+    return is_left;
+}
+
+seine_status seine_store_next(seine_store *store, seine_stream *stream, const seine_mirror *batch,
+                              uint64_t room_symbols, uint64_t *n_symbols, seine_error *err) {
+    part next;
+    if (next_on_device(store, room_symbols, &next)) {
+        queue_part(stream, &next, store->symbol_bits, batch->device);
+        *n_symbols = next.n_symbols;
+        return SEINE_OK;
+    }
     const entry *entries = SEINE_ITEMS(entry, store->entries);
     pthread_mutex_lock(&store->lock);
     size_t first = store->next_entry, end = first;
@@ -155,64 +260,22 @@ seine_status seine_store_next(seine_store *store, uint64_t *words, uint64_t room
         *n_symbols += entries[end].n_symbols;
     store->next_entry = end;
     pthread_mutex_unlock(&store->lock);
-    return end > first ? load(store, entries + first, end - first, *n_symbols, words, err)
-                       : SEINE_OK;
+    if (end == first) return SEINE_OK;
+    SEINE_TRY(load(store, entries + first, end - first, *n_symbols, batch->host, err));
+    seine_upload(&store->context->allocator, stream, batch, batch->host,
+                 seine_store_bytes(*n_symbols, store->symbol_bits), SEINE_STAGED);
+    return SEINE_OK;
 }
 
-/* A size goes before each batch, and 0 after the last, failed or not, so the peer never hangs. */
-static seine_status give(seine_store *store, uint64_t *words, int peer, uint64_t amount,
-                         seine_status status, seine_error *err) {
-    seine_comm *comm = store->context->comm;
-    while (!status && store->entries.size) {
-        const entry *last =
-            SEINE_ITEMS(entry, store->entries) + SEINE_COUNT(entry, store->entries) - 1;
-        if (last->n_symbols / 2 > amount ||
-            (status = load(store, last, 1, last->n_symbols, words, err)))
-            break;
-        comm->table->send(comm, peer, 0, &last->n_symbols, sizeof last->n_symbols);
-        comm->table->send(comm, peer, 0, words,
-                          seine_store_bytes(last->n_symbols, store->symbol_bits));
-        amount -= seine_min(amount, last->n_symbols);
-        store->n_symbols -= last->n_symbols;
-        store->entries.size -= sizeof *last;
-    }
-    comm->table->send(comm, peer, 0, &(uint64_t){0}, sizeof(uint64_t));
-    return status;
-}
-
-static seine_status take(seine_store *store, uint64_t *words, int peer, seine_status status,
-                         seine_error *err) {
-    seine_comm *comm = store->context->comm;
-    for (;;) {
-        uint64_t n_symbols;
-        comm->table->receive(comm, peer, 0, &n_symbols, sizeof n_symbols);
-        if (!n_symbols) return status;
-        comm->table->receive(comm, peer, 0, words,
-                             seine_store_bytes(n_symbols, store->symbol_bits));
-        seine_kmers kmers = seine_stored_kmers(words, n_symbols, store->symbol_bits);
-        if (!status) status = seine_store_add(store, &kmers, err);
-    }
-}
-
-seine_status seine_all_balance_store(seine_store *store, seine_error *err) {
-    seine_context *context = store->context;
-    int own = context->comm->rank, n_ranks = context->comm->size;
-    if (n_ranks == 1) return SEINE_OK;
-    seine_phase_begin(&context->statistics, SEINE_PHASE_BALANCE, 0);
-    uint64_t *loads,
-        batch_words = seine_store_bytes(context->batch_symbols, store->symbol_bits) / sizeof *loads;
-    SEINE_TRY(seine_all_alloc(&context->group, (size_t)n_ranks + batch_words, sizeof *loads,
-                              (void *)&loads, err));
-    uint64_t *words = loads + n_ranks;
-    loads[own] = store->n_symbols;
-    seine_all_gather(&context->group, loads, sizeof *loads);
-    seine_status status = SEINE_OK;
-    for (int peer = 0; peer < n_ranks; peer++) {
-        uint64_t amount = seine_deal_transfer(loads, n_ranks, own, peer);
-        if (amount) status = give(store, words, peer, amount, status, err);
-        if (seine_deal_transfer(loads, n_ranks, peer, own))
-            status = take(store, words, peer, status, err);
-    }
-    free(loads);
-    return seine_all_agree(&context->group, status, err);
+seine_status seine_store_take_last(seine_store *store, uint64_t most_symbols, uint64_t *words,
+                                   uint64_t *n_symbols, seine_error *err) {
+    *n_symbols = 0;
+    if (!store->entries.size) return SEINE_OK;
+    const entry *last = SEINE_ITEMS(entry, store->entries) + SEINE_COUNT(entry, store->entries) - 1;
+    if (last->n_symbols > most_symbols) return SEINE_OK;
+    SEINE_TRY(load(store, last, 1, last->n_symbols, words, err));
+    *n_symbols = last->n_symbols;
+    store->n_symbols -= last->n_symbols;
+    store->entries.size -= sizeof *last;
+    return SEINE_OK;
 }

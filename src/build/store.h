@@ -1,8 +1,9 @@
-/* A rank's packed references, kept so that each file is inflated once: in memory up to a budget,
- * and past it in a scratch file. */
+/* A rank's packed references, kept so that each file is inflated once: on the device while that has
+ * room, then in the host's memory up to a budget, and past it in a scratch file. */
 #ifndef SEINE_BUILD_STORE_H
 #define SEINE_BUILD_STORE_H
 
+#include "src/build/device_store.h"
 #include "src/runtime/context.h"
 
 typedef struct {
@@ -14,7 +15,9 @@ typedef struct {
     size_t slab_left;
     uint64_t n_symbols, budget_bytes, scratch_bytes;
     int scratch_fd;
-    size_t next_entry;
+    seine_device_store on_device;
+    size_t next_entry, next_run;
+    uint64_t next_position; /* in that run */
 } seine_store;
 
 void seine_store_init(seine_store *store, seine_context *context, unsigned symbol_bits);
@@ -29,12 +32,31 @@ uint64_t seine_store_bytes(uint64_t n_symbols, unsigned symbol_bits);
 SEINE_MUST_CHECK seine_status seine_store_add(seine_store *store, const seine_kmers *kmers,
                                               seine_error *err);
 
-static inline void seine_store_rewind(seine_store *store) { store->next_entry = 0; }
-/* From any thread: puts as many of the next symbols as fit into `words`, laid out as by
- * seine_stored_kmers; none at the end. There must be room for a batch. */
-SEINE_MUST_CHECK seine_status seine_store_next(seine_store *store, uint64_t *words,
-                                               uint64_t room_symbols, uint64_t *n_symbols,
-                                               seine_error *err);
+/* The same for k-mers in the backend's memory, which stay borrowed until the stream's next wait.
+ * `staging` serves if they must go to the host. */
+SEINE_MUST_CHECK seine_status seine_store_add_from_device(seine_store *store, seine_stream *stream,
+                                                          seine_mirror *staging,
+                                                          const seine_kmers *kmers,
+                                                          seine_error *err);
+/* Moves references to the host until they take at most that much of the device. */
+SEINE_MUST_CHECK seine_status seine_store_leave_device(seine_store *store, uint64_t most_bytes,
+                                                       seine_error *err);
+
+static inline void seine_store_rewind(seine_store *store) {
+    store->next_entry = store->next_run = store->next_position = 0;
+}
+
+/* From any thread: queues a copy of up to `room_symbols` of the next symbols to the device's side
+ * of `batch`, laid out as by seine_stored_kmers; none at the end. There must be room for a batch.
+ */
+SEINE_MUST_CHECK seine_status seine_store_next(seine_store *store, seine_stream *stream,
+                                               const seine_mirror *batch, uint64_t room_symbols,
+                                               uint64_t *n_symbols, seine_error *err);
+/* Takes the last batch that the host holds out of the store and into `words`, unless it has more
+ * than `most_symbols`. */
+SEINE_MUST_CHECK seine_status seine_store_take_last(seine_store *store, uint64_t most_symbols,
+                                                    uint64_t *words, uint64_t *n_symbols,
+                                                    seine_error *err);
 
 /* Words, and after them the plane of starts. */
 static inline seine_kmers seine_stored_kmers(const uint64_t *words, uint64_t n_symbols,
@@ -43,9 +65,5 @@ static inline seine_kmers seine_stored_kmers(const uint64_t *words, uint64_t n_s
     return (seine_kmers){
         .words = words, .starts = words + n_words, .n_words = n_words, .n_positions = n_symbols};
 }
-
-/* Moves batches between ranks until all hold about as much, so that one very large file does not
- * leave the others idle. Collective. */
-SEINE_MUST_CHECK seine_status seine_all_balance_store(seine_store *store, seine_error *err);
 
 #endif

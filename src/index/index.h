@@ -128,6 +128,8 @@ SEINE_MUST_CHECK seine_status seine_all_choose_placement(seine_context *context,
 /* The blocks that a rank holds. Shards end at the file's chunks, so each is read and checked alone.
  */
 seine_tier seine_shard_of(uint64_t n_blocks, int rank, int n_ranks);
+/* What this rank holds of a tier: its shard, or all. */
+seine_tier seine_own_blocks(const seine_index *index, uint64_t n_blocks);
 /* Replaces this rank's part of a tier with zeros. Not collective. */
 SEINE_MUST_CHECK seine_status seine_tier_alloc(seine_index *index, seine_section tier,
                                                uint64_t n_blocks, seine_error *err);

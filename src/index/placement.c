@@ -77,15 +77,19 @@ seine_status seine_all_choose_placement(seine_context *context, const seine_filt
     return refuse(context, need, held, working + shard_extra, err);
 }
 
+seine_tier seine_own_blocks(const seine_index *index, uint64_t n_blocks) {
+    const seine_comm *comm = index->context->comm;
+    return index->sharded ? seine_shard_of(n_blocks, comm->rank, comm->size)
+                          : seine_shard_of(n_blocks, 0, 1);
+}
+
 seine_status seine_tier_alloc(seine_index *index, seine_section which, uint64_t n_blocks,
                               seine_error *err) {
-    const seine_comm *comm = index->context->comm;
     seine_memory *memory =
         which == SEINE_SECTION_MAIN ? &index->main_memory : &index->overflow_memory;
     seine_tier *tier = seine_tier_of(index, which);
     seine_memory_free(&index->context->allocator, memory);
-    *tier = index->sharded ? seine_shard_of(n_blocks, comm->rank, comm->size)
-                           : seine_shard_of(n_blocks, 0, 1);
+    *tier = seine_own_blocks(index, n_blocks);
     if (!n_blocks) return SEINE_OK;
     SEINE_TRY(seine_memory_alloc(&index->context->allocator, memory,
                                  tier->count * SEINE_BLOCK_BYTES, SEINE_FOR_INDEX, err));

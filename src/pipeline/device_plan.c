@@ -24,6 +24,12 @@ static uint64_t bytes_of(const seine_consumer *consumer, const seine_device_plan
     return (plan->n_files * file + plan->n_workers * worker + plan->n_files / 2 * results) / 8 * 9;
 }
 
+static seine_device_plan with_spare(const seine_consumer *consumer, seine_device_plan plan,
+                                    uint64_t room) {
+    plan.spare_bytes = room - seine_min(room, bytes_of(consumer, &plan));
+    return plan;
+}
+
 seine_device_plan seine_plan_device(const seine_consumer *consumer) {
     const seine_context *context = consumer->context;
     bool references = consumer->framing.references;
@@ -41,17 +47,17 @@ seine_device_plan seine_plan_device(const seine_consumer *consumer) {
         .n_workers = references ? (unsigned)seine_min(n_threads + 1, SEINE_MOST_DEVICE_FILES) : 2,
         .least_compressed_bytes = forced_bytes ? 0 : LEAST_COMPRESSED_BYTES,
         .least_plain_bytes = forced_bytes ? 0 : LEAST_PLAIN_BYTES};
+    uint64_t room = seine_work_room(context);
+    room -= seine_min(room, seine_working_bytes(context));
     if (forced_bytes) {
         plan.chunk_bytes = seine_min(forced_bytes, SEINE_MAX_SPAN_BYTES * REFERENCES_RATIO);
         plan.span_bytes = seine_max(plan.chunk_bytes / ratio, SEINE_MIN_SPAN_BYTES);
-        return plan;
+        return with_spare(consumer, plan, room);
     }
-    uint64_t room = seine_work_room(context);
-    room -= seine_min(room, seine_working_bytes(context));
     for (; plan.span_bytes >= LEAST_SPAN_BYTES;
          plan.span_bytes = plan.span_bytes / 4 * 3 & ~4095UL) {
         plan.chunk_bytes = plan.span_bytes * ratio;
-        if (bytes_of(consumer, &plan) <= room) return plan;
+        if (bytes_of(consumer, &plan) <= room) return with_spare(consumer, plan, room);
     }
     return (seine_device_plan){0};
 }

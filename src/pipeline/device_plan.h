@@ -17,6 +17,7 @@ typedef struct {
     unsigned n_workers; /* batches that are worked on at once */
     /* The host is done with less than this before the device has begun. */
     uint64_t least_compressed_bytes, least_plain_bytes;
+    uint64_t spare_bytes; /* of the device, beside these buffers */
 } seine_device_plan;
 
 seine_device_plan seine_plan_device(const seine_consumer *consumer);
