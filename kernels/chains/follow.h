@@ -159,7 +159,7 @@ SEINE_TEAM_CODE void find_partners(const walk *self, const walk_room *room, find
 
 /* The last of those lanes before this one, or else the guide. */
 SEINE_TEAM_CODE link_start start_before(const walk_room *room, uint32_t lanes, unsigned lane) {
-    return room->starts[highest_lane((lanes & ((1U << lane) - 1)) << 1 | 1)];
+    return room->starts[seine_highest_bit((lanes & ((1U << lane) - 1)) << 1 | 1)];
 }
 
 /* Settles which of the likely partners are matches. */
@@ -204,7 +204,7 @@ SEINE_TEAM_CODE bool follow(walk *self, walk_room *room, bool counts, link_sums 
     uint32_t linked = linked_lanes(seine_warp_ballot(found.matches), self->n_matches > 0);
     if (!linked) return false;
 
-    unsigned first = seine_lowest_bit(linked), last = highest_lane(linked);
+    unsigned first = seine_lowest_bit(linked), last = seine_highest_bit(linked);
     uint32_t counted = self->n_matches ? linked : linked & (linked - 1);
     if (counts) {
         EACH_OF(lane, counted) {

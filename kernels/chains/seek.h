@@ -24,14 +24,6 @@ typedef struct {
     uint32_t n_steady; /* links with no gap whose markers do not overlap */
 } walk;
 
-SEINE_TEAM_CODE unsigned highest_lane(uint32_t lanes) {
-#ifdef __CUDACC__
-    return 31 - __clz((int)lanes);
-#else
-    return 31 - (unsigned)__builtin_clz(lanes);
-#endif
-}
-
 /* A step for those lanes only. The host then has no branch to guess for each. */
 #ifdef __CUDACC__
 #define EACH_OF(lane, lanes) SEINE_EACH(lane, SEINE_WARP) if ((lanes) >> (lane) & 1)

@@ -43,15 +43,6 @@ SEINE_TEAM_CODE uint32_t size_of_block(const deflate_round *round, uint32_t bloc
     return (uint32_t)seine_min(round->job.size - block * DEFLATE_TEXT, DEFLATE_TEXT);
 }
 
-/* Of a value that is not 0, rounded down. */
-SEINE_TEAM_CODE uint32_t deflate_log2(uint32_t value) {
-#ifdef __CUDACC__
-    return 31 - __clz((int)value);
-#else
-    return 31 - (uint32_t)__builtin_clz(value);
-#endif
-}
-
 typedef struct {
     uint32_t symbol, extra, n_extra_bits;
 } deflate_symbol;
@@ -61,7 +52,7 @@ typedef struct {
 SEINE_TEAM_CODE deflate_symbol symbol_of_token(uint32_t token) {
     bool is_distance = token >= TOKEN_DISTANCE;
     uint32_t value = token - (is_distance ? TOKEN_DISTANCE : TOKEN_LENGTH);
-    uint32_t fine = is_distance ? 1 : 2, n = deflate_log2(value | 1U << fine) - fine;
+    uint32_t fine = is_distance ? 1 : 2, n = seine_highest_bit(value | 1U << fine) - fine;
     deflate_symbol made = {.symbol = (is_distance ? DEFLATE_FIRST_DISTANCE : DEFLATE_END + 1) +
                                      (n << fine) + (value >> n),
                            .extra = value & ((1U << n) - 1),

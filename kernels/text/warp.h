@@ -39,6 +39,14 @@ SEINE_TEAM_CODE unsigned seine_lowest_bit(uint32_t bits) {
 #endif
 }
 
+SEINE_TEAM_CODE unsigned seine_highest_bit(uint32_t bits) {
+#ifdef __CUDACC__
+    return 31 - __clz((int)bits);
+#else
+    return 31 - (unsigned)__builtin_clz(bits);
+#endif
+}
+
 /* Within a step, on words that several threads change. */
 
 /* Returns what was there. */

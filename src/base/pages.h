@@ -3,14 +3,22 @@
 #define SEINE_BASE_PAGES_H
 
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/mman.h>
+#include <unistd.h>
+
+/* Before the memory is first touched, which is then several times faster. */
+static inline void seine_want_huge_pages(void *memory, size_t size_bytes) {
+    size_t lead = (uintptr_t)memory % (size_t)getpagesize();
+    (void)madvise((char *)memory - lead, lead + size_bytes, MADV_HUGEPAGE);
+}
 
 /* Null when out of memory. */
 static inline void *seine_pages_alloc(size_t size_bytes) {
     void *pages =
         mmap(NULL, size_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED) return NULL;
-    (void)madvise(pages, size_bytes, MADV_HUGEPAGE);
+    seine_want_huge_pages(pages, size_bytes);
     return pages;
 }
 

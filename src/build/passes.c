@@ -70,12 +70,25 @@ static seine_status run_worker(void *shared, unsigned number, seine_error *err) 
     return self->work(self, worker, err);
 }
 
-/* Where a round takes several batches at once, fewer threads each make one that large. */
+/* A round of routing may take several batches at once, and so does a pass over what the device
+ * holds, where a single one is done sooner than it is launched. */
+static unsigned batches_at_once(const pass *self, bool applies_filter) {
+    enum { ON_DEVICE = 4 };
+    const seine_store *store = self->passes->store;
+    if (applies_filter && self->passes->index->sharded)
+        return self->context->backend->routing->batches_per_round;
+    bool is_probing = self->end_probe > 0;
+    return !is_probing && 2 * store->on_device.held_bytes >
+                              seine_store_bytes(store->n_symbols, store->symbol_bits)
+               ? ON_DEVICE
+               : 1;
+}
+
+/* For larger batches there are fewer threads. */
 static seine_status run_workers(seine_service *service, void *user, seine_error *err) {
     pass *self = user;
     seine_context *context = self->context;
-    unsigned factor =
-        service && self->passes->index->sharded ? context->backend->routing->batches_per_round : 1;
+    unsigned factor = batches_at_once(self, service != NULL);
     self->service = service;
     self->batch_symbols *= factor;
     return seine_run_workers(

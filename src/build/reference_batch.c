@@ -1,8 +1,9 @@
 #include "src/build/reference_batch.h"
 
+#include "src/base/pages.h"
 #include "src/index/sketching.h"
 
-enum { ROWS_AT_ONCE = 1 << 16 };
+enum { ROWS_AT_ONCE = 1 << 16, HUGE_PAGE_BYTES = 2 << 20 };
 
 typedef struct {
     const seine_references *references;
@@ -42,8 +43,8 @@ static seine_status queue_minima(const job *self, seine_error *err) {
     seine_span *spans = own->spans.host, *end = spans;
     for (uint32_t i = 0; i < self->n_pieces; i++) {
         const seine_found_piece *piece = SEINE_ITEMS(seine_found_piece, self->found->pieces) + i;
-        end = seine_cut_spans(end, seine_found_position(self->found, piece->first_record),
-                              seine_found_position(self->found, piece->end_record), i);
+        end = seine_cut_spans(end, seine_piece_begin(self->found, piece),
+                              seine_piece_end(self->found, piece), i);
     }
     seine_upload(worker->allocator, worker->stream, &own->spans, spans,
                  (size_t)(end - spans) * sizeof *spans, SEINE_DIRECT);
@@ -84,41 +85,58 @@ static unsigned level_from(const job *self, uint64_t first) {
     uint64_t shortest = found->n_symbols;
     for (uint32_t i = 0; i < self->n_pieces; i++) {
         const seine_found_piece *piece = SEINE_ITEMS(seine_found_piece, found->pieces) + i;
-        uint64_t begin = seine_found_position(found, piece->first_record),
-                 end = seine_found_position(found, piece->end_record);
+        uint64_t begin = seine_piece_begin(found, piece), end = seine_piece_end(found, piece);
         if (end > first && begin < first + SEINE_EXTRACTED_AT_ONCE)
             shortest = seine_min(shortest, end - begin);
     }
     return seine_marker_level(found->part.letters_before + shortest - 1);
 }
 
+/* Deals the markers of the stretch from `first` to their pieces, starting at `*piece`. */
+static seine_status keep_markers(seine_findings *found, const seine_extractor *extractor,
+                                 uint32_t first, const seine_kmer_set *blacklist,
+                                 seine_found_piece **piece, seine_error *err) {
+    const seine_marker *from = extractor->markers, *end = from + extractor->n_markers;
+    seine_marker *to =
+        (void *)seine_buffer_room(&found->markers, extractor->n_markers * sizeof *to);
+    if (!to) return seine_no_memory(err);
+    for (bool keeps_all = !blacklist->count; from < end;) {
+        while (first + from->position >= seine_piece_end(found, *piece))
+            (++*piece)->first_marker = (uint32_t)SEINE_COUNT(seine_marker, found->markers);
+        uint32_t shift = first - seine_piece_begin(found, *piece),
+                 limit = seine_piece_end(found, *piece) - first, count = 0;
+        for (; from < end && from->position < limit; from++) {
+            to[count] = *from;
+            to[count].position += shift;
+            count += keeps_all || !holds_any(blacklist, *from);
+        }
+        to += count;
+        (*piece)->n_markers += count;
+        found->markers.size += count * sizeof *to;
+    }
+    return SEINE_OK;
+}
+
 static seine_status take_markers(const job *self, const seine_kmer_set *blacklist,
                                  seine_error *err) {
     seine_worker *worker = self->worker;
-    seine_buffer *kept = &self->found->markers;
+    seine_findings *found = self->found;
     seine_extractor *extractor = &((seine_sketcher *)worker->own)->extractor;
     extractor->allocator = worker->allocator;
     seine_worker_send(worker, worker->packed.gaps, seine_worker_plane_bytes(worker));
     seine_kmers kmers = seine_worker_kmers(worker, worker->packed.starts);
     const uint64_t *gaps = seine_worker_twin(worker, worker->packed.gaps);
-    kept->size = 0;
-    if (!seine_buffer_room(kept,
-                           kmers.n_positions / (SEINE_MARKER_SPACING - 8) * sizeof(seine_marker)))
-        return seine_no_memory(err);
+    size_t usual_bytes = kmers.n_positions / (SEINE_MARKER_SPACING - 8) * sizeof(seine_marker);
+    if (!seine_buffer_room(&found->markers, usual_bytes)) return seine_no_memory(err);
+    if (usual_bytes >= 2 * HUGE_PAGE_BYTES)
+        seine_want_huge_pages(found->markers.data, found->markers.capacity);
+    seine_found_piece *piece = SEINE_ITEMS(seine_found_piece, found->pieces);
     for (uint64_t first = 0; first < kmers.n_positions; first += SEINE_EXTRACTED_AT_ONCE) {
-        SEINE_TRY(seine_extract(extractor, worker->stream, &kmers, gaps, first,
-                                level_from(self, first), err));
-        const seine_marker *from = extractor->markers, *end = from + extractor->n_markers;
-        seine_marker *to = (void *)seine_buffer_room(kept, extractor->n_markers * sizeof *to);
-        if (!to) return seine_no_memory(err);
-        for (bool keeps_all = !blacklist->count; from < end; from++) {
-            *to = *from;
-            to->position += (uint32_t)first;
-            to += keeps_all || !holds_any(blacklist, *to);
-        }
-        kept->size = (size_t)((char *)to - kept->data);
+        unsigned level = level_from(self, first);
+        found->densest_level = (unsigned)seine_max(found->densest_level, level);
+        SEINE_TRY(seine_extract(extractor, worker->stream, &kmers, gaps, first, level, err));
+        SEINE_TRY(keep_markers(found, extractor, (uint32_t)first, blacklist, &piece, err));
     }
-    seine_shelf_expect(self->references->index->shelf, kept->size);
     return SEINE_OK;
 }
 
@@ -214,6 +232,7 @@ seine_status seine_reference_batch_work(const seine_references *references,
         .symbol_bits = self.shape.symbol_bits, .k = self.shape.k, .skip_gaps = true};
     SEINE_TRY(seine_worker_pack(worker, batch, &packing, err));
     found->records.size = found->pieces.size = found->sketches.size = found->names.size = 0;
+    found->markers.size = found->densest_level = 0;
     found->n_symbols = worker->packed.measures.n_symbols;
     found->is_part = batch->part != NULL;
     found->part = batch->part ? *batch->part : (seine_part){0};

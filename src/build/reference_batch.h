@@ -30,6 +30,7 @@ typedef struct {
 
 typedef struct {
     uint32_t first_record, end_record;
+    uint32_t first_marker, n_markers;
     uint32_t file; /* in the batch's bundle, if it has one */
 } seine_found_piece;
 
@@ -38,8 +39,9 @@ typedef struct {
 typedef struct {
     seine_buffer records, pieces;
     seine_buffer sketches; /* one for each piece */
-    seine_buffer markers;  /* of the densest level that a piece may need */
+    seine_buffer markers;  /* of a level dense enough, and placed within their pieces */
     seine_buffer names;    /* with per_record, a string for each record */
+    unsigned densest_level;
     uint32_t n_symbols;
     bool is_part;
     seine_part part;
@@ -47,10 +49,15 @@ typedef struct {
 
 void seine_findings_free(void *findings);
 
-/* Where a record begins in the batch, or past the last, where the batch ends. */
-static inline uint32_t seine_found_position(const seine_findings *found, size_t record) {
-    return record < SEINE_COUNT(seine_found_record, found->records)
-               ? SEINE_ITEMS(seine_found_record, found->records)[record].begin
+static inline uint32_t seine_piece_begin(const seine_findings *found,
+                                         const seine_found_piece *piece) {
+    return SEINE_ITEMS(seine_found_record, found->records)[piece->first_record].begin;
+}
+
+static inline uint32_t seine_piece_end(const seine_findings *found,
+                                       const seine_found_piece *piece) {
+    return piece->end_record < SEINE_COUNT(seine_found_record, found->records)
+               ? seine_piece_begin(found, piece + 1)
                : found->n_symbols;
 }
 

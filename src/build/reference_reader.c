@@ -8,6 +8,7 @@
 
 /* A batch's rows of minima take no more than this, and a bundle's this. */
 enum { ROWS_BYTES = 2 << 20, BUNDLE_ROWS_BYTES = 8 << 20 };
+enum { LEAST_ADOPTED_BYTES = 256 << 10 };
 
 typedef struct {
     const seine_references *references;
@@ -133,28 +134,28 @@ static void merge_sketch(const reading *self, open_file *file, const seine_findi
         sketch[i] = sketch[i] > codes[i] ? sketch[i] : codes[i];
 }
 
-/* Before its records. Takes the piece's markers, which start at `*next`. */
+/* Before its records. */
 static seine_status add_markers(open_file *file, const seine_findings *found,
-                                const seine_found_piece *piece, size_t *next, seine_error *err) {
+                                const seine_found_piece *piece, seine_marker *adopted,
+                                seine_error *err) {
     const seine_genome *row = &file->genome.row;
-    const seine_marker *markers = SEINE_ITEMS(seine_marker, found->markers);
+    seine_marker *markers = adopted ? adopted : SEINE_ITEMS(seine_marker, found->markers);
     /* A part ends in a gap that its record does not have. */
     bool goes_on = found->is_part && !found->part.is_last;
-    seine_marked_piece marked = {.begin = seine_found_position(found, piece->first_record),
-                                 .end = seine_found_position(found, piece->end_record) - goes_on,
-                                 .skipped =
-                                     row->n_bases + row->n_records + found->part.letters_before,
-                                 .markers = markers ? markers + *next : NULL};
-    size_t first = *next;
-    for (size_t high = SEINE_COUNT(seine_marker, found->markers); *next < high;) {
-        size_t middle = (*next + high) / 2;
-        if (markers[middle].position < marked.end)
-            *next = middle + 1;
-        else
-            high = middle;
-    }
-    marked.n_markers = *next - first;
+    seine_marked_piece marked = {
+        .skipped = row->n_bases + row->n_records + found->part.letters_before,
+        .n_positions = seine_piece_end(found, piece) - seine_piece_begin(found, piece) - goes_on,
+        .markers = markers ? markers + piece->first_marker : NULL,
+        .n_markers = piece->n_markers,
+        .is_adopted = adopted != NULL};
     return seine_open_genome_add_piece(&file->genome, &marked, err);
+}
+
+/* Copying a large batch's markers once more would take longer than finding them. */
+static seine_marker *offer_markers(const open_file *file, seine_findings *found) {
+    if (found->markers.size < LEAST_ADOPTED_BYTES || found->densest_level || file->genome.row.flags)
+        return NULL;
+    return (seine_marker *)seine_shelf_adopt(file->genome.shelf, &found->markers);
 }
 
 /* False if the piece's last record goes on in the next batch. */
@@ -183,15 +184,15 @@ static seine_status end_whole_file(reading *self, open_file *file, seine_error *
 static seine_status collect(void *user, seine_batch *batch, seine_error *err) {
     reading *self = user;
     open_file *file = batch->feed->own;
-    const seine_findings *found = batch->own;
+    seine_findings *found = batch->own;
     const char *name = found->names.data;
-    size_t next_marker = 0;
+    seine_marker *adopted = offer_markers(file, found);
     for (size_t i = 0; i < SEINE_COUNT(seine_found_piece, found->pieces); i++) {
         const seine_found_piece *piece = SEINE_ITEMS(seine_found_piece, found->pieces) + i;
         if (file->from->source.bundle)
             file->entry = (seine_genome_entry){.file = file->from->shares[piece->file].item};
         merge_sketch(self, file, found, i);
-        SEINE_TRY(add_markers(file, found, piece, &next_marker, err));
+        SEINE_TRY(add_markers(file, found, piece, adopted, err));
         bool has_ended = add_records(file, found, piece);
         if (file->from->source.bundle) SEINE_TRY(end_whole_file(self, file, err));
         if (!self->references->per_record) continue;

@@ -49,27 +49,40 @@ static seine_status shelve_markers(seine_open_genome *genome, seine_error *err) 
                            &genome->extents, err);
 }
 
+static seine_status shelve_in_place(seine_open_genome *genome, const seine_marked_piece *piece,
+                                    size_t first, seine_error *err) {
+    size_t count = piece->n_markers - first;
+    for (size_t i = first; piece->skipped && i < piece->n_markers; i++)
+        piece->markers[i].position += (uint32_t)piece->skipped;
+    SEINE_TRY(shelve_markers(genome, err));
+    genome->row.n_markers += count;
+    return seine_shelf_put_adopted(genome->shelf, SEINE_MARKERS, piece->markers + first,
+                                   count * sizeof(seine_marker), &genome->extents, err);
+}
+
 seine_status seine_open_genome_add_piece(seine_open_genome *genome, const seine_marked_piece *piece,
                                          seine_error *err) {
     if (!genome->with_markers || genome->row.flags) return SEINE_OK;
-    uint64_t n_positions = piece->skipped + piece->end - piece->begin;
-    unsigned level = seine_marker_level(n_positions);
+    size_t first = 0; /* that the last piece did not have */
+    while (first < piece->n_markers &&
+           piece->skipped + piece->markers[first].position + SEINE_MARKER_BASES <=
+               genome->n_positions)
+        first++;
+    genome->n_positions = piece->skipped + piece->n_positions;
+    unsigned level = seine_marker_level(genome->n_positions);
     if (level < genome->row.marker_level) thin(&genome->markers, level);
     genome->row.marker_level = level;
+    if (piece->is_adopted) return shelve_in_place(genome, piece, first, err);
+
     seine_marker *kept =
         (seine_marker *)seine_buffer_room(&genome->markers, piece->n_markers * sizeof *kept);
     if (!kept) return seine_no_memory(err);
-    for (size_t i = 0; i < piece->n_markers; i++) {
-        seine_marker marker = piece->markers[i];
-        uint64_t position = piece->skipped + marker.position - piece->begin;
-        if (position + SEINE_MARKER_BASES <= genome->n_positions ||
-            !seine_marker_in_level(marker, level))
-            continue;
-        marker.position = (uint32_t)position;
-        *kept++ = marker;
+    for (size_t i = first; i < piece->n_markers; i++) {
+        *kept = piece->markers[i];
+        kept->position += (uint32_t)piece->skipped;
+        kept += seine_marker_in_level(piece->markers[i], level);
     }
     genome->markers.size = (size_t)((char *)kept - genome->markers.data);
-    genome->n_positions = n_positions;
     return !level && genome->markers.size >= PENDING_BYTES ? shelve_markers(genome, err) : SEINE_OK;
 }
 

@@ -19,12 +19,13 @@ typedef struct {
 
 void seine_open_genome_add_record(seine_open_genome *genome, uint64_t n_letters, bool is_fastq);
 
-/* A stretch of the genome in some batch, with that batch's markers that start in it. */
+/* A stretch of the genome, with the markers that start in it. */
 typedef struct {
-    uint32_t begin, end; /* in the batch */
-    uint64_t skipped;    /* positions of the genome before it */
-    const seine_marker *markers;
-    size_t n_markers; /* of at least seine_marker_level(skipped + end - begin) */
+    uint64_t skipped; /* positions of the genome before it */
+    uint32_t n_positions;
+    seine_marker *markers; /* their positions count from the piece's first */
+    size_t n_markers;      /* of at least seine_marker_level(skipped + n_positions) */
+    bool is_adopted;       /* they are of level 0, and the shelf has adopted them */
 } seine_marked_piece;
 
 /* Pieces come in order, and overlap by 30 positions or more. */

@@ -177,7 +177,7 @@ static seine_status find_markers(const call *self, seine_allocator *allocator,
         status = seine_extract(&extractor, self->stream, &self->kmers, self->gaps, first,
                                seine_marker_level(first + n), err);
         /* As in a file, a gap follows the record. */
-        seine_marked_piece piece = {.end = (uint32_t)n + (first + n == length),
+        seine_marked_piece piece = {.n_positions = (uint32_t)n + (first + n == length),
                                     .skipped = first,
                                     .markers = extractor.markers,
                                     .n_markers = extractor.n_markers};

@@ -3,17 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "src/base/pages.h"
-
 static const char scratch_name[] = "the scratch file (see --scratch and --memory)";
-
-/* Only the newest slabs are looked at for room. */
-enum { OPEN_SLABS = 16, LEAST_SLAB_BYTES = 1 << 20, PAGE_BYTES = 4096 };
-
-typedef struct {
-    char *pages;
-    size_t size_bytes, used_bytes;
-} slab;
 
 seine_shelf *seine_shelf_create(seine_context *context, const seine_index_file *file) {
     seine_shelf *shelf = malloc(sizeof *shelf);
@@ -33,61 +23,33 @@ void seine_shelf_destroy(seine_shelf *shelf) {
         free(SEINE_ITEMS(char *, shelf->allocations)[i]);
     for (int column = 0; column < SEINE_N_COLUMNS; column++)
         seine_buffer_free(shelf->extents + column);
-    for (size_t i = 0; i < SEINE_COUNT(slab, shelf->slabs); i++)
-        seine_pages_free(SEINE_ITEMS(slab, shelf->slabs)[i].pages,
-                         SEINE_ITEMS(slab, shelf->slabs)[i].size_bytes);
-    seine_buffer_free(&shelf->slabs);
     seine_buffer_free(&shelf->allocations);
     seine_buffer_free(&shelf->sketches);
     if (shelf->scratch_fd >= 0) close(shelf->scratch_fd);
     free(shelf);
 }
 
-static size_t first_open_slab(const seine_shelf *shelf) {
-    size_t count = SEINE_COUNT(slab, shelf->slabs);
-    return count - seine_min(count, OPEN_SLABS);
+/* With the lock held: `memory`, or else new memory, at that size and as the shelf's. Null past the
+ * budget, and `memory` is then as it was. */
+static char *keep_memory(seine_shelf *shelf, char *memory, size_t size) {
+    char **kept = (char **)seine_buffer_room(&shelf->allocations, sizeof(char *));
+    if (size > shelf->budget_bytes || !kept || !(*kept = realloc(memory, size))) return NULL;
+    shelf->allocations.size += sizeof(char *);
+    shelf->budget_bytes -= size;
+    return *kept;
 }
 
-void seine_shelf_expect(seine_shelf *shelf, size_t size) {
-    if (size < LEAST_SLAB_BYTES) return;
-    size_t spare_bytes = 0;
+char *seine_shelf_adopt(seine_shelf *shelf, seine_buffer *bytes) {
     pthread_mutex_lock(&shelf->lock);
-    for (size_t i = first_open_slab(shelf); i < SEINE_COUNT(slab, shelf->slabs); i++)
-        spare_bytes += SEINE_ITEMS(slab, shelf->slabs)[i].size_bytes -
-                       SEINE_ITEMS(slab, shelf->slabs)[i].used_bytes;
-    bool is_wanted = spare_bytes < OPEN_SLABS / 2 * size && OPEN_SLABS * size < shelf->budget_bytes;
-    if (is_wanted) shelf->budget_bytes -= size;
+    char *kept = bytes->size ? keep_memory(shelf, bytes->data, bytes->size) : NULL;
     pthread_mutex_unlock(&shelf->lock);
-    slab fresh = {.pages = is_wanted ? seine_pages_alloc(size) : NULL, .size_bytes = size};
-    if (!fresh.pages) return;
-    for (size_t at = 0; at < size; at += PAGE_BYTES)
-        fresh.pages[at] = 0;
-    pthread_mutex_lock(&shelf->lock);
-    if (seine_buffer_room(&shelf->slabs, sizeof fresh))
-        seine_buffer_add(&shelf->slabs, &fresh, sizeof fresh);
-    else
-        seine_pages_free(fresh.pages, size);
-    pthread_mutex_unlock(&shelf->lock);
+    if (kept) *bytes = (seine_buffer){0};
+    return kept;
 }
 
 /* With the lock held. */
 static seine_status find_room(seine_shelf *shelf, seine_extent *extent, seine_error *err) {
-    for (size_t i = first_open_slab(shelf); i < SEINE_COUNT(slab, shelf->slabs); i++) {
-        slab *open = SEINE_ITEMS(slab, shelf->slabs) + i;
-        if (extent->size_bytes > open->size_bytes - open->used_bytes) continue;
-        extent->bytes = open->pages + open->used_bytes;
-        extent->medium = SEINE_IN_MEMORY;
-        open->used_bytes += extent->size_bytes;
-        return SEINE_OK;
-    }
-    char **kept = (char **)seine_buffer_room(&shelf->allocations, sizeof(char *));
-    if (extent->size_bytes <= shelf->budget_bytes && kept && (*kept = malloc(extent->size_bytes))) {
-        shelf->allocations.size += sizeof(char *);
-        extent->bytes = *kept;
-        shelf->budget_bytes -= extent->size_bytes;
-        extent->medium = SEINE_IN_MEMORY;
-        return SEINE_OK;
-    }
+    if ((extent->bytes = keep_memory(shelf, NULL, extent->size_bytes))) return SEINE_OK;
     if (shelf->scratch_fd < 0)
         SEINE_TRY(
             seine_scratch_open(shelf->context->options.scratch_folder, &shelf->scratch_fd, err));
@@ -98,10 +60,18 @@ static seine_status find_room(seine_shelf *shelf, seine_extent *extent, seine_er
     return SEINE_OK;
 }
 
+static seine_extent extent_in_memory(const seine_shelf *shelf, seine_column column, void *bytes,
+                                     size_t size) {
+    return (seine_extent){.size_bytes = size,
+                          .bytes = bytes,
+                          .rank = shelf->context->comm->rank,
+                          .column = (uint16_t)column,
+                          .medium = SEINE_IN_MEMORY};
+}
+
 static seine_status put(seine_shelf *shelf, seine_column column, const void *bytes, size_t size,
                         seine_extent *extent, seine_error *err) {
-    *extent = (seine_extent){
-        .size_bytes = size, .rank = shelf->context->comm->rank, .column = (uint16_t)column};
+    *extent = extent_in_memory(shelf, column, NULL, size);
     pthread_mutex_lock(&shelf->lock);
     seine_status status = find_room(shelf, extent, err);
     pthread_mutex_unlock(&shelf->lock);
@@ -118,6 +88,13 @@ seine_status seine_shelf_put(seine_shelf *shelf, seine_column column, const void
     if (!size) return SEINE_OK;
     SEINE_TRY(put(shelf, column, bytes, size, &extent, err));
     seine_buffer_add(extents, &extent, sizeof extent);
+    return seine_buffer_check(extents, err);
+}
+
+seine_status seine_shelf_put_adopted(const seine_shelf *shelf, seine_column column, void *bytes,
+                                     size_t size, seine_buffer *extents, seine_error *err) {
+    seine_extent extent = extent_in_memory(shelf, column, bytes, size);
+    if (size) seine_buffer_add(extents, &extent, sizeof extent);
     return seine_buffer_check(extents, err);
 }
 

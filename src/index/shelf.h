@@ -39,7 +39,7 @@ typedef struct {
     seine_buffer sketches;
 
     pthread_mutex_t lock; /* guards the rest */
-    seine_buffer allocations, slabs;
+    seine_buffer allocations;
     uint64_t budget_bytes, scratch_bytes;
     int scratch_fd;
 } seine_shelf;
@@ -49,13 +49,17 @@ seine_shelf *seine_shelf_create(seine_context *context, const seine_index_file *
 /* Accepts null. */
 void seine_shelf_destroy(seine_shelf *shelf);
 
-/* Readies memory for bytes that will soon be put. A genome's are put in order, by one thread at a
- * time, and first touching the pages would take most of that time. From any thread. */
-void seine_shelf_expect(seine_shelf *shelf, size_t size);
 /* Keeps a copy of the bytes, and adds its extent to `extents`. From any thread. */
 SEINE_MUST_CHECK seine_status seine_shelf_put(seine_shelf *shelf, seine_column column,
                                               const void *bytes, size_t size, seine_buffer *extents,
                                               seine_error *err);
+/* Takes over the buffer's bytes with no copy, and says where they now are; null if they are past
+ * the budget. They may be changed until the index is complete. From any thread. */
+char *seine_shelf_adopt(seine_shelf *shelf, seine_buffer *bytes);
+/* Adds the extent of some adopted bytes to `extents`. */
+SEINE_MUST_CHECK seine_status seine_shelf_put_adopted(const seine_shelf *shelf, seine_column column,
+                                                      void *bytes, size_t size,
+                                                      seine_buffer *extents, seine_error *err);
 /* Puts extents at the ends of their columns. */
 SEINE_MUST_CHECK seine_status seine_shelf_extend(seine_shelf *shelf, const seine_extent *extents,
                                                  size_t count, seine_error *err);
