@@ -121,6 +121,41 @@ def test_many_small_genomes_and_odd_ones_among_them(dice):
     assert found == seine("search", "host", "g/3.fa", "g/4.fa", *ON_HOST).stdout
 
 
+@pytest.mark.parametrize("memory", ["1G", "500K"])
+def test_large_batches_of_references(dice, memory):
+    """Their markers are kept where they lie, after those of a short start and within --memory."""
+    long = bases(dice, 4_000_000)
+    write("g/parts.fa", fasta([("short", long[:9000]), ("gaps", "N" * 99_000), ("long", long * 2)]))
+    for i in range(24):
+        write(f"g/{i}.fa", fasta([("a", long[i::15]), ("tiny", "ACGT"), ("b", long[i + 1 :: 17])]))
+    building = ["build", "g", "--memory", memory, "-s", "s.json", "--size", "1M"]
+    seine(*building, "-o", "host", *ON_HOST)
+    seine(*building, "-o", "device", env=on_device(16_000_000))
+    assert read("device") == read("host")
+    summary = read_json("s.json")
+    assert summary["records_without_kmers"] == 25
+    assert (summary["total"]["scratch_bytes"] > 0) == (memory == "500K")
+
+
+@pytest.mark.parametrize("ranks", [0, 3])
+def test_packed_references_make_way_for_the_filter(dice, ranks):
+    write("g.fa", fasta([("g", bases(dice, 1_000_000) * 8)]))
+    building = ["build", "g.fa", "-t", 1, "--memory", "64K", "--no-markers", "-s", "s.json"]
+    building += ["--size", "200M", "--placement", "replicated"]
+    seine(*building, "-o", "host", *ON_HOST)
+    tight = 200 + (2 if BACKEND == "cpu" else 53 if ranks else 20)
+    spilled = []
+    for cap in (400, tight):
+        how = {"env": on_device(500_000), "ranks": ranks}
+        seine(*building, "--device-memory", f"{cap}M", "-o", "device", **how)
+        assert read("device") == read("host")
+        root = read_json("s.json")["ranks"][0]
+        assert root["device_peak_bytes"] <= cap << 20
+        spilled.append(root["scratch_bytes"])
+    assert (spilled[0] > 0) == (ranks > 0)
+    assert ranks or spilled[1] > 500_000
+
+
 def test_a_sheet_and_outputs_that_other_programs_accept(refs, dice):
     need("bgzip")
     rows = ["sample,fastq_1,fastq_2"]

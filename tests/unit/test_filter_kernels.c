@@ -161,11 +161,34 @@ static void fills_are_counted_and_words_are_ored(void **state) {
     release_all();
 }
 
+static void ranges_with_a_bit_are_found(void **state) {
+    (void)state;
+    enum { N_RANGES = 600, LONGEST = 9000 };
+    uint32_t begins[N_RANGES + 1] = {0};
+    uint8_t expected[N_RANGES], found[N_RANGES];
+    uint64_t *plane = zeroed(N_RANGES * LONGEST / 8);
+    for (unsigned i = 0; i < N_RANGES; i++) {
+        begins[i + 1] = begins[i] + roll(1, roll(0, 1) ? 70 : LONGEST);
+        uint32_t places[] = {begins[i], roll(begins[i], begins[i + 1] - 1), begins[i + 1] - 1};
+        uint32_t at = places[roll(0, 2)];
+        expected[i] = (uint8_t)roll(0, 1);
+        plane[at / 64] |= (uint64_t)expected[i] << at % 64;
+    }
+    uint8_t *marked = on_device(NULL, N_RANGES);
+    context->backend->filter->find_marked(context->stream,
+                                          on_device(plane, 8 * seine_plane_words(begins[N_RANGES])),
+                                          on_device(begins, sizeof begins), N_RANGES, marked);
+    fetch(found, marked, N_RANGES);
+    assert_memory_equal(found, expected, N_RANGES);
+    release_all();
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(specialised_shapes_equal_the_oracle),
                                        cmocka_unit_test(random_shapes_equal_the_oracle),
                                        cmocka_unit_test(extreme_shapes_equal_the_oracle),
                                        cmocka_unit_test(batches_end_at_every_offset),
+                                       cmocka_unit_test(ranges_with_a_bit_are_found),
                                        cmocka_unit_test(fills_are_counted_and_words_are_ored)};
     open_context();
     return finish(cmocka_run_group_tests(tests, NULL, NULL));
