@@ -191,8 +191,8 @@ static seine_status hand_over(seine_device_decoder *self, seine_error *err) {
 }
 
 /* After a member the device gets another try, as long as such tries at most double the reading. */
-static seine_status use_host(seine_device_decoder *self, char *to, size_t room, size_t *size,
-                             seine_error *err) {
+static seine_status send_host_piece(seine_device_decoder *self, char *to, size_t room, size_t *size,
+                                    seine_error *err) {
     seine_decode_buffers *buffers = self->buffers;
     seine_intake *intake = self->fetcher.intake;
     seine_ferry *ferry = seine_ferry_next(buffers);
@@ -201,12 +201,29 @@ static seine_status use_host(seine_device_decoder *self, char *to, size_t room, 
     SEINE_TRY(seine_decoder_read(self->host, ferry->piece.host,
                                  seine_min(room, buffers->piece_bytes), size, NULL, err));
     if (*size) seine_ferry_send(buffers, ferry, to, *size);
-    SEINE_TRY(seine_ferries_wait(buffers, err));
     if (self->codec != &seine_gzip) return SEINE_OK;
     uint64_t position = seine_intake_position(intake);
+    seine_decoder_place unused;
     count(self, SEINE_COUNT_HOST_INFLATED_BYTES, position - began);
-    if (*size && self->wasted_bytes <= position + buffers->sizes.span_bytes) self->step = DETECT;
+    if (*size && self->wasted_bytes <= position + buffers->sizes.span_bytes &&
+        seine_decoder_between_members(self->host, &unused))
+        self->step = DETECT;
     return SEINE_OK;
+}
+
+/* Of a file, pieces travel while the next are decoded. A failure after some text is met again by
+ * the next call. */
+static seine_status use_host(seine_device_decoder *self, char *to, size_t room, size_t *size,
+                             seine_error *err) {
+    uint64_t enough = seine_min(room, self->buffers->sizes.span_bytes);
+    seine_status status;
+    size_t n_new;
+    do {
+        status = send_host_piece(self, to + *size, room - *size, &n_new, err);
+    } while (!status && (*size += n_new) < enough && n_new && self->step == USE_HOST &&
+             self->fetcher.intake->input.regular);
+    SEINE_TRY(seine_ferries_wait(self->buffers, err));
+    return *size ? SEINE_OK : status;
 }
 
 seine_status seine_device_decoder_read(seine_device_decoder *self, char *to, size_t room,

@@ -26,7 +26,7 @@ seine_status seine_source_open(seine_feed_flow *self, size_t number, seine_cutte
     return SEINE_OK;
 }
 
-/* The device knows only text and gzip, in and out. A pipe may be of any size. */
+/* The device knows only gzip and common layouts of text. A pipe may be of any size. */
 static bool suits_device(const seine_feed_flow *self) {
     const seine_device_plan *plan = &self->supplies->plan;
     bool is_large = false;
@@ -37,7 +37,9 @@ static bool suits_device(const seine_feed_flow *self) {
     }
     for (unsigned mate = 0; mate < seine_cutter_files(&self->cutter); mate++) {
         const seine_reader *reader = self->cutter.readers[mate];
-        if (reader->has_other_codec || reader->framer.head.is_bam) return false;
+        const seine_head *head = &reader->framer.head;
+        if (reader->has_other_codec || head->is_bam || seine_head_is_wrapped_fastq(head))
+            return false;
         is_large |=
             reader->is_pipe || reader->bundle ||
             reader->split.input.size_bytes >=

@@ -87,6 +87,16 @@ def test_pairs(refs, dice, packer, layout):
         assert (total["device_inflated_bytes"] > 0) == (packer != "plain") or packer == "fixed"
 
 
+@pytest.mark.parametrize("width", [60, 100])
+def test_wrapped_fastq_stays_on_the_host(refs, dice, width):
+    """Its parser would only wait for the text to come back."""
+    records = (f"@{n}\n{wrap(s, width)}+\n{wrap(s, width)}" for n, s in refs.reads(dice, 900))
+    write("reads", "".join(records))
+    env = {**on_device(50000), "SEINE_TILE_BYTES": "9000"}
+    seine("query", refs.index, "reads", "-s", "s.json", env=env)
+    assert (read_json("s.json")["total"]["device_text_bytes"] > 0) == (width == 100)
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_long_and_short_records(refs, dice, layout):
     reads = refs.reads(dice, 60) + [("in_long", refs.genomes[0]), ("empty", ""), ("=\x7f", "ACGT")]
