@@ -22,7 +22,7 @@ static size_t spill_bytes(const seine_inflate_sizes *sizes) {
 uint64_t seine_decode_buffers_bytes(size_t span_bytes) {
     seine_inflate_sizes sizes = sizes_of(span_bytes);
     return 2 * span_room(&sizes) + spill_bytes(&sizes) + seine_inflater_bytes(&sizes) +
-           SEINE_N_FERRIES * seine_round_up(piece_bytes(&sizes) + 1, 4096);
+           seine_round_up(SEINE_N_FERRIES * piece_bytes(&sizes) + 1, 4096);
 }
 
 seine_status seine_decode_buffers_create(seine_allocator *allocator, size_t span_bytes,
@@ -35,6 +35,11 @@ seine_status seine_decode_buffers_create(seine_allocator *allocator, size_t span
     const seine_device *device = allocator->device;
     SEINE_TRY(device->backend->memory->stream_open(device, NULL, &self->stream, err));
     self->inflater.stream = self->stream;
+    SEINE_TRY(
+        seine_mirror_reserve(allocator, &self->pieces, SEINE_N_FERRIES * self->piece_bytes, err));
+    for (unsigned i = 0; i < SEINE_N_FERRIES; i++)
+        self->ferries[i].piece =
+            seine_mirror_part(&self->pieces, i * self->piece_bytes, self->piece_bytes);
     for (unsigned i = 0; i < 2; i++)
         SEINE_TRY(seine_memory_alloc(allocator, self->spans + i, span_room(&self->sizes),
                                      SEINE_FOR_WORK, err));
@@ -46,10 +51,9 @@ void seine_decode_buffers_destroy(seine_decode_buffers *self) {
     if (!self) return;
     const seine_memory_table *memory = self->allocator->device->backend->memory;
     memory->stream_close(self->stream);
-    for (unsigned i = 0; i < SEINE_N_FERRIES; i++) {
+    for (unsigned i = 0; i < SEINE_N_FERRIES; i++)
         memory->stream_close(self->ferries[i].stream);
-        seine_mirror_free(self->allocator, &self->ferries[i].piece);
-    }
+    seine_mirror_free(self->allocator, &self->pieces);
     seine_inflater_free(&self->inflater);
     for (unsigned i = 0; i < 2; i++)
         seine_memory_free(self->allocator, self->spans + i);
@@ -76,7 +80,6 @@ seine_status seine_ferry_board(seine_decode_buffers *self, seine_ferry *ferry, s
     const seine_device *device = self->allocator->device;
     if (!ferry->stream)
         SEINE_TRY(device->backend->memory->stream_open(device, NULL, &ferry->stream, err));
-    SEINE_TRY(seine_mirror_reserve(self->allocator, &ferry->piece, self->piece_bytes, err));
     return wait_for(self, ferry, err);
 }
 

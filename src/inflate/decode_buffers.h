@@ -26,6 +26,7 @@ typedef struct seine_decode_buffers {
     size_t piece_bytes;    /* whole cells */
     seine_memory spans[2]; /* each has room for a carried chunk first, and slack last */
     seine_memory spill;    /* text for which the caller had too little room */
+    seine_mirror pieces;   /* of the ferries */
     seine_ferry ferries[SEINE_N_FERRIES];
     unsigned next_ferry;
     seine_inflater inflater;

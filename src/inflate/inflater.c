@@ -26,27 +26,29 @@ seine_inflate_sizes seine_inflate_sizes_of(size_t span_bytes) {
     return sizes;
 }
 
-typedef struct {
-    seine_mirror *mirror;
-    size_t size_bytes;
-} table_need;
-
-enum { N_TABLES = 9 };
-
-/* A file may add a leg and a stop of plain bytes to those of its cells. */
-static void list_tables(seine_inflater *self, table_need needs[N_TABLES]) {
+/* Returns the size of all tables, and gives each its place once they have memory. A file may add a
+ * leg and a stop of plain bytes to those of its cells. */
+static size_t lay_out_tables(seine_inflater *self) {
     size_t n_cells = self->sizes.max_cells, n_members = self->sizes.max_members;
-    const table_need all[N_TABLES] = {
-        {&self->cells, n_cells * sizeof(seine_cell)},
-        {&self->chunks, n_cells * sizeof(seine_chunk)},
-        {&self->members, n_members * sizeof(seine_member_end)},
-        {&self->n_members, sizeof(uint32_t)},
-        {&self->excerpts, 2 * n_cells * sizeof(seine_excerpt)},
-        {&self->bounds, (self->sizes.max_segments + 1) * sizeof(uint32_t)},
-        {&self->parts, (n_members + n_cells) * sizeof(seine_crc_part)},
-        {&self->window, SEINE_WINDOW * sizeof(uint16_t)},
-        {&self->crc_tables, sizeof(seine_crc_tables)}};
-    memcpy(needs, all, sizeof all);
+    const struct {
+        seine_mirror *mirror;
+        size_t size_bytes;
+    } all[] = {{&self->cells, n_cells * sizeof(seine_cell)},
+               {&self->chunks, n_cells * sizeof(seine_chunk)},
+               {&self->members, n_members * sizeof(seine_member_end)},
+               {&self->n_members, sizeof(uint32_t)},
+               {&self->excerpts, 2 * n_cells * sizeof(seine_excerpt)},
+               {&self->bounds, (self->sizes.max_segments + 1) * sizeof(uint32_t)},
+               {&self->parts, (n_members + n_cells) * sizeof(seine_crc_part)},
+               {&self->window, SEINE_WINDOW * sizeof(uint16_t)},
+               {&self->crc_tables, sizeof(seine_crc_tables)}};
+    size_t offset = 0;
+    for (size_t i = 0; i < sizeof all / sizeof *all; i++) {
+        if (self->tables.host)
+            *all[i].mirror = seine_mirror_part(&self->tables, offset, all[i].size_bytes);
+        offset += seine_round_up(all[i].size_bytes, 256);
+    }
+    return offset;
 }
 
 static size_t hint_bytes(const seine_inflate_sizes *sizes) {
@@ -63,20 +65,14 @@ static size_t map_bytes(const seine_inflate_sizes *sizes) {
 }
 
 uint64_t seine_inflater_bytes(const seine_inflate_sizes *sizes) {
-    table_need needs[N_TABLES];
-    list_tables(&(seine_inflater){.sizes = *sizes}, needs);
-    uint64_t total = hint_bytes(sizes) + symbol_bytes(sizes) + map_bytes(sizes);
-    for (unsigned i = 0; i < N_TABLES; i++)
-        total += seine_round_up(needs[i].size_bytes + 1, 4096);
-    return total;
+    return hint_bytes(sizes) + symbol_bytes(sizes) + map_bytes(sizes) +
+           seine_round_up(lay_out_tables(&(seine_inflater){.sizes = *sizes}) + 1, 4096);
 }
 
 seine_status seine_inflater_reserve(seine_inflater *self, seine_error *err) {
     if (self->first_member) return SEINE_OK;
-    table_need needs[N_TABLES];
-    list_tables(self, needs);
-    for (unsigned i = 0; i < N_TABLES; i++)
-        SEINE_TRY(seine_mirror_reserve(self->allocator, needs[i].mirror, needs[i].size_bytes, err));
+    SEINE_TRY(seine_mirror_reserve(self->allocator, &self->tables, lay_out_tables(self), err));
+    lay_out_tables(self);
     if (!self->hints.at)
         SEINE_TRY(seine_memory_alloc(self->allocator, &self->hints, hint_bytes(&self->sizes),
                                      SEINE_FOR_WORK, err));
@@ -96,10 +92,7 @@ seine_status seine_inflater_reserve(seine_inflater *self, seine_error *err) {
 }
 
 void seine_inflater_free(seine_inflater *self) {
-    table_need needs[N_TABLES];
-    list_tables(self, needs);
-    for (unsigned i = 0; i < N_TABLES; i++)
-        seine_mirror_free(self->allocator, needs[i].mirror);
+    seine_mirror_free(self->allocator, &self->tables);
     seine_memory_free(self->allocator, &self->hints);
     seine_memory_free(self->allocator, &self->symbols);
     seine_memory_free(self->allocator, &self->maps);

@@ -31,6 +31,7 @@ typedef struct {
     seine_inflate_sizes sizes;
 
     seine_memory hints, symbols, maps;
+    seine_mirror tables; /* of which the next are parts */
     seine_mirror cells, chunks, members, n_members, excerpts, bounds, parts, window, crc_tables;
     const uint32_t *input;
     uint32_t n_cells;

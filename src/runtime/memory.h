@@ -66,6 +66,12 @@ static inline seine_mirror seine_mirror_view(const seine_mirror *staging, size_t
                           .pinned = staging->pinned};
 }
 
+/* Some of a mirror. Pinning and unpinning one large mirror takes far less time than many small. */
+static inline seine_mirror seine_mirror_part(const seine_mirror *whole, size_t offset,
+                                             size_t size_bytes) {
+    return seine_mirror_view(whole, offset, (char *)whole->device + offset, size_bytes);
+}
+
 /* Staged bytes were first copied into the mirror; direct ones were made there. */
 typedef enum { SEINE_DIRECT, SEINE_STAGED } seine_route;
 /* Queue a copy of part of a mirror, named by its place on the host. */

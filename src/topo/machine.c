@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "src/base/pages.h"
+
 seine_status seine_topo_open(const char *xml_path, bool with_pci, seine_topo **topo,
                              seine_error *err) {
     seine_topo *opened = *topo = calloc(1, sizeof **topo);
@@ -49,7 +51,10 @@ void *seine_topo_alloc(const seine_topo *topo, int numa_node, size_t size_bytes,
                                     HWLOC_MEMBIND_STRICT | HWLOC_MEMBIND_BYNODESET);
     bool bound = pages != NULL;
     if (!pages) pages = hwloc_alloc(topo->machine, size_bytes);
-    if (pages) memset(pages, 0, size_bytes);
+    if (pages) {
+        seine_want_huge_pages(pages, size_bytes);
+        memset(pages, 0, size_bytes);
+    }
     *placed = bound && hwloc_topology_is_thissystem(topo->machine) &&
               !hwloc_get_area_memlocation(topo->machine, pages, size_bytes, nodes,
                                           HWLOC_MEMBIND_BYNODESET) &&
