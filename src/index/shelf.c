@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "src/base/pages.h"
+
 static const char scratch_name[] = "the scratch file (see --scratch and --memory)";
 
 seine_shelf *seine_shelf_create(seine_context *context, const seine_index_file *file) {
@@ -47,9 +49,28 @@ char *seine_shelf_adopt(seine_shelf *shelf, seine_buffer *bytes) {
     return kept;
 }
 
+/* With the lock held. Extents share slabs, which grow: for small genomes, getting memory bit by
+ * bit would take longer than reading them. */
+static char *take_memory(seine_shelf *shelf, size_t size) {
+    enum { LEAST_SLAB_BYTES = 64 << 10, MOST_SLAB_BYTES = 16 << 20 };
+    if (size > shelf->slab_left) {
+        shelf->slab_bytes =
+            seine_min(seine_max(2 * shelf->slab_bytes, LEAST_SLAB_BYTES), MOST_SLAB_BYTES);
+        char *slab =
+            size <= shelf->slab_bytes / 8 ? keep_memory(shelf, NULL, shelf->slab_bytes) : NULL;
+        if (!slab) return keep_memory(shelf, NULL, size);
+        seine_want_huge_pages(slab, shelf->slab_bytes);
+        shelf->slab = slab;
+        shelf->slab_left = shelf->slab_bytes;
+    }
+    shelf->slab_left -= size;
+    shelf->slab += size;
+    return shelf->slab - size;
+}
+
 /* With the lock held. */
 static seine_status find_room(seine_shelf *shelf, seine_extent *extent, seine_error *err) {
-    if ((extent->bytes = keep_memory(shelf, NULL, extent->size_bytes))) return SEINE_OK;
+    if ((extent->bytes = take_memory(shelf, extent->size_bytes))) return SEINE_OK;
     if (shelf->scratch_fd < 0)
         SEINE_TRY(
             seine_scratch_open(shelf->context->options.scratch_folder, &shelf->scratch_fd, err));

@@ -40,6 +40,8 @@ typedef struct {
 
     pthread_mutex_t lock; /* guards the rest */
     seine_buffer allocations;
+    char *slab; /* the rest of the last allocation for small extents */
+    size_t slab_left, slab_bytes;
     uint64_t budget_bytes, scratch_bytes;
     int scratch_fd;
 } seine_shelf;
