@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "src/cli/cli.h"
@@ -73,6 +74,11 @@ static void occupy_standard_descriptors(void) {
             (void)open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 }
 
+/* CUDA opens 8 work queues unless told otherwise. With 4, a command starts and ends some 0.1 s
+ * sooner and works as fast. Only while there is one thread can the environment be changed safely.
+ */
+static void ask_for_fewer_gpu_queues(void) { (void)setenv("CUDA_DEVICE_MAX_CONNECTIONS", "4", 0); }
+
 int main(int argc, char **argv) {
     static cli self;
     seine_error err;
@@ -80,6 +86,7 @@ int main(int argc, char **argv) {
     cli_block_signals();
     seine_status status = seine_launch_check_descriptors(argv, &err);
     seine_launch_start(&self.launch);
+    if (!self.launch.uses_mpi) ask_for_fewer_gpu_queues();
     cli_watch_signals(self.launch.rank);
     if (!status) status = dispatch(&self, argc, argv, &err);
     if (!status) status = flush_stdout(&err);
