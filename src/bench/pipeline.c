@@ -66,8 +66,10 @@ static seine_status time_genomes(run *self, seine_error *err) {
     seine_bench_row(bench, giga / seine_phase_seconds(&self->timed, "read"), "Gbases/s", ceiling,
                     "build --no-filter, gzip genomes: reading");
     SEINE_TRY(seine_time_command(bench,
-                                 (const char *[]){"build", "-o", index.text, folder.text, NULL}, 1,
-                                 &self->timed, err));
+                                 (const char *[]){"build", "-o", index.text, folder.text, NULL},
+                                 N_RUNS, &self->timed, err));
+    seine_bench_row(bench, giga / self->timed.wall_seconds, "Gbases/s", ceiling,
+                    "build, gzip genomes: whole");
     seine_bench_row(bench, giga / seine_phase_seconds(&self->timed, "read"), "Gbases/s", ceiling,
                     "build, gzip genomes: reading");
     return SEINE_OK;
