@@ -59,7 +59,8 @@ seine_status seine_all_count_fills(seine_index *index, seine_fill_histogram fill
         .index = index, .work = count_fills, .lock = PTHREAD_MUTEX_INITIALIZER, .result = fills};
     memset(fills, 0, sizeof(seine_fill_histogram));
     SEINE_TRY(all_run(&self, err));
-    return seine_all_sum(&index->context->group, fills, SEINE_BLOCK_BITS + 1, err);
+    seine_all_sum(&index->context->group, fills, SEINE_BLOCK_BITS + 1);
+    return SEINE_OK;
 }
 
 static seine_status mark_crowded(pass *self, seine_stream *stream, seine_tier part,

@@ -146,7 +146,7 @@ static seine_status build_to_rate(filling *self, seine_error *err) {
 
 static seine_status build(filling *self, seine_error *err) {
     seine_index *index = self->passes.index;
-    SEINE_TRY(seine_all_sum(&index->context->group, &self->routed_symbols, 1, err));
+    seine_all_sum(&index->context->group, &self->routed_symbols, 1);
     SEINE_TRY(seine_all_balance_store(self->passes.store, err));
     SEINE_TRY(seine_all_count_kmers(&self->passes, false, &index->distinct_kmers, err));
     if (!index->params.minimizer)

@@ -254,5 +254,6 @@ seine_status seine_all_probe(seine_passes *passes, uint64_t *n_probes, uint64_t 
     SEINE_TRY(seine_all_serve_filter(passes->index, SEINE_LOOK_UP, run_workers, &self, err));
     *n_probes = n_stretches * (PROBE_SYMBOLS - self.filter->shape.k + 1);
     *n_hits = self.n_hits;
-    return seine_all_sum(&self.context->group, n_hits, 1, err);
+    seine_all_sum(&self.context->group, n_hits, 1);
+    return SEINE_OK;
 }

@@ -119,8 +119,8 @@ seine_status seine_all_write_table(const seine_index *queries, const seine_index
     table self = {.options = *options};
     if (!status) status = all_run(&self, queries, references, outputs, err);
     uint64_t n_written = self.n_written, n_unaligned = self.matching.n_unaligned;
-    if (!status) status = seine_all_sum(&context->group, &n_written, 1, err);
-    if (!status) status = seine_all_sum(&context->group, &n_unaligned, 1, err);
+    if (!status) seine_all_sum(&context->group, &n_written, 1);
+    if (!status) seine_all_sum(&context->group, &n_unaligned, 1);
     json_t *summary =
         json_pack("{s:s, s:o, s:b, s:o, s:o}", "command", queries ? "search" : "pairs", "index",
                   seine_json_name(references->path), "refined", !self.options.no_refine,

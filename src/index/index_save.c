@@ -102,7 +102,7 @@ static seine_status all_write_filter(seine_index *index, seine_index_file *file,
     /* An insert from memory, which clears the measured rate, changes only its own rank's replica.
      */
     uint64_t n_altered = !index->fpr_probes;
-    SEINE_TRY(seine_all_sum(&context->group, &n_altered, 1, err));
+    seine_all_sum(&context->group, &n_altered, 1);
     seine_filter own = {0};
     if (by_all && (index->sharded || !n_altered))
         own = (seine_filter){.main = share_of(&index->filter.main, context->comm),
@@ -119,8 +119,7 @@ static seine_status all_write_bulk(seine_index *index, const seine_output *outpu
                                    seine_index_file *file, seine_error *err) {
     _Static_assert((int)SEINE_CHUNK_BYTES % (int)SEINE_PAGE_BYTES == 0, "a page has one writer");
     seine_group *group = &index->context->group;
-    int fd;
-    SEINE_TRY(seine_all_share_draft(group, output, &fd, err));
+    int fd = seine_all_share_draft(group, output);
     bool by_all = fd >= 0, is_guest = by_all && !seine_is_root(index->context);
     if (is_guest) file->fd = fd;
     seine_status status = all_write_filter(index, file, by_all, err);

@@ -102,7 +102,7 @@ static seine_status all_try_spans(seine_feed_flow *self, const seine_spread_plan
     bool root = seine_is_root(context);
     uint64_t n_unable = !root && (seine_source_open_next(self, err) ||
                                   !seine_spread_fits(plan, &self->cutter, &self->supplies->plan));
-    SEINE_TRY(as_agreed(self, seine_all_sum(&context->side_group, &n_unable, 1, err)));
+    seine_all_sum(&context->side_group, &n_unable, 1);
     if (n_unable && !root) go_to_source(self, self->n_sources_done + 1);
     if (n_unable) return SEINE_OK;
     seine_status status =

@@ -70,7 +70,7 @@ seine_status seine_all_begin_stint(seine_stint *self, seine_context *context, se
     for (size_t i = begin; i < end; i++)
         n_unable +=
             seine_source_bytes(feed->sources + *first + i) != SEINE_ITEMS(uint64_t, *sizes)[i];
-    SEINE_TRY(seine_all_sum(&context->side_group, &n_unable, 1, err));
+    seine_all_sum(&context->side_group, &n_unable, 1);
     if ((self->is_impossible = n_unable > 0)) {
         seine_stint_free(self, feed);
         return SEINE_OK;

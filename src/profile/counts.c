@@ -125,8 +125,9 @@ seine_status seine_all_tally(seine_sample_counts *self, uint64_t first, uint64_t
                  .n_items = seine_div_up(count, ROLLS_AT_ONCE),
                  .tally = {.first = first, .count = count, .histograms = histograms}};
     SEINE_TRY(seine_all_agree(self->group, run(&job, err), err));
-    if (!self->registry->split) return SEINE_OK;
-    return seine_all_sum(self->group, (uint64_t *)histograms, count * SEINE_N_BINS, err);
+    if (self->registry->split)
+        seine_all_sum(self->group, (uint64_t *)histograms, count * SEINE_N_BINS);
+    return SEINE_OK;
 }
 
 void seine_counts_claim(seine_sample_counts *self, uint64_t genome, uint32_t holder) {

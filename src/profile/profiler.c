@@ -148,8 +148,7 @@ static seine_status all_profile_together(profiler *self, seine_error *err) {
                           self->samples->items[i].size_bytes);
         SEINE_TRY(seine_all_agree(group, seine_counts_clear(&own->counts, err), err));
         SEINE_TRY(seine_all_route_sightings(&own->counts, consume, self, err));
-        SEINE_TRY(
-            seine_all_sum(group, &own->totals.n_reads, sizeof own->totals / sizeof(uint64_t), err));
+        seine_all_sum(group, &own->totals.n_reads, sizeof own->totals / sizeof(uint64_t));
         SEINE_TRY(all_measure(self, own, err));
     }
     return SEINE_OK;

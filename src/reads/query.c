@@ -250,8 +250,7 @@ static seine_status run(query *self, seine_error *err) {
     SEINE_TRY(seine_index_load(self->index, err));
     seine_phase_begin(&context->statistics, SEINE_PHASE_QUERY, seine_listing_bytes(&self->files));
     SEINE_TRY(seine_all_serve_filter(self->index, SEINE_LOOK_UP, consume, self, err));
-    SEINE_TRY(seine_all_sum(&context->group, &self->total.n_reads,
-                            sizeof self->total / sizeof(uint64_t), err));
+    seine_all_sum(&context->group, &self->total.n_reads, sizeof self->total / sizeof(uint64_t));
     if (seine_is_root(context))
         seine_warn_of_no_kmers(self->index, self->total.n_letters, self->total.n_kmers);
     return SEINE_OK;

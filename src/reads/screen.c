@@ -157,11 +157,11 @@ static seine_status all_screen(screen *self, uint64_t own_bytes, seine_error *er
     seine_phase_begin(&self->context->statistics, SEINE_PHASE_SCREEN, own_bytes);
     SEINE_TRY(
         seine_all_serve_filters(panel->indexes, panel->count, SEINE_LOOK_UP, consume, self, err));
-    SEINE_TRY(seine_all_sum(
-        &self->context->group, &self->of_indexes->seqs_matched,
-        self->samples.count * panel->count * sizeof *self->of_indexes / sizeof(uint64_t), err));
-    return seine_all_sum(&self->context->group, &self->counts->seqs_in,
-                         self->samples.count * sizeof *self->counts / sizeof(uint64_t), err);
+    seine_all_sum(&self->context->group, &self->of_indexes->seqs_matched,
+                  self->samples.count * panel->count * sizeof *self->of_indexes / sizeof(uint64_t));
+    seine_all_sum(&self->context->group, &self->counts->seqs_in,
+                  self->samples.count * sizeof *self->counts / sizeof(uint64_t));
+    return SEINE_OK;
 }
 
 /* Lists as shares the samples that are not finished. Only rank 0 has the counts of the others. */

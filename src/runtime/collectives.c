@@ -77,10 +77,8 @@ seine_status seine_all_alloc(seine_group *group, size_t count, size_t size, void
     return status;
 }
 
-seine_status seine_all_sum(seine_group *group, uint64_t *values, size_t count, seine_error *err) {
-    (void)err;
+void seine_all_sum(seine_group *group, uint64_t *values, size_t count) {
     if (has_peers(group)) group->comm->table->reduce(group->comm, SEINE_SUM_OF_64, values, count);
-    return SEINE_OK;
 }
 
 void seine_all_least(seine_group *group, uint32_t *values, size_t count) {

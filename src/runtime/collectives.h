@@ -23,8 +23,7 @@ SEINE_MUST_CHECK seine_status seine_all_alloc(seine_group *group, size_t count, 
 void seine_all_gather(seine_group *group, void *all, size_t slot_bytes);
 void seine_all_broadcast(seine_group *group, void *bytes, size_t size_bytes, int root);
 void seine_all_or(seine_group *group, uint64_t *words, uint64_t n_words);
-SEINE_MUST_CHECK seine_status seine_all_sum(seine_group *group, uint64_t *values, size_t count,
-                                            seine_error *err);
+void seine_all_sum(seine_group *group, uint64_t *values, size_t count);
 /* Leaves in each place the least of all ranks' values. */
 void seine_all_least(seine_group *group, uint32_t *values, size_t count);
 /* Only the ranks that the parcels name wait for each other. */

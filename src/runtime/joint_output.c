@@ -86,10 +86,9 @@ static seine_status all_join(seine_joint *self, const seine_outputs *outputs, un
                              seine_error *err) {
     joined_output *item = self->items + slot;
     const seine_output *output = is_root(self) ? &outputs->items[slot] : &(seine_output){0};
-    item->fd = -1;
     if (output->name) (void)snprintf(item->name, sizeof item->name, "%s", output->name);
     seine_all_broadcast_path(self->group, item->name);
-    if (*item->name) SEINE_TRY(seine_all_share_draft(self->group, output, &item->fd, err));
+    item->fd = *item->name ? seine_all_share_draft(self->group, output) : -1;
     if (item->fd < 0) return SEINE_OK;
     item->takes_turns = self->group->comm->size > 1 && seine_writers_take_turns(item->fd);
     SEINE_TRY(

@@ -13,21 +13,19 @@ void seine_all_broadcast_path(seine_group *group, char path[PATH_MAX]) {
     path[length] = 0;
 }
 
-seine_status seine_all_share_draft(seine_group *group, const seine_output *output, int *fd,
-                                   seine_error *err) {
+int seine_all_share_draft(seine_group *group, const seine_output *output) {
     bool root = group->comm->rank == 0;
     char path[PATH_MAX] = "";
     if (root && output->temporary_path)
         (void)snprintf(path, sizeof path, "%s", output->temporary_path);
     seine_all_broadcast_path(group, path);
     /* A draft's name is random, so a file of that name is that file. */
-    *fd = !*path ? -1 : root ? output->fd : open(path, O_WRONLY | O_CLOEXEC);
-    uint64_t n_without = *fd < 0;
-    seine_status status = seine_all_sum(group, &n_without, 1, err);
-    if (!n_without) return status;
-    if (!root && *fd >= 0) close(*fd);
-    *fd = -1;
-    return status;
+    int fd = !*path ? -1 : root ? output->fd : open(path, O_WRONLY | O_CLOEXEC);
+    uint64_t n_without = fd < 0;
+    seine_all_sum(group, &n_without, 1);
+    if (!n_without) return fd;
+    if (!root && fd >= 0) close(fd);
+    return -1;
 }
 
 bool seine_writers_take_turns(int fd) {

@@ -13,10 +13,9 @@ enum { SEINE_PAGE_BYTES = 64 << 10 };
 
 /* Replaces the path with rank 0's. */
 void seine_all_broadcast_path(seine_group *group, char path[PATH_MAX]);
-/* Opens on every rank the draft of rank 0's `output`. `fd` is negative on all if there is no draft
- * or any rank cannot see it. Otherwise ranks but 0 must sync and close it before the commit. */
-SEINE_MUST_CHECK seine_status seine_all_share_draft(seine_group *group, const seine_output *output,
-                                                    int *fd, seine_error *err);
+/* Opens on every rank the draft of rank 0's `output`. Gives -1 on all if there is no draft or any
+ * rank cannot see it. Otherwise ranks but 0 must sync and close it before the commit. */
+int seine_all_share_draft(seine_group *group, const seine_output *output);
 
 /* Whether writers should queue on flock(2). These file systems let one write to a file at a time,
  * and the others would spin meanwhile. On a network's, the lock would be a round trip. */

@@ -114,7 +114,7 @@ static seine_status run(seine_context *context, seine_error *err) {
     status = seine_all_joint_close(joint, status, err);
     SEINE_TRY(seine_all_conclude(context, status, &outputs, json_object(), err));
     for (unsigned slot = 0; slot < N_SLOTS; slot++) {
-        SEINE_TRY(seine_all_sum(group, writers[slot], MOST_PAGES, err));
+        seine_all_sum(group, writers[slot], MOST_PAGES);
         for (unsigned page = 0; page < MOST_PAGES; page++)
             if (writers[slot][page] > 1) return seine_fail(err, "page %u had two writers", page);
     }
