@@ -41,10 +41,11 @@ static void all_describe_filter(seine_context *context, const seine_params *para
     uint64_t n_ranks = (uint64_t)context->comm->size, budget = seine_store_budget(context);
     uint64_t packed =
         seine_store_bytes(estimate->n_symbols, seine_filter_shape(params).symbol_bits) / n_ranks;
-    seine_buffer_printf(text, "packed     %s a rank: %s in memory, %s in scratch\n",
+    seine_buffer_printf(text, "packed     %s a rank: %s in memory, %s in scratch%s\n",
                         seine_format_size(packed).text,
                         seine_format_size(seine_min(packed, budget)).text,
-                        seine_format_size(packed - seine_min(packed, budget)).text);
+                        seine_format_size(packed - seine_min(packed, budget)).text,
+                        seine_has_device_memory(context) ? ", less what the GPU has room for" : "");
     seine_buffer_printf(text, "filter     %s%s, k %u, smer %u, minimizer %u\n",
                         seine_format_size(estimate->filter_bytes).text,
                         params->size_bytes ? "" : " if no k-mer repeats", params->k, params->smer,
