@@ -182,8 +182,7 @@ static seine_status list_records(job *self, seine_error *err) {
     return seine_buffer_check(&found->records, err);
 }
 
-/* The plane of hits gets where the filter's k-mers start, and the classes which records have any.
- */
+/* The hits get where the filter's k-mers start, and the classes which records have any. */
 static void queue_kmers(const job *self) {
     seine_worker *worker = self->worker;
     const seine_packed *packed = &worker->packed;

@@ -74,9 +74,8 @@ static void occupy_standard_descriptors(void) {
             (void)open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 }
 
-/* CUDA opens 8 work queues unless told otherwise. With 4, a command starts and ends some 0.1 s
- * sooner and works as fast. Only while there is one thread can the environment be changed safely.
- */
+/* With 4 work queues for CUDA's usual 8, a command takes 0.1 s less to start and end, and works as
+ * fast. The environment can be changed safely only while there is one thread. */
 static void ask_for_fewer_gpu_queues(void) { (void)setenv("CUDA_DEVICE_MAX_CONNECTIONS", "4", 0); }
 
 int main(int argc, char **argv) {

@@ -191,38 +191,39 @@ static seine_status hand_over(seine_device_decoder *self, seine_error *err) {
 }
 
 /* After a member the device gets another try, as long as such tries at most double the reading. */
-static seine_status send_host_piece(seine_device_decoder *self, char *to, size_t room, size_t *size,
-                                    seine_error *err) {
-    seine_decode_buffers *buffers = self->buffers;
+static seine_status read_on_host(seine_device_decoder *self, char *to, size_t room, size_t *size,
+                                 seine_error *err) {
     seine_intake *intake = self->fetcher.intake;
-    seine_ferry *ferry = seine_ferry_next(buffers);
     uint64_t began = seine_intake_position(intake);
-    SEINE_TRY(seine_ferry_board(buffers, ferry, err));
-    SEINE_TRY(seine_decoder_read(self->host, ferry->piece.host,
-                                 seine_min(room, buffers->piece_bytes), size, NULL, err));
-    if (*size) seine_ferry_send(buffers, ferry, to, *size);
+    SEINE_TRY(seine_decoder_read(self->host, to, room, size, NULL, err));
     if (self->codec != &seine_gzip) return SEINE_OK;
     uint64_t position = seine_intake_position(intake);
     seine_decoder_place unused;
     count(self, SEINE_COUNT_HOST_INFLATED_BYTES, position - began);
-    if (*size && self->wasted_bytes <= position + buffers->sizes.span_bytes &&
+    if (*size && self->wasted_bytes <= position + self->buffers->sizes.span_bytes &&
         seine_decoder_between_members(self->host, &unused))
         self->step = DETECT;
     return SEINE_OK;
 }
 
-/* Of a file, pieces travel while the next are decoded. A failure after some text is met again by
- * the next call. */
+/* Of a file, pieces travel while the next are decoded. The host's decoder repeats its failure, so
+ * one that follows some text can wait for the next call. */
 static seine_status use_host(seine_device_decoder *self, char *to, size_t room, size_t *size,
                              seine_error *err) {
-    uint64_t enough = seine_min(room, self->buffers->sizes.span_bytes);
+    seine_decode_buffers *buffers = self->buffers;
     seine_status status;
-    size_t n_new;
     do {
-        status = send_host_piece(self, to + *size, room - *size, &n_new, err);
-    } while (!status && (*size += n_new) < enough && n_new && self->step == USE_HOST &&
+        seine_ferry *ferry = seine_ferry_next(buffers);
+        size_t n_new;
+        SEINE_TRY(seine_ferry_board(buffers, ferry, err));
+        status = read_on_host(self, ferry->piece.host,
+                              seine_min(room - *size, buffers->piece_bytes), &n_new, err);
+        if (status || !n_new) break;
+        seine_ferry_send(buffers, ferry, to + *size, n_new);
+        *size += n_new;
+    } while (*size < seine_min(room, buffers->sizes.span_bytes) && self->step == USE_HOST &&
              self->fetcher.intake->input.regular);
-    SEINE_TRY(seine_ferries_wait(self->buffers, err));
+    SEINE_TRY(seine_ferries_wait(buffers, err));
     return *size ? SEINE_OK : status;
 }
 
