@@ -7,7 +7,7 @@ const cli_option cli_backend_options[] = {
     {"backend", 0, "auto|cuda|cpu", "where kernels run [auto: a GPU if every rank has one]"},
     {"placement", 0, "auto|replicated|sharded",
      "the filter on each rank, or split over them [auto: the cheaper that fits]"},
-    {"memory", 0, "BYTES", "packed references kept in memory per rank [by the job's limit]",
+    {"memory", 0, "BYTES", "packed references kept in host memory per rank [by the job's limit]",
      .per_host = true},
     {"device-memory", 0, "BYTES",
      "cap per rank on GPU memory, or on a CPU rank's filter [what is free]", .per_host = true},

@@ -55,7 +55,7 @@ typedef struct {
     seine_backend_choice backend;
     seine_placement placement;
     unsigned threads;             /* 0: this rank's share of the job's CPUs */
-    uint64_t memory_bytes;        /* packed references kept in memory; the rest go to scratch */
+    uint64_t memory_bytes;        /* packed references kept on the host; the rest go to scratch */
     uint64_t device_memory_bytes; /* cap on the backend's memory */
     const char *scratch_folder;   /* null: $TMPDIR or /tmp, if on disk. Must outlive the context. */
     bool bind_threads;            /* bind the calling thread, and so ours, near the GPU */
