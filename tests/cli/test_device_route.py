@@ -138,7 +138,7 @@ def test_large_batches_of_references(dice, memory):
     write("g/parts.fa", fasta([("short", long[:9000]), ("gaps", "N" * 99_000), ("long", long * 2)]))
     for i in range(24):
         write(f"g/{i}.fa", fasta([("a", long[i::15]), ("tiny", "ACGT"), ("b", long[i + 1 :: 17])]))
-    building = ["build", "g", "--memory", memory, "-s", "s.json", "--size", "1M"]
+    building = ["build", "g", "--memory", memory, "-s", "s.json", "--no-filter"]
     seine(*building, "-o", "host", *ON_HOST)
     seine(*building, "-o", "device", env=on_device(16_000_000))
     assert read("device") == read("host")
@@ -149,11 +149,12 @@ def test_large_batches_of_references(dice, memory):
 
 @pytest.mark.parametrize("ranks", [0, 3])
 def test_packed_references_make_way_for_the_filter(dice, ranks):
-    write("g.fa", fasta([("g", bases(dice, 1_000_000) * 8)]))
+    write("g.fa", fasta([("g", bases(dice, 100_000) * 40)]))
     building = ["build", "g.fa", "-t", 1, "--memory", "64K", "--no-markers", "-s", "s.json"]
-    building += ["--size", "200M", "--placement", "replicated"]
+    # On a GPU the cap counts buffers too, and must leave room for those of the reading.
+    sizing, tight = (QUICK, 1) if BACKEND == "cpu" else (["--size", "100M"], 151 if ranks else 118)
+    building += [*sizing, "--placement", "replicated"]
     seine(*building, "-o", "host", *ON_HOST)
-    tight = 200 + (2 if BACKEND == "cpu" else 53 if ranks else 20)
     spilled = []
     for cap in (400, tight):
         how = {"env": on_device(500_000), "ranks": ranks}
@@ -163,7 +164,7 @@ def test_packed_references_make_way_for_the_filter(dice, ranks):
         assert root["device_peak_bytes"] <= cap << 20
         spilled.append(root["scratch_bytes"])
     assert (spilled[0] > 0) == (ranks > 0)
-    assert ranks or spilled[1] > 500_000
+    assert ranks or spilled[1] > 300_000
 
 
 def test_a_sheet_and_outputs_that_other_programs_accept(refs, dice):
