@@ -4,12 +4,16 @@
 
 #include "src/base/deal.h"
 
-/* A size goes before each batch, and 0 after the last, failed or not, so the peer never hangs. */
-static seine_status give(seine_store *store, uint64_t *words, int peer, uint64_t amount,
+/* Gives until about n_kept symbols are left, so that rounding to whole batches does not add up over
+ * the peers. A size goes before each batch, and 0 after the last, failed or not, so the peer never
+ * hangs. */
+static seine_status give(seine_store *store, uint64_t *words, int peer, uint64_t n_kept,
                          seine_status status, seine_error *err) {
     seine_comm *comm = store->context->comm;
-    for (uint64_t n_symbols; !status; amount -= seine_min(amount, n_symbols)) {
-        status = seine_store_take_last(store, 2 * amount, words, &n_symbols, err);
+    while (!status && store->n_symbols > n_kept) {
+        uint64_t n_symbols;
+        status =
+            seine_store_take_last(store, 2 * (store->n_symbols - n_kept), words, &n_symbols, err);
         if (!n_symbols) break;
         comm->table->send(comm, peer, 0, &n_symbols, sizeof n_symbols);
         comm->table->send(comm, peer, 0, words, seine_store_bytes(n_symbols, store->symbol_bits));
@@ -50,9 +54,10 @@ seine_status seine_all_balance_store(seine_store *store, seine_error *err) {
     /* Batches travel from host to host. */
     uint64_t kept_bytes = seine_store_bytes(store->n_symbols - n_given, store->symbol_bits);
     seine_status status = n_given ? seine_store_leave_device(store, kept_bytes, err) : SEINE_OK;
+    uint64_t n_kept = loads[own];
     for (int peer = 0; peer < n_ranks; peer++) {
         uint64_t amount = seine_deal_transfer(loads, n_ranks, own, peer);
-        if (amount) status = give(store, words, peer, amount, status, err);
+        if (amount) status = give(store, words, peer, n_kept -= amount, status, err);
         if (seine_deal_transfer(loads, n_ranks, peer, own))
             status = take(store, words, peer, status, err);
     }

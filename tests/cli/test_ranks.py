@@ -83,21 +83,12 @@ def test_any_ranks_and_placement(refs, expected, ranks, placement):
         )
 
 
-def test_one_file_keeps_all_ranks_busy(dice):
+@pytest.mark.parametrize("threads", [1, 4])
+def test_one_file_keeps_all_ranks_busy(dice, threads):
     write("one.fa", fasta([("one", bases(dice, 400000))]))
     seine("build", "-o", "alone.seine", "one.fa", "--fpr", "1e-3")
-    seine(
-        "build",
-        "-o",
-        "x.seine",
-        "one.fa",
-        "--fpr",
-        "1e-3",
-        "-s",
-        "s.json",
-        ranks=4,
-        env={"SEINE_BATCH_SYMBOLS": "9600"},
-    )
+    building = ["build", "-o", "x.seine", "one.fa", "--fpr", "1e-3", "-t", threads, "-s", "s.json"]
+    seine(*building, ranks=4, env={"SEINE_BATCH_SYMBOLS": "9600"})
     assert read("x.seine") == read("alone.seine")
     ranks = read_json("s.json")["ranks"]
     assert [rank["files"] for rank in ranks] == [1, 0, 0, 0]
