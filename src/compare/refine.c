@@ -58,12 +58,8 @@ static uint64_t bitmap_words(seine_stored_pair pair) {
 
 static seine_status clear_bitmaps(seine_context *context, refine_worker *self, uint64_t size_bytes,
                                   seine_error *err) {
-    if (!self->bitmaps.at || self->bitmaps.size_bytes < size_bytes) {
-        seine_memory_free(&context->allocator, &self->bitmaps);
-        SEINE_TRY(seine_memory_alloc(&context->allocator, &self->bitmaps,
-                                     seine_max(size_bytes, SEINE_LEASE_BITMAP_BYTES),
-                                     SEINE_FOR_WORK, err));
-    }
+    SEINE_TRY(seine_memory_reserve(&context->allocator, &self->bitmaps, size_bytes,
+                                   seine_max(size_bytes, SEINE_LEASE_BITMAP_BYTES), err));
     context->backend->memory->fill(self->lease.stream, self->bitmaps.at, 0, size_bytes);
     return SEINE_OK;
 }

@@ -7,10 +7,7 @@ typedef struct {
 
 static seine_status reserve_scratch(seine_extractor *self, uint64_t n_positions, seine_error *err) {
     size_t size = seine_extract_scratch_words(n_positions) * sizeof(uint64_t);
-    if (size <= self->scratch.size_bytes) return SEINE_OK;
-    seine_memory_free(self->allocator, &self->scratch);
-    return seine_memory_alloc(self->allocator, &self->scratch, size + size / 4, SEINE_FOR_WORK,
-                              err);
+    return seine_memory_reserve(self->allocator, &self->scratch, size, size + size / 4, err);
 }
 
 seine_status seine_extract(seine_extractor *self, seine_stream *stream, const seine_kmers *all,

@@ -43,11 +43,7 @@ static seine_status queue_sightings(unsigned level, seine_worker *worker, const 
     size_t scratch_words = seine_extract_scratch_words(packed->measures.n_symbols);
     size_t size = scratch_words * sizeof(uint64_t) +
                   sightings->capacity * (sizeof(seine_marker) + sizeof(seine_sighting));
-    if (!own->room.at || size > own->room.size_bytes) {
-        seine_memory_free(worker->allocator, &own->room);
-        SEINE_TRY(seine_memory_alloc(worker->allocator, &own->room, size + size / 2, SEINE_FOR_WORK,
-                                     err));
-    }
+    SEINE_TRY(seine_memory_reserve(worker->allocator, &own->room, size, size + size / 2, err));
     results *found = own->results.device;
     seine_extract_job extract = {.gaps = seine_worker_twin(worker, packed->gaps),
                                  .level = level,

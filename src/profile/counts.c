@@ -43,10 +43,8 @@ void seine_counts_close(seine_sample_counts *self) {
 
 static seine_status reserve(seine_context *context, seine_hand *hand, size_t size,
                             seine_error *err) {
-    if (hand->room.at && size <= hand->room.size_bytes) return SEINE_OK;
-    seine_memory_free(&context->allocator, &hand->room);
-    return seine_memory_alloc(&context->allocator, &hand->room, seine_max(2 * size, 1 << 20),
-                              SEINE_FOR_WORK, err);
+    return seine_memory_reserve(&context->allocator, &hand->room, size,
+                                seine_max(2 * size, 1 << 20), err);
 }
 
 /* Items that the hands take in turn. */

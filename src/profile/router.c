@@ -79,11 +79,7 @@ static seine_status count_incoming(seine_sighting_router *self, seine_error *err
     uint32_t count = (uint32_t)SEINE_COUNT(seine_sighting, self->incoming);
     size_t size = sizeof count + self->incoming.size;
     if (!count) return SEINE_OK;
-    if (!self->received.at || size > self->received.size_bytes) {
-        seine_memory_free(&context->allocator, &self->received);
-        SEINE_TRY(seine_memory_alloc(&context->allocator, &self->received, 2 * size, SEINE_FOR_WORK,
-                                     err));
-    }
+    SEINE_TRY(seine_memory_reserve(&context->allocator, &self->received, size, 2 * size, err));
     uint32_t *device_count = self->received.at;
     seine_sightings sightings = {
         .items = (seine_sighting *)(device_count + 1), .count = device_count, .capacity = count};

@@ -36,6 +36,13 @@ void seine_memory_free(seine_allocator *allocator, seine_memory *memory) {
     *memory = (seine_memory){0};
 }
 
+seine_status seine_memory_reserve(seine_allocator *allocator, seine_memory *memory,
+                                  size_t size_bytes, size_t grown_bytes, seine_error *err) {
+    if (memory->at && memory->size_bytes >= size_bytes) return SEINE_OK;
+    seine_memory_free(allocator, memory);
+    return seine_memory_alloc(allocator, memory, grown_bytes, SEINE_FOR_WORK, err);
+}
+
 seine_status seine_mirror_reserve_device(seine_allocator *allocator, seine_mirror *mirror,
                                          size_t size_bytes, seine_error *err) {
     if (mirror->host && mirror->size_bytes >= size_bytes) return SEINE_OK;

@@ -36,6 +36,12 @@ SEINE_MUST_CHECK seine_status seine_memory_alloc(seine_allocator *allocator, sei
                                                  seine_error *err);
 void seine_memory_free(seine_allocator *allocator, seine_memory *memory);
 
+/* Makes sure of `size_bytes` of working memory. Growing loses the contents, and is to
+ * `grown_bytes`, since freeing stops all of a GPU's streams. */
+SEINE_MUST_CHECK seine_status seine_memory_reserve(seine_allocator *allocator, seine_memory *memory,
+                                                   size_t size_bytes, size_t grown_bytes,
+                                                   seine_error *err);
+
 /* How much of that much working memory counts against the cap. */
 static inline uint64_t seine_counted_work_bytes(const seine_allocator *allocator,
                                                 uint64_t size_bytes) {

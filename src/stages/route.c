@@ -10,11 +10,9 @@ static const seine_memory_table *table_of(const seine_port *port) {
 
 seine_status seine_route_reserve(const seine_text_route *route, seine_memory *memory,
                                  size_t size_bytes, seine_error *err) {
-    if (memory->at && memory->size_bytes >= size_bytes) return SEINE_OK;
-    seine_memory_free(route->allocator, memory);
-    /* Batches differ a little in size, and freeing stops all of a GPU's streams. */
-    return seine_memory_alloc(route->allocator, memory, size_bytes + size_bytes / 8, SEINE_FOR_WORK,
-                              err);
+    /* Batches differ a little in size. */
+    return seine_memory_reserve(route->allocator, memory, size_bytes, size_bytes + size_bytes / 8,
+                                err);
 }
 
 seine_status seine_port_open(seine_port *port, seine_error *err) {
