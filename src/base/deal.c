@@ -26,6 +26,19 @@ bool seine_deal(seine_share *shares, size_t n_shares, int n_ranks) {
     return true;
 }
 
+bool seine_deal_own(seine_share *shares, size_t *n_shares, int n_ranks, int rank,
+                    uint64_t *own_size) {
+    size_t n_all = *n_shares;
+    if (!seine_deal(shares, n_all, n_ranks)) return false;
+    *n_shares = *own_size = 0;
+    for (size_t i = 0; i < n_all; i++) {
+        if (shares[i].rank != rank) continue;
+        *own_size += shares[i].size;
+        shares[(*n_shares)++] = shares[i];
+    }
+    return true;
+}
+
 uint64_t seine_deal_transfer(const uint64_t *loads, int n_ranks, int from, int to) {
     uint64_t total = 0, surplus_begin = 0, deficit_begin = 0;
     for (int rank = 0; rank < n_ranks; rank++)

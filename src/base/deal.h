@@ -16,6 +16,10 @@ typedef struct {
  * memory. */
 bool seine_deal(seine_share *shares, size_t n_shares, int n_ranks);
 
+/* Deals, and leaves in `shares` only those of `rank`, which come to `own_size`. */
+bool seine_deal_own(seine_share *shares, size_t *n_shares, int n_ranks, int rank,
+                    uint64_t *own_size);
+
 /* How much `from` passes to `to` so that all loads come out even. Surpluses and deficits are each
  * laid end to end in rank order, and this is their overlap. */
 uint64_t seine_deal_transfer(const uint64_t *loads, int n_ranks, int from, int to);

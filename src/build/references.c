@@ -31,13 +31,11 @@ static seine_status read_own_files(reading *self, seine_error *err) {
                                         .size = stream ? 1ULL << 44 : seine_listing_size(files, i),
                                         .rank = stream ? 0 : -1};
     }
-    if (!seine_deal(self->shares, n_files, context->comm->size)) return seine_no_memory(err);
-    uint64_t own_bytes = 0;
-    for (size_t i = 0; i < n_files; i++) {
-        if (self->shares[i].rank != context->comm->rank) continue;
-        own_bytes += self->shares[i].size;
-        self->shares[self->n_shares++] = self->shares[i];
-    }
+    uint64_t own_bytes;
+    self->n_shares = n_files;
+    if (!seine_deal_own(self->shares, &self->n_shares, context->comm->size, context->comm->rank,
+                        &own_bytes))
+        return seine_no_memory(err);
     seine_phase_begin(&context->statistics, SEINE_PHASE_READ,
                       seine_listing_bytes(files) ? own_bytes : 0);
     if (!self->n_shares) return SEINE_OK;

@@ -176,14 +176,11 @@ static seine_status profile_own(profiler *self, seine_error *err) {
         self->shares[i] = (seine_share){.item = i,
                                         .size = samples->items[i].size_bytes,
                                         .rank = samples->items[i].from_stream ? 0 : -1};
-    if (!seine_deal(self->shares, samples->count, self->context->comm->size))
+    const seine_comm *comm = self->context->comm;
+    uint64_t own_bytes;
+    self->n_shares = samples->count;
+    if (!seine_deal_own(self->shares, &self->n_shares, comm->size, comm->rank, &own_bytes))
         return seine_no_memory(err);
-    uint64_t own_bytes = 0;
-    for (size_t i = 0; i < samples->count; i++) {
-        if (self->shares[i].rank != self->context->comm->rank) continue;
-        own_bytes += self->shares[i].size;
-        self->shares[self->n_shares++] = self->shares[i];
-    }
     SEINE_TRY(open_desks(self, err));
     seine_phase_begin(&self->context->statistics, SEINE_PHASE_PROFILE, own_bytes);
     return consume(NULL, self, err);

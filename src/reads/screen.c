@@ -191,16 +191,10 @@ static seine_status all_list_pending(screen *self, seine_error *err) {
 }
 
 static seine_status deal_samples(screen *self, uint64_t *own_bytes, seine_error *err) {
-    size_t n_pending = self->n_shares;
-    if (!seine_deal(self->shares, n_pending, self->context->comm->size))
-        return seine_no_memory(err);
-    self->n_shares = 0;
-    for (size_t i = 0; i < n_pending; i++) {
-        if (self->shares[i].rank != self->context->comm->rank) continue;
-        *own_bytes += self->shares[i].size;
-        self->shares[self->n_shares++] = self->shares[i];
-    }
-    return SEINE_OK;
+    const seine_comm *comm = self->context->comm;
+    return seine_deal_own(self->shares, &self->n_shares, comm->size, comm->rank, own_bytes)
+               ? SEINE_OK
+               : seine_no_memory(err);
 }
 
 static seine_status all_screen_one(screen *self, seine_outputs *outputs, seine_error *err) {
