@@ -30,6 +30,11 @@ char *seine_escaped(const char *name) {
     return seine_buffer_take(&text);
 }
 
+void seine_blank_markup(char *name) {
+    for (char *c = name; c && (c = strpbrk(c, "<>&\"'"));)
+        *c = '_';
+}
+
 /* printf would be most of the time spent on a large table. */
 static void add_digits(seine_buffer *out, uint64_t value, unsigned decimals) {
     char digits[24];

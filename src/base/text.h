@@ -9,6 +9,8 @@
 void seine_add_name(seine_buffer *out, const char *name, size_t size);
 /* The same name as a string to free; null when out of memory. */
 char *seine_escaped(const char *name);
+/* For a name that goes into a web page. Accepts null. */
+void seine_blank_markup(char *name);
 
 void seine_add_integer(seine_buffer *out, uint64_t value);
 /* A value from 0 to 1e9 with 1 to 9 decimals, whatever the locale. */

@@ -56,8 +56,7 @@ seine_status seine_write_profile_table(const seine_profile_report *report, seine
 /* Adds to the value of a name that goes into a web page, so markup is taken out of it. */
 static json_t *under_label(json_t *object, const char *name, json_t *value) {
     char *label = seine_escaped(name);
-    for (char *c = label; c && (c = strpbrk(c, "<>&\"'"));)
-        *c = '_';
+    seine_blank_markup(label);
     json_t *old = json_object_get(object, label ? label : "");
     if (json_is_real(old)) json_real_set(value, json_real_value(old) + json_real_value(value));
     json_object_set_new(object, label, value);

@@ -66,8 +66,7 @@ static void set_labelled(json_t *object, const char *name, const char *ending, j
     seine_buffer label = {0};
     seine_add_name(&label, name, strlen(name));
     seine_buffer_add_string(&label, ending);
-    for (char *c = label.failed ? NULL : label.data; c && (c = strpbrk(c, "<>&\"'"));)
-        *c = '_';
+    if (!label.failed) seine_blank_markup(label.data);
     json_object_set_new(object, label.failed ? NULL : label.data, value);
     seine_buffer_free(&label);
 }
