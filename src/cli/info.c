@@ -4,7 +4,8 @@
 #include "src/cli/cli.h"
 #include "src/runtime/report.h"
 
-static const cli_option options[] = {{"json", 0, NULL, "as JSON"}, {0}};
+static const cli_option options[] = {
+    {"genomes", 0, NULL, "show only the table of genomes"}, {"json", 0, NULL, "write JSON"}, {0}};
 
 static json_t *count_if(bool known, uint64_t count) {
     return known ? json_integer((json_int_t)count) : json_null();
@@ -62,7 +63,7 @@ static const char *kind_of(const seine_genome_info *genome) {
     return genome->is_reads ? "reads" : "genome";
 }
 
-static void print_text(const seine_index *index, json_t *facts, uint64_t n_genomes) {
+static void print_facts(json_t *facts) {
     const char *key;
     json_t *value;
     json_object_foreach(facts, key, value) {
@@ -73,7 +74,11 @@ static void print_text(const seine_index *index, json_t *facts, uint64_t n_genom
             json_dumpf(value, stdout, JSON_ENCODE_ANY | JSON_REAL_PRECISION(3));
         putchar('\n');
     }
-    puts("\nname\trecords\tbases\tdistinct_kmers\tn50\tmarkers\tkind");
+    putchar('\n');
+}
+
+static void print_genomes(const seine_index *index, uint64_t n_genomes) {
+    puts("name\trecords\tbases\tdistinct_kmers\tn50\tmarkers\tkind");
     for (uint64_t i = 0; i < n_genomes; i++) {
         seine_genome_info genome = seine_index_genome(index, i);
         printf("%s\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64, genome.name, genome.n_records,
@@ -84,7 +89,7 @@ static void print_text(const seine_index *index, json_t *facts, uint64_t n_genom
 }
 
 static seine_status print_json(const seine_index *index, json_t *facts, uint64_t n_genomes,
-                               seine_error *err) {
+                               bool only_genomes, seine_error *err) {
     json_t *list = json_array();
     int failed = json_object_set_new(facts, "genome_list", list);
     for (uint64_t i = 0; i < n_genomes && !failed; i++) {
@@ -98,33 +103,41 @@ static seine_status print_json(const seine_index *index, json_t *facts, uint64_t
                       "kind", kind_of(&genome)));
     }
     if (failed) return seine_no_memory(err);
-    json_dumpf(facts, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
+    json_dumpf(only_genomes ? list : facts, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
     putchar('\n');
     return SEINE_OK;
 }
 
 static seine_status run(cli *self, seine_error *err) {
-    if (cli_names_database(self)) return cli_show_database(self, err);
+    bool only_genomes = cli_value(self, "genomes") != NULL;
+    if (cli_names_database(self))
+        return only_genomes
+                   ? seine_invalid(err, "--genomes is for an index, not a Kraken 2 database")
+                   : cli_show_database(self, err);
     SEINE_TRY(cli_open_index(self, false, err));
     if (self->launch.rank) return SEINE_OK;
     seine_index_info info = seine_index_describe(self->index);
     if (info.format_version == 1) SEINE_TRY(seine_index_fetch_sketches(self->index, err));
     json_t *facts = describe(self->index, &info);
     seine_status status = SEINE_OK;
-    if (cli_value(self, "json"))
-        status = print_json(self->index, facts, info.n_genomes, err);
-    else
-        print_text(self->index, facts, info.n_genomes);
+    if (cli_value(self, "json")) {
+        status = print_json(self->index, facts, info.n_genomes, only_genomes, err);
+    } else {
+        if (!only_genomes) print_facts(facts);
+        print_genomes(self->index, info.n_genomes);
+    }
     json_decref(facts);
     return status;
 }
 
 const cli_command cli_info = {
     .name = "info",
-    .summary = "Show an index's parameters, size and genomes, or a Kraken 2 database's taxa",
+    .summary = "Show what an index or a Kraken 2 database holds",
     .operands = "INDEX | DATABASE",
-    .details = "A genome's distinct k-mers are estimated from its sketch, at the sketch's k.",
-    .example = "seine info refs.seine --json",
+    .details = "For an index, this shows its parameters and size, and then a table of its\n"
+               "genomes. For the folder of a database, it shows the options and the taxa, as\n"
+               "kraken2-inspect does.",
+    .example = "seine info refs.seine --genomes",
     .least_operands = 1,
     .most_operands = 1,
     .tables = {options, cli_database_info_options, cli_basic_options},
