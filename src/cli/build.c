@@ -2,13 +2,14 @@
 
 static const cli_option options[] = {
     {"output", 'o', "INDEX", "the index to write"},
-    {"list", 'l', "FILE", "a file with a path on each line, and after a tab perhaps a name",
+    {"list", 'l', "FILE", "a file of paths, one a line; a tab and a name may follow each",
      .may_repeat = true},
     {"exclude", 0, "FILE", "keep this file's k-mers out of the filter", .may_repeat = true},
-    {"blacklist", 0, "FILE", "keep this file's k-mers out of the sketches", .may_repeat = true},
-    {"skip-empty", 0, NULL, "pass over and list references with no k-mers, instead of failing"},
-    {"short-names", 0, NULL, "name genomes without folder and suffix, as a tree needs"},
-    {"dry-run", 0, NULL, "print the memory estimate and the plan, and stop"},
+    {"blacklist", 0, "FILE", "keep this file's k-mers out of the sketches and markers",
+     .may_repeat = true},
+    {"skip-empty", 0, NULL, "skip references that have no k-mers, instead of failing"},
+    {"short-names", 0, NULL, "name each genome as its file, without folder and suffix"},
+    {"dry-run", 0, NULL, "only estimate the memory, and show how it would be used"},
     CLI_SUMMARY_OPTION,
     {0}};
 
@@ -36,11 +37,14 @@ static seine_status run(cli *self, seine_error *err) {
 
 const cli_command cli_build = {
     .name = "build",
-    .summary = "Build an index from references: a k-mer filter, sketches and markers",
+    .summary = "Build an index of reference genomes",
     .operands = "-o INDEX [FILE|FOLDER ...]",
-    .details = "Each file is one genome, named by its path. FASTA or FASTQ, plain or compressed; - "
-               "is stdin.",
-    .example = "mpirun -n 4 seine build -o refs.seine genomes/",
+    .details = "Each file is one genome, named by its path. It may be FASTA or FASTQ, plain or\n"
+               "compressed, and - is stdin. The index has three parts:\n"
+               "  filter    all k-mers of the genomes, for filter and query\n"
+               "  sketches  a small summary of each genome's k-mers, for search and pairs\n"
+               "  markers   sampled 31-mers (not marker genes), for ANI and for profile",
+    .example = "seine build -o refs.seine genomes/",
     .most_operands = CLI_ANY_NUMBER,
     .tables = {options, cli_parameter_options, cli_backend_options, cli_basic_options},
     .run = run};

@@ -7,18 +7,19 @@
 
 static const cli_option options[] = {
     {"output", 'o', "FOLDER", "the database to write"},
-    {"list", 'l', "FILE", "a file with a path on each line, and after a tab perhaps a name",
+    {"list", 'l', "FILE", "a file of paths, one a line; a tab and a name may follow each",
      .may_repeat = true},
-    {"skip-unmapped", 0, NULL, "pass over sequences with no taxon, instead of failing"},
+    {"skip-unmapped", 0, NULL, "skip sequences that have no taxon, instead of failing"},
     {"protein", 0, NULL, "the references are proteins"},
-    {"no-masking", 0, NULL, "keep sequence of low complexity"},
+    {"no-masking", 0, NULL, "do not mask sequence of low complexity"},
     {"kmer-len", 'k', "K", "k-mer length [35; protein 15]"},
-    {"minimizer-len", 0, "L", "minimizer length, up to 31; protein 15 [31; 12]"},
-    {"minimizer-spaces", 0, "S", "positions of a minimizer that are ignored, up to L/4 [7; 0]"},
-    {"load-factor", 0, "SHARE", "of the table's cells to fill, up to 0.9 [0.7]"},
+    {"minimizer-len", 0, "L", "minimizer length, up to 31, or 15 for protein [31; protein 12]"},
+    {"minimizer-spaces", 0, "S",
+     "ignore this many positions of a minimizer, up to L/4 [7; protein 0]"},
+    {"load-factor", 0, "SHARE", "fill this share of the hash table, up to 0.9 [0.7]"},
     {"max-size", 0, "BYTES", "keep only as many minimizers as fit a table of this size"},
     {"read-lengths", 0, "LIST",
-     "for Bracken's distributions, or none [50,75,100,150,200,250,300; protein none]"},
+     "write Bracken's files for these, or none [50,75,100,150,200,250,300]"},
     CLI_SUMMARY_OPTION,
     {0}};
 
@@ -80,8 +81,9 @@ const cli_command cli_build_kraken = {
     .name = "build-kraken",
     .summary = "Build a database for Kraken 2, Bracken and classify",
     .operands = "-o FOLDER --taxonomy PATH [FILE|FOLDER ...]",
-    .details = "A sequence's taxon comes from --taxids, from kraken:taxid|N in its name, or from "
-               "its file's name.",
+    .details = "A sequence's taxon comes from --taxids, or from kraken:taxid|N in its name.\n"
+               "Otherwise the name of its file is looked up in --taxids or in the table of\n"
+               "lineages.",
     .example = "seine build-kraken -o db --taxonomy bac120_taxonomy.tsv genomes/",
     .most_operands = CLI_ANY_NUMBER,
     .tables = {options, cli_taxonomy_options, cli_backend_options, cli_basic_options},

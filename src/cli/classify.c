@@ -5,20 +5,23 @@
 #include "src/samples/sample_folder.h"
 
 static const cli_option kraken_options[] = {
-    {"db", 0, "FOLDER", "the database [$KRAKEN2_DEFAULT_DB; a bare name is in $KRAKEN2_DB_PATH]"},
-    {"paired", 0, NULL, "the first file has the mates of the second, the third of the fourth"},
-    {"output", 'o', "FILE", "a line for each read or pair; - writes none [stdout]"},
+    {"db", 0, "FOLDER", "the database, also sought in $KRAKEN2_DB_PATH [$KRAKEN2_DEFAULT_DB]"},
+    {"paired", 0, NULL, "the files come in pairs: R1, R2, R1, R2 and so on"},
+    {"output", 'o', "FILE", "write a line for each read or pair here; - writes none [stdout]"},
     {"use-names", 0, NULL, "give the taxon's name in those lines, beside its taxid"},
-    {"report", 0, "FILE", "the reads of each clade"},
-    {"use-mpa-style", 0, NULL, "the report as lineages and counts"},
-    {"report-zero-counts", 0, NULL, "the report lists the taxa with no reads too"},
-    {"report-minimizer-data", 0, NULL, "the report counts minimizers too, and the distinct ones"},
-    {"classified-out", 0, "FILE", "the classified reads; for pairs, # becomes _1 and _2"},
-    {"unclassified-out", 0, "FILE", "the other reads, likewise"},
-    {"confidence", 0, "SHARE", "of a read's k-mers that must lie in its clade, from 0 to 1 [0]"},
-    {"minimum-hit-groups", 0, "N", "runs of k-mers with a known minimizer that a call needs [2]"},
+    {"report", 0, "FILE", "write the number of reads of each taxon here"},
+    {"use-mpa-style", 0, NULL, "write the report as lineages and counts"},
+    {"report-zero-counts", 0, NULL, "also report the taxa that have no reads"},
+    {"report-minimizer-data", 0, NULL,
+     "also report the minimizers that were hit, and the distinct ones"},
+    {"classified-out", 0, "FILE",
+     "write the classified reads here; for pairs, # becomes _1 and _2"},
+    {"unclassified-out", 0, "FILE", "write the other reads here, in the same way"},
+    {"confidence", 0, "SHARE", "share of a read's k-mers that must support its taxon, 0 to 1 [0]"},
+    {"minimum-hit-groups", 0, "N",
+     "separate minimizer hits that a read needs to be classified [2]"},
     {"minimum-base-quality", 0, "Q", "take a base of lower quality as ambiguous [0]"},
-    {"quick", 0, NULL, "call a read from its first hits"},
+    {"quick", 0, NULL, "classify a read by its first hits alone"},
     {"memory-mapping", 0, NULL, "has no effect; see --placement"},
     {"gzip-compressed", 0, NULL, "has no effect: each file's compression is recognised"},
     {"bzip2-compressed", 0, NULL, "has no effect"},
@@ -27,20 +30,21 @@ static const cli_option kraken_options[] = {
     {0}};
 
 static const cli_option options[] = {
-    {"abundance", 0, "TABLE", "reads of each species, re-estimated as Bracken does"},
-    {"abundance-report", 0, "FILE", "the same as a report, with the species' ancestors"},
-    {"level", 0, "RANK", "of the abundances: D, K, P, C, O, F, G, S, S1 and so on [S]"},
-    {"min-reads", 0, "N", "leave out of the abundances a taxon with fewer reads [10]"},
-    {"read-length", 0, "N", "choose the kmer_distrib file by this [the mean length of a mate]"},
-    {"extract", 0, "TAXID,...", "--classified-out takes only the reads of these clades"},
-    {"extract-except", 0, "TAXID,...", "it takes all the other reads, the unclassified too"},
-    {"samples", 0, "SHEET", "an nf-core sample sheet, instead of one sample's files"},
-    {"suffix", 0, "SUFFIX", "of the reads that a sheet writes [.fastq.gz or .fasta.gz]"},
-    {"resume", 0, NULL, "skip a sheet's samples that were finished alike"},
-    {"no-read-lines", 0, NULL, "write no line for each read, also with a sheet"},
+    {"abundance", 0, "TABLE", "write the reads of each species here, estimated as by Bracken"},
+    {"abundance-report", 0, "FILE", "write those estimates here in the format of --report"},
+    {"level", 0, "RANK", "estimate abundances at this level: D, K, P, C, O, F, G, S, S1... [S]"},
+    {"min-reads", 0, "N", "give no abundance to a taxon with fewer reads [10]"},
+    {"read-length", 0, "N", "use the database's Bracken file for this length [the reads' mean]"},
+    {"extract", 0, "TAXID,...", "write only the reads of these clades to --classified-out"},
+    {"extract-except", 0, "TAXID,...",
+     "write all other reads to it, including the unclassified ones"},
+    {"samples", 0, "SHEET", "classify all samples of an nf-core sample sheet"},
+    {"suffix", 0, "SUFFIX", "file ending for reads, with --samples [.fastq.gz or .fasta.gz]"},
+    {"resume", 0, NULL, "skip the samples that an earlier, equal run has finished"},
+    {"no-read-lines", 0, NULL, "write no line for each read; this also works with --samples"},
     {"interleaved", 0, NULL, "mates follow each other in one file"},
-    {"single", 0, NULL, "take each read alone in a sheet, folder or BAM that looks interleaved"},
-    {"pool", 0, NULL, "the files are one sample, whatever their names and read groups say"},
+    {"single", 0, NULL, "do not look for mates in a sheet's files, a folder or BAM"},
+    {"pool", 0, NULL, "take the files as one sample, even if they look like several"},
     {"no-name-check", 0, NULL, "do not check that mates' names agree"},
     CLI_SUMMARY_OPTION,
     {0}};
@@ -178,13 +182,12 @@ static seine_status run(cli *self, seine_error *err) {
 
 const cli_command cli_classify = {
     .name = "classify",
-    .summary = "Name each read from a Kraken 2 database, and count the reads of each taxon",
+    .summary = "Assign reads to taxa with a Kraken 2 database, and count them",
     .operands = "--db DATABASE [READS ... | FOLDER]",
-    .details =
-        "It takes the command lines of kraken2, and writes the same outputs, compressed by their\n"
-        "suffix. Several files are one sample. With --samples, -o, --classified-out,\n"
-        "--unclassified-out and --abundance-report name folders, and --report and --abundance\n"
-        "name tables of taxa by samples.",
+    .details = "It takes the command lines of kraken2, and writes the same outputs. Several\n"
+               "files are one sample. With --samples, each sample gets its own files: -o,\n"
+               "--classified-out, --unclassified-out and --abundance-report then name folders,\n"
+               "and --report and --abundance name tables that have a column for each sample.",
     .example = "seine classify --db standard/ --paired R1.fq.gz R2.fq.gz --report report.txt -o -",
     .most_operands = CLI_ANY_NUMBER,
     .tables = {kraken_options, options, cli_backend_options, cli_basic_options},

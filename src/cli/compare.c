@@ -2,25 +2,23 @@
 #include "src/cli/cli.h"
 
 static const cli_option table_options[] = {
-    {"output", 'o', "FILE",
-     "the table, compressed by its suffix [stdout; needed with several ranks]"},
-    {"format", 0, "tsv|mash|phylip|matrix", "[tsv]"},
-    {"top", 0, "N", "only each query's N nearest, best first"},
-    {"min-ani", 0, "PERCENT", "only pairs at or above this ANI"},
-    {"min-aligned", 0, "PERCENT",
-     "only pairs in which this much of both genomes aligns [10 of either]"},
-    {"min-aligned-shorter", 0, "PERCENT",
-     "only pairs in which this much of the shorter genome aligns"},
-    {"no-refine", 0, NULL, "the sketches' k-mer ANI alone: faster, but low for incomplete genomes"},
-    {"all", 0, NULL, "also pairs that are not significant, with NA where there is no signal"},
-    {"exhaustive", 0, NULL, "count every pair in full, and under --top refine every related pair"},
+    {"output", 'o', "FILE", "write the table here; several ranks need a file [stdout]"},
+    {"format", 0, "tsv|mash|phylip|matrix",
+     "a table of pairs, Mash's, a distance matrix or an ANI matrix [tsv]"},
+    {"top", 0, "N", "write only each query's N nearest genomes, the best first"},
+    {"min-ani", 0, "PERCENT", "write only pairs with at least this ANI"},
+    {"min-aligned", 0, "PERCENT", "this much of both genomes must align [10 of either genome]"},
+    {"min-aligned-shorter", 0, "PERCENT", "this much of the shorter genome must align"},
+    {"no-refine", 0, NULL, "take ANI from sketches alone: faster, but low for incomplete genomes"},
+    {"all", 0, NULL, "write unrelated pairs too, with NA where there is no ANI"},
+    {"exhaustive", 0, NULL, "take no short cuts: pairs --top then aligns every related pair"},
     CLI_SUMMARY_OPTION,
     {0}};
 
 static const cli_option query_options[] = {
-    {"list", 'l', "FILE", "a file with a query's path on each line", .may_repeat = true},
-    {"short-names", 0, NULL, "name queries without folder and suffix"},
-    {"per-record", 0, NULL, "each record of a sequence file is a query"},
+    {"list", 'l', "FILE", "a file that lists the queries' files, one a line", .may_repeat = true},
+    {"short-names", 0, NULL, "name each query as its file, without folder and suffix"},
+    {"per-record", 0, NULL, "take each record of a sequence file as a query"},
     {0}};
 
 static seine_status read_percent(const cli *self, const char *name, double *percent,
@@ -83,19 +81,17 @@ static seine_status run_pairs(cli *self, seine_error *err) {
 }
 
 static const cli_option cluster_options[] = {
-    {"output", 'o', "FILE",
-     "the table, compressed by its suffix [stdout; needed with several ranks]"},
-    {"min-ani", 0, "PERCENT", "a member's least ANI to its representative [95]"},
+    {"output", 'o', "FILE", "write the table here; several ranks need a file [stdout]"},
+    {"min-ani", 0, "PERCENT", "a genome needs this ANI to join a representative [95]"},
     {"min-aligned", 0, "PERCENT",
-     "the least share of both that aligns [15, and 30 of the shorter]"},
+     "this much of both must align [15, and 30 of the shorter genome]"},
     {"min-aligned-shorter", 0, "PERCENT",
-     "the least share of the shorter that aligns; 85 is usual for viruses"},
+     "this much of the shorter must align; 85 is usual for viruses"},
     {"priority", 0, "TABLE",
-     "scores, or a report of CheckM, CheckM2 or GTDB; the best are chosen first [assembly "
-     "quality]"},
-    {"min-completeness", 0, "PERCENT", "leave out genomes that are less complete, by --priority"},
+     "choose by this CheckM, CheckM2, GTDB or score table [length and N50]"},
+    {"min-completeness", 0, "PERCENT", "leave out genomes that --priority says are less complete"},
     {"max-contamination", 0, "PERCENT",
-     "leave out genomes that are more contaminated, by --priority"},
+     "leave out genomes that --priority says are more contaminated"},
     CLI_SUMMARY_OPTION,
     {0}};
 
@@ -116,9 +112,11 @@ static seine_status run_cluster(cli *self, seine_error *err) {
 
 const cli_command cli_search = {
     "search",
-    "Find the genomes of an index that are like some others",
+    "Find the relatives of your genomes in an index, with their ANI",
     "INDEX QUERY ...",
-    "A query is a sequence file, a folder of them, or another index.",
+    "A query is a genome's file, a folder of such files, or another index. The table\n"
+    "gives each related pair's average nucleotide identity (ANI), and how much of\n"
+    "each genome aligns.",
     "seine search refs.seine new_isolate.fa.gz --top 5",
     1,
     CLI_ANY_NUMBER,
@@ -129,8 +127,10 @@ const cli_command cli_pairs = {
     "pairs",
     "Compare the genomes of an index with each other",
     "INDEX",
-    "Each pair is written once; with --top, each genome gets its own nearest.",
-    "mpirun -n 8 seine pairs refs.seine --min-ani 95 -o edges.tsv",
+    "The table gives each related pair's average nucleotide identity (ANI), and how\n"
+    "much of each genome aligns. Each pair is written once, but with --top each\n"
+    "genome gets rows of its own.",
+    "seine pairs refs.seine --min-ani 95 -o pairs.tsv",
     1,
     1,
     {table_options, cli_backend_options, cli_basic_options},
@@ -138,9 +138,11 @@ const cli_command cli_pairs = {
 
 const cli_command cli_cluster = {
     "cluster",
-    "Choose representative genomes, and assign the others to them",
+    "Group genomes into species or strains, and choose a representative of each",
     "INDEX",
-    "Each member meets the thresholds against its representative; no two representatives do.",
+    "Genomes are taken in order of quality. Each joins the nearest representative\n"
+    "with which it meets the thresholds, or else becomes a representative. ANI is\n"
+    "average nucleotide identity.",
     "seine cluster genomes.seine --min-ani 95 -o species.tsv",
     1,
     1,

@@ -6,9 +6,9 @@
 #include "src/samples/sample_folder.h"
 
 const cli_option cli_database_info_options[] = {
-    {"skip-counts", 0, NULL, "of a Kraken 2 database: only its options, without reading its table"},
-    {"use-mpa-style", 0, NULL, "its taxa as lineages"},
-    {"report-zero-counts", 0, NULL, "also its taxa that have no minimizer"},
+    {"skip-counts", 0, NULL, "for a database: show only its options, which is quick"},
+    {"use-mpa-style", 0, NULL, "for a database: show its taxa as lineages"},
+    {"report-zero-counts", 0, NULL, "for a database: also show the taxa that have no minimizer"},
     {0}};
 
 bool cli_names_database(const cli *self) {

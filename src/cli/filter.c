@@ -3,26 +3,27 @@
 #include "src/cli/cli.h"
 
 static const cli_option options[] = {
-    {"deplete", 'd', NULL, "keep the reads that do not match"},
-    {"output", 'o', "FILE", "kept reads, compressed by the suffix [stdout]"},
-    {"output2", 'O', "FILE", "their second mates [interleaved in the first file]"},
-    {"rest", 0, "FILE", "the reads that were not kept"},
-    {"rest2", 0, "FILE", "their second mates"},
+    {"deplete", 'd', NULL, "remove the reads that match, instead of keeping them"},
+    {"output", 'o', "FILE", "write the kept reads here [stdout]"},
+    {"output2", 'O', "FILE", "write their second mates here [interleaved with the first]"},
+    {"rest", 0, "FILE", "write the reads that were not kept here"},
+    {"rest2", 0, "FILE", "write their second mates here [interleaved with the first]"},
     {"also", 0, "INDEX", "screen against this index too, in the same pass", .may_repeat = true},
-    {"bins", 0, "FOLDER", "write each index's own reads, the ambiguous and the unmatched apart"},
+    {"bins", 0, "FOLDER", "sort all reads into files, by the index that they match"},
     {"interleaved", 0, NULL, "mates follow each other in one file"},
-    {"single", 0, NULL, "judge each read alone, though the file looks interleaved"},
-    {"keep-short", 0, NULL, "keep reads that have no k-mer, which cannot be screened"},
-    {"samples", 0, "SHEET", "an nf-core sample sheet; -o and --rest then name folders [.]"},
-    {"pool", 0, NULL, "a folder is one sample, whatever its files' names and read groups say"},
-    {"suffix", 0, "SUFFIX", "of a sheet's outputs, and of bins [.fastq.gz, .fasta.gz or .bam]"},
-    {"resume", 0, NULL, "skip a sheet's samples that were finished alike, and clear old drafts"},
-    {"abs-threshold", 'a', "N", "count hits instead of weighing them, and ask for N [8 with -r]"},
-    {"rel-threshold", 'r', "SHARE", "the same, for a share of the k-mers [0.005 with -a]"},
-    {"count-low-complexity", 0, NULL, "give low-complexity k-mers the weight of any other"},
+    {"single", 0, NULL, "judge each read alone, even if the file looks interleaved"},
+    {"keep-short", 0, NULL, "keep reads that have no k-mer and so cannot be screened"},
+    {"samples", 0, "SHEET", "screen an nf-core sample sheet; -o and --rest then name folders"},
+    {"pool", 0, NULL, "take a folder as one sample, even if it looks like several"},
+    {"suffix", 0, "SUFFIX", "file ending for --samples and --bins [.fastq.gz, .fasta.gz or .bam]"},
+    {"resume", 0, NULL, "skip the samples that an earlier, equal run has finished"},
+    {"abs-threshold", 'a', "N", "replace the default rule: a match needs N k-mers [8 with -r]"},
+    {"rel-threshold", 'r', "SHARE",
+     "likewise: a match needs this share of its k-mers [0.005 with -a]"},
+    {"count-low-complexity", 0, NULL, "let k-mers of simple repeats count as much as any other"},
     {"rename", 'R', NULL, "replace each header with the read's or pair's number in the input"},
     {"no-name-check", 0, NULL, "do not check that mates' names agree"},
-    {"no-early-exit", 0, NULL, "look up every k-mer; the verdicts are the same"},
+    {"no-early-exit", 0, NULL, "look up every k-mer, which changes only the speed"},
     CLI_SUMMARY_OPTION,
     {0}};
 
@@ -77,9 +78,12 @@ static seine_status run(cli *self, seine_error *err) {
 
 const cli_command cli_filter = {
     "filter",
-    "Keep or deplete the reads that match an index",
+    "Keep or remove the reads that match an index",
     "INDEX [R1 [R2] | FOLDER]",
-    "A pair gets one verdict. Records come out byte for byte, in input order.",
+    "A read matches if it shares more k-mers with the index than chance would\n"
+    "explain. The mates of a pair are kept or removed together. Reads are written\n"
+    "unchanged and in input order, and a file whose name ends in .gz, .zst or .xz is\n"
+    "compressed.",
     "seine filter -d human.seine R1.fq.gz R2.fq.gz -o clean_R1.fq.gz -O clean_R2.fq.gz",
     1,
     3,

@@ -1,7 +1,7 @@
 #include "src/cli/cli.h"
 
 static const cli_option options[] = {
-    {"output", 'o', "INDEX", "the index to write, which may be a part that has no filter"},
+    {"output", 'o', "INDEX", "the index to write; it may replace an input that has no filter"},
     {"remove", 0, "LIST", "leave out the genomes that this file names, one on each line"},
     {0}};
 
@@ -16,8 +16,9 @@ const cli_command cli_merge = {
     .name = "merge",
     .summary = "Join the genomes of indexes, or remove some",
     .operands = "-o INDEX A [B ...]",
-    .details =
-        "The result has sketches and markers, and no filter. The parts must be sketched alike.",
+    .details = "The result serves search, pairs, cluster and profile. It has no filter, so it\n"
+               "cannot screen reads. The inputs must have the same alphabet, strands, sketch\n"
+               "settings and blacklist.",
     .example = "seine merge -o all.seine refs.seine more.seine",
     .least_operands = 1,
     .most_operands = CLI_ANY_NUMBER,

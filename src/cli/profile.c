@@ -1,15 +1,15 @@
 #include "src/cli/cli.h"
 
 static const cli_option options[] = {
-    {"output", 'o', "TABLE", "a row for each genome in each sample [stdout]"},
+    {"output", 'o', "TABLE", "write the table here [stdout]"},
     {"format", 0, "tsv|kraken|cami|wide",
-     "kraken and cami need --taxonomy; wide has a column for each sample [tsv]"},
-    {"samples", 0, "SHEET", "a sample,fastq_1,fastq_2 sheet, instead of one sample's files"},
-    {"list", 'l', "FILE", "a file with a path on each line", .may_repeat = true},
-    {"name", 0, "NAME", "the sample's name in the table, without --samples [its first file]"},
-    {"pool", 0, NULL, "the files are one sample, whatever their names and read groups say"},
-    {"min-ani", 0, "PERCENT", "leave out genomes below this, from 80 to 100 [95]"},
-    {"all", 0, NULL, "judge each genome alone, so that relatives of a strain get rows too"},
+     "wide has a column per sample; kraken and cami need --taxonomy [tsv]"},
+    {"samples", 0, "SHEET", "profile all samples of an nf-core sample sheet"},
+    {"list", 'l', "FILE", "a file that lists the sample's files, one a line", .may_repeat = true},
+    {"name", 0, "NAME", "the name of a single sample in the table [its first file]"},
+    {"pool", 0, NULL, "take the files as one sample, even if they look like several"},
+    {"min-ani", 0, "PERCENT", "leave out genomes below this ANI, from 80 to 100 [95]"},
+    {"all", 0, NULL, "also list the relatives of each genome that is found"},
     CLI_SUMMARY_OPTION,
     {0}};
 
@@ -36,7 +36,9 @@ const cli_command cli_profile = {
     .name = "profile",
     .summary = "Tell which of an index's genomes a sample holds, and how much of each",
     .operands = "INDEX [READS ...]",
-    .details = "Files given together must be of one sample. Those that hold mates are paired.",
+    .details = "The table has a row for each genome that is found, with its coverage, its\n"
+               "abundance and its average nucleotide identity (ANI) to the reads. Files given\n"
+               "together are one sample, and those that hold mates are paired.",
     .example = "seine profile refs.seine R1.fq.gz R2.fq.gz -o profile.tsv",
     .least_operands = 1,
     .most_operands = CLI_ANY_NUMBER,

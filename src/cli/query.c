@@ -1,11 +1,10 @@
 #include "src/cli/cli.h"
 
 static const cli_option options[] = {
-    {"output", 'o', "TABLE",
-     "the table, compressed by its suffix [stdout; needed with several ranks]"},
-    {"bed", 0, "FILE", "also write the intervals that matching k-mers cover"},
+    {"output", 'o', "TABLE", "write the table here; several ranks need a file [stdout]"},
+    {"bed", 0, "FILE", "also write the parts of each read that matching k-mers cover"},
     {"with-file", 0, NULL, "add a column that names each read's file"},
-    {"list", 'l', "FILE", "a file with a path of reads on each line", .may_repeat = true},
+    {"list", 'l', "FILE", "a file that lists the files of reads, one a line", .may_repeat = true},
     CLI_SUMMARY_OPTION,
     {0}};
 
@@ -24,7 +23,8 @@ const cli_command cli_query = {
     "query",
     "Count each read's k-mers that are in an index",
     "INDEX [READS ...]",
-    "Writes name, length, kmers and hits for every read, in input order.",
+    "The table has a row for each read, in input order: its name, its length, its\n"
+    "number of k-mers, and how many of those are in the index.",
     "seine query refs.seine reads.fq.gz -o hits.tsv",
     1,
     CLI_ANY_NUMBER,

@@ -2,7 +2,7 @@
 
 #include "src/cli/cli.h"
 
-static const cli_option options[] = {{"json", 0, NULL, "as JSON"}, {0}};
+static const cli_option options[] = {{"json", 0, NULL, "write JSON"}, {0}};
 
 static const char *text_of(const json_t *rank, const char *key) {
     const char *text = json_string_value(json_object_get(rank, key));
@@ -43,9 +43,11 @@ static seine_status run(cli *self, seine_error *err) {
 
 const cli_command cli_topo = {
     "topo",
-    "Show each rank's GPU, CPUs and NUMA node, and whether they took effect",
+    "Show which GPU, CPUs and NUMA node each rank would use",
     "",
-    "Start it as you would start the real job.",
+    "Start it as you would start the real job. The column bound says whether the\n"
+    "rank's threads could be held to those CPUs, and pinned_on_node whether its\n"
+    "buffers lie on the GPU's NUMA node.",
     "mpirun -n 4 seine topo",
     0,
     0,

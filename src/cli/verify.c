@@ -7,14 +7,13 @@ static seine_status run(cli *self, seine_error *err) {
     return SEINE_OK;
 }
 
-const cli_command cli_verify = {
-    .name = "verify",
-    .summary = "Check every byte of an index against its checksums",
-    .operands = "INDEX",
-    .details =
-        "The exit status is 0 only for a whole index. It needs little memory, whatever the size.",
-    .example = "seine verify refs.seine",
-    .least_operands = 1,
-    .most_operands = 1,
-    .tables = {cli_basic_options},
-    .run = run};
+const cli_command cli_verify = {.name = "verify",
+                                .summary = "Check every byte of an index against its checksums",
+                                .operands = "INDEX",
+                                .details = "The exit status is 0 only if the index is undamaged. "
+                                           "This needs little memory at any size.",
+                                .example = "seine verify refs.seine",
+                                .least_operands = 1,
+                                .most_operands = 1,
+                                .tables = {cli_basic_options},
+                                .run = run};

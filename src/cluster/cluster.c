@@ -158,9 +158,10 @@ static json_t *summarise(const command *self) {
               n_genomes - n_left_out, n_clusters);
     if (n_left_out)
         seine_say(context, SEINE_NOTE,
-                  "%" PRIu64 " more are too incomplete or contaminated, and have NA", n_left_out);
+                  "genomes left out as too incomplete or contaminated: %" PRIu64, n_left_out);
     if (json_array_size(mixed))
-        seine_say(context, SEINE_NOTE, "%zu look like mixtures, such as %s; -s lists them",
+        seine_say(context, SEINE_NOTE,
+                  "genomes that look like mixtures: %zu, such as %s; -s lists them",
                   json_array_size(mixed), json_string_value(json_array_get(mixed, 0)));
     return json_pack("{s:s, s:o, s:b, s:o, s:o, s:o, s:o}", "command", "cluster", "index",
                      seine_json_name(self->index->path), "refined",
