@@ -12,6 +12,13 @@ static int remove_entry(const char *path, const struct stat *facts, int kind, st
     return remove(path);
 }
 
+void seine_bench_remove_folder(seine_bench *bench) {
+    if (bench->folder && seine_is_root(bench->context))
+        (void)nftw(bench->folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    free(bench->folder);
+    bench->folder = NULL;
+}
+
 seine_status seine_bench_run(seine_bench *bench, seine_benchmark benchmark, seine_error *err) {
     const seine_context *context = bench->context;
     if (bench->scale == 0) bench->scale = seine_has_device_memory(context) ? 1 : 0.02;
@@ -20,17 +27,15 @@ seine_status seine_bench_run(seine_bench *bench, seine_benchmark benchmark, sein
                   context->backend->name, "device", seine_json_name(context->device.name), "simd",
                   context->simd->name, "threads", (int)context->n_threads, "scale", bench->scale);
     seine_status status = benchmark(bench, err);
-    if (bench->folder && seine_is_root(context))
-        (void)nftw(bench->folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
-    free(bench->folder);
+    seine_bench_remove_folder(bench);
     if (!status && !json_object_get(bench->report, "rows") &&
         !json_object_get(bench->report, "runs"))
         return seine_invalid(err, "this benchmark has no part '%s'", bench->only);
     return status;
 }
 
-void seine_bench_row(seine_bench *bench, double value, const char *unit, double ceiling,
-                     const char *format, ...) {
+json_t *seine_bench_row(seine_bench *bench, double value, const char *unit, double ceiling,
+                        const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     json_t *work = json_vsprintf(format, arguments);
@@ -38,10 +43,10 @@ void seine_bench_row(seine_bench *bench, double value, const char *unit, double 
     seine_say(bench->context, SEINE_NOTE, "%s: %.4g %s", json_string_value(work), value, unit);
     if (!json_object_get(bench->report, "rows"))
         json_object_set_new(bench->report, "rows", json_array());
-    json_array_append_new(json_object_get(bench->report, "rows"),
-                          json_pack("{s:o, s:f, s:s, s:o}", "work", work, "value", value, "unit",
-                                    unit, "ceiling",
-                                    ceiling > 0 ? json_real(ceiling) : json_null()));
+    json_t *row = json_pack("{s:o, s:f, s:s, s:o}", "work", work, "value", value, "unit", unit,
+                            "ceiling", ceiling > 0 ? json_real(ceiling) : json_null());
+    json_array_append_new(json_object_get(bench->report, "rows"), row);
+    return row;
 }
 
 bool seine_bench_wants(const seine_bench *bench, const char *part) {

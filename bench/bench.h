@@ -15,6 +15,7 @@ typedef struct {
     bool own_params;
     double scale; /* 0 for the backend's default */
     const char *only;
+    const char *beside; /* another build of the program, for `bench wide`; may be null */
     json_t *report;
     char *folder; /* for inputs; null until seine_bench_folder */
 } seine_bench;
@@ -23,6 +24,8 @@ typedef seine_status (*seine_benchmark)(seine_bench *, seine_error *);
 seine_status seine_bench_kernels(seine_bench *bench, seine_error *err);
 seine_status seine_bench_pipeline(seine_bench *bench, seine_error *err);
 seine_status seine_bench_scaling(seine_bench *bench, seine_error *err);
+seine_status seine_bench_wide(seine_bench *bench, seine_error *err);
+void seine_bench_print_wide(const json_t *rows);
 /* Parts of the pipeline benchmark, which need its folder. */
 SEINE_MUST_CHECK seine_status seine_bench_profile(seine_bench *bench, seine_error *err);
 SEINE_MUST_CHECK seine_status seine_bench_cluster(seine_bench *bench, seine_error *err);
@@ -33,15 +36,16 @@ SEINE_MUST_CHECK seine_status seine_bench_collections(seine_bench *bench, seine_
 SEINE_MUST_CHECK seine_status seine_bench_run(seine_bench *bench, seine_benchmark benchmark,
                                               seine_error *err);
 
-/* A ceiling of 0 is none. */
+/* A ceiling of 0 is none. The row belongs to the report. */
 SEINE_PRINTF(5)
-void seine_bench_row(seine_bench *bench, double value, const char *unit, double ceiling,
-                     const char *format, ...);
+json_t *seine_bench_row(seine_bench *bench, double value, const char *unit, double ceiling,
+                        const char *format, ...);
 bool seine_bench_wants(const seine_bench *bench, const char *part);
 uint64_t seine_bench_scaled(const seine_bench *bench, double full_size, uint64_t least);
 double seine_bench_median(double *values, size_t count);
 /* Makes a fresh folder under the scratch folder, the same for all ranks. Collective. */
 SEINE_MUST_CHECK seine_status seine_bench_folder(seine_bench *bench, seine_error *err);
+void seine_bench_remove_folder(seine_bench *bench);
 
 typedef struct {
     char text[4096];

@@ -6,7 +6,6 @@
 
 #include "bench/commands.h"
 #include "bench/synthetic.h"
-#include "src/base/random.h"
 #include "src/runtime/context.h"
 
 enum { PHAGE_BASES = 40000, STRAIN_BASES = 1000000, MOST_FILES = 64 };
@@ -21,22 +20,14 @@ typedef struct {
 
 static void add_genome(const collection *self, uint64_t genome, seine_buffer *out) {
     seine_buffer_printf(out, ">g%llu\n", (unsigned long long)genome);
-    char *bases = seine_buffer_room(out, self->n_bases + 32);
+    char *bases = seine_buffer_room(out, self->n_bases + 1);
     if (!bases) return;
     /* Members of a species lie far apart, as they do in a real collection. */
     uint64_t species = genome % seine_div_up(self->n_genomes, self->species_size);
-    seine_random ancestor = seine_random_seed(2 * species), own = seine_random_seed(2 * genome + 1);
-    for (uint64_t at = 0; at < self->n_bases; at += 32) {
-        uint64_t word = seine_random_next(&ancestor);
-        for (unsigned i = 0; i < 32; i++)
-            bases[at + i] = "ACGT"[word >> 2 * i & 3];
-    }
-    /* A quarter of the draws give the same base again. */
-    uint64_t most_draws = (uint64_t)(self->divergence * (double)self->n_bases * 4 / 3);
-    for (uint64_t n = most_draws / 8 + seine_random_below(&own, most_draws * 7 / 8); n; n--) {
-        uint64_t draw = seine_random_next(&own);
-        bases[seine_reduce(draw, self->n_bases)] = "ACGT"[draw & 3];
-    }
+    seine_random own = seine_random_seed(genome);
+    double share = (1 + 7 * 0x1p-64 * (double)seine_random_next(&own)) / 8;
+    seine_synthetic_bases(species, 0, self->n_bases, bases);
+    seine_synthetic_mutate(&own, share * self->divergence, self->n_bases, bases);
     bases[self->n_bases] = '\n';
     out->size += self->n_bases + 1;
 }

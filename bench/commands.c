@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,8 +17,11 @@
 
 enum { MAX_ARGUMENTS = 32, MAX_RUNS = 3, BLOCK_BYTES = 256 << 10 };
 
-static seine_status time_process(const char *program, const char *const *words, double *seconds,
-                                 seine_error *err) {
+static double seconds_of(struct timeval time) {
+    return (double)time.tv_sec + 1e-6 * (double)time.tv_usec;
+}
+
+seine_status seine_run_process(const char *const *words, seine_process *process, seine_error *err) {
     sigset_t none;
     posix_spawnattr_t how;
     sigemptyset(&none);
@@ -26,19 +30,26 @@ static seine_status time_process(const char *program, const char *const *words, 
     posix_spawnattr_setflags(&how, POSIX_SPAWN_SETSIGMASK);
     pid_t child;
     int ending = 0;
+    struct rusage usage;
     double began = seine_seconds();
-    errno = posix_spawnp(&child, program, NULL, &how, (char *const *)words, environ);
+    errno = posix_spawnp(&child, words[0], NULL, &how, (char *const *)words, environ);
     posix_spawnattr_destroy(&how);
-    *seconds = -1;
-    if (errno == ENOENT) return SEINE_OK;
-    if (errno || waitpid(child, &ending, 0) < 0)
-        return seine_fail_errno(err, "cannot run %s %s", words[0], words[1]);
-    *seconds = seine_seconds() - began;
-    return ending ? seine_fail(err, "%s %s failed in the benchmark", words[0], words[1]) : SEINE_OK;
+    if (errno || wait4(child, &ending, 0, &usage) < 0)
+        return seine_fail_errno(err, "cannot run %.2000s", words[0]);
+    *process =
+        (seine_process){.status = WIFEXITED(ending) ? WEXITSTATUS(ending) : 128 + WTERMSIG(ending),
+                        .wall_seconds = seine_seconds() - began,
+                        .cpu_seconds = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime)};
+    return SEINE_OK;
 }
 
 seine_status seine_time_program(const char *const *words, double *seconds, seine_error *err) {
-    return time_process(words[0], words, seconds, err);
+    seine_process process = {0};
+    SEINE_TRY(seine_run_process(words, &process, err));
+    *seconds = process.wall_seconds;
+    return process.status
+               ? seine_fail(err, "%.2000s %s failed in the benchmark", words[0], words[1])
+               : SEINE_OK;
 }
 
 static seine_status run_once(const seine_bench *bench, const char *const *arguments,
@@ -48,18 +59,16 @@ static seine_status run_once(const seine_bench *bench, const char *const *argume
     (void)snprintf(threads, sizeof threads, "%u",
                    timed->n_threads ? timed->n_threads : bench->context->n_threads);
     const char *backend = timed->backend ? timed->backend : bench->context->backend->name;
-    const char *all[MAX_ARGUMENTS] = {"seine", arguments[0], "-q",        "-s",   summary.text,
-                                      "-t",    threads,      "--backend", backend};
+    seine_own_path program = seine_path_beside_self("seine");
+    const char *all[MAX_ARGUMENTS] = {program.text, arguments[0], "-q",        "-s",   summary.text,
+                                      "-t",         threads,      "--backend", backend};
     for (unsigned i = 1; arguments[i]; i++) {
         all[8 + i] = arguments[i];
         /* Freeing the last run's output is not this run's work. */
         if (!strcasecmp(arguments[i - 1], "-o") && strstr(arguments[i], bench->folder))
             (void)unlink(arguments[i]);
     }
-    seine_own_path program = seine_path_beside_self("seine");
-    SEINE_TRY(time_process(program.text, all, &timed->wall_seconds, err));
-    if (timed->wall_seconds < 0)
-        return seine_fail_as(SEINE_NOT_FOUND, err, "%.2000s is missing", program.text);
+    SEINE_TRY(seine_time_program(all, &timed->wall_seconds, err));
     timed->summary = json_load_file(summary.text, 0, NULL);
     return timed->summary ? SEINE_OK : seine_fail(err, "seine %s left no summary", arguments[0]);
 }

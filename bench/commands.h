@@ -16,7 +16,14 @@ typedef struct {
 SEINE_MUST_CHECK seine_status seine_time_command(const seine_bench *bench,
                                                  const char *const *arguments, unsigned n_runs,
                                                  seine_timed_command *timed, seine_error *err);
-/* Runs a program from PATH, and fails if it does. `seconds` is negative if there is none. */
+typedef struct {
+    int status; /* as a shell gives it */
+    double wall_seconds, cpu_seconds;
+} seine_process;
+/* Runs a program, which is looked for in PATH. Fails only if it cannot be started. */
+SEINE_MUST_CHECK seine_status seine_run_process(const char *const *words, seine_process *process,
+                                                seine_error *err);
+/* The same, but fails if the program does. */
 SEINE_MUST_CHECK seine_status seine_time_program(const char *const *words, double *seconds,
                                                  seine_error *err);
 double seine_phase_seconds(const seine_timed_command *timed, const char *phase);

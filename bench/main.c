@@ -11,17 +11,15 @@ static const cli_option options[] = {
      "kernels: inflate, text, filter, screen, sketch, markers, pairs or refine; pipeline: "
      "genomes, fasta, gzip-fasta, reads, peers (the reads beside other programs), profile, "
      "cluster, collections, and only if named classify, classify-large or classify-cpu; scaling: "
-     "strong"},
+     "strong; wide: a shell pattern for the names of rows, such as 'large/*/query/*'"},
+    {"beside", 0, "PROGRAM", "wide: time each command with this other build of seine too"},
     {0}};
 
-static void print_rows(const json_t *report) {
+static void print_rows(const json_t *rows) {
     const json_t *row;
     size_t number;
-    printf("%s, backend %s\n\n%-52s %9s %-12s %9s %6s\n",
-           json_string_value(json_object_get(report, "device")),
-           json_string_value(json_object_get(report, "backend")), "work", "result", "unit",
-           "ceiling", "ratio");
-    json_array_foreach(json_object_get(report, "rows"), number, row) {
+    printf("%-52s %9s %-12s %9s %6s\n", "work", "result", "unit", "ceiling", "ratio");
+    json_array_foreach(rows, number, row) {
         double value = json_real_value(json_object_get(row, "value")),
                ceiling = json_real_value(json_object_get(row, "ceiling"));
         printf("%-52s %9.4g %-12s", json_string_value(json_object_get(row, "work")), value,
@@ -29,16 +27,30 @@ static void print_rows(const json_t *report) {
         if (ceiling > 0) printf(" %9.4g %6.2f", ceiling, value / ceiling);
         putchar('\n');
     }
-    puts("\nEvery result was checked.");
 }
 
-static seine_status show(const cli *self, const json_t *report, seine_error *err) {
+typedef struct {
+    const char *name;
+    seine_benchmark run;
+    void (*print)(const json_t *rows); /* null for JSON only */
+} benchmark;
+
+static const benchmark benchmarks[] = {{"kernels", seine_bench_kernels, print_rows},
+                                       {"pipeline", seine_bench_pipeline, print_rows},
+                                       {"wide", seine_bench_wide, seine_bench_print_wide},
+                                       {"scaling", seine_bench_scaling},
+                                       {0}};
+
+static seine_status show(const cli *self, const benchmark *chosen, const json_t *report,
+                         seine_error *err) {
     enum { STYLE = JSON_INDENT(2) | JSON_REAL_PRECISION(6) };
     const char *path = cli_value(self, "output");
     if (path && json_dump_file(report, path, STYLE))
         return seine_fail_errno(err, "%s: cannot write", path);
-    if (!cli_value(self, "json") && json_object_get(report, "rows")) {
-        print_rows(report);
+    if (!cli_value(self, "json") && chosen->print) {
+        printf("%s, backend %s\n\n", json_string_value(json_object_get(report, "device")),
+               json_string_value(json_object_get(report, "backend")));
+        chosen->print(json_object_get(report, "rows"));
     } else if (!path || cli_value(self, "json")) {
         json_dumpf(report, stdout, STYLE);
         putchar('\n');
@@ -47,23 +59,24 @@ static seine_status show(const cli *self, const json_t *report, seine_error *err
 }
 
 static seine_status run(cli *self, seine_error *err) {
-    const char *name = self->operands.items[0];
-    seine_benchmark benchmark = !strcmp(name, "kernels")    ? seine_bench_kernels
-                                : !strcmp(name, "pipeline") ? seine_bench_pipeline
-                                : !strcmp(name, "scaling")  ? seine_bench_scaling
-                                                            : NULL;
-    if (!benchmark) return seine_invalid(err, "the benchmarks are kernels, pipeline and scaling");
-    if (benchmark != seine_bench_scaling && self->launch.size > 1)
+    const benchmark *chosen = benchmarks;
+    while (chosen->name && strcmp(chosen->name, self->operands.items[0]) != 0)
+        chosen++;
+    if (!chosen->name)
+        return seine_invalid(err, "the benchmarks are kernels, pipeline, wide and scaling");
+    if (chosen->run != seine_bench_scaling && self->launch.size > 1)
         return seine_invalid(err, "only `bench scaling` takes several ranks");
-    seine_bench bench = {.launch = &self->launch, .only = cli_value(self, "only")};
+    seine_bench bench = {.launch = &self->launch,
+                         .only = cli_value(self, "only"),
+                         .beside = cli_value(self, "beside")};
     for (const cli_option *option = cli_parameter_options; option->name; option++)
         bench.own_params |= cli_value(self, option->name) != NULL;
     SEINE_TRY(cli_parameters(self, &bench.params, err));
     SEINE_TRY(cli_real(self, "scale", 1e-5, 16, &bench.scale, err));
     SEINE_TRY(cli_start(self, true, err));
     bench.context = self->context;
-    seine_status status = seine_bench_run(&bench, benchmark, err);
-    if (!status && self->launch.rank == 0) status = show(self, bench.report, err);
+    seine_status status = seine_bench_run(&bench, chosen->run, err);
+    if (!status && self->launch.rank == 0) status = show(self, chosen, bench.report, err);
     json_decref(bench.report);
     return status;
 }
@@ -71,10 +84,11 @@ static seine_status run(cli *self, seine_error *err) {
 static const cli_command command = {
     "bench",
     CLI_BENCH_SUMMARY,
-    "kernels|pipeline|scaling",
-    "kernels times resident data, with the default parameters or those given. pipeline and "
-    "scaling\n"
-    "write their inputs to --scratch, which for scaling all ranks must share.",
+    "kernels|pipeline|wide|scaling",
+    "kernels times data in memory, with the default parameters or those given. pipeline times the\n"
+    "main jobs as whole commands, and wide times every command, kind of file and costly option.\n"
+    "scaling runs under mpirun. The last three write their inputs to --scratch, which all ranks\n"
+    "must share. Each benchmark fails if it finds a wrong result.",
     "seine bench kernels --only filter --scale 0.001",
     1,
     1,

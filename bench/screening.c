@@ -137,10 +137,10 @@ static seine_status time_deacon(const run *self, const char *threads, seine_erro
                      first = seine_bench_file(bench, "R1.gz"),
                      second = seine_bench_file(bench, "R2.gz");
     double seconds;
-    SEINE_TRY(seine_time_program(
+    seine_status status = seine_time_program(
         (const char *[]){"deacon", "index", "build", "-q", "-o", index.text, fasta.text, NULL},
-        &seconds, err));
-    if (seconds < 0) return SEINE_OK;
+        &seconds, err);
+    if (status) return status == SEINE_NOT_FOUND ? SEINE_OK : status;
     for (unsigned mate = 0; mate < 2; mate++)
         (void)unlink(self->outputs[mate].text);
     SEINE_TRY(seine_time_program((const char *[]){"deacon", "filter", "-q", "-d", "-t", threads,

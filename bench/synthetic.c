@@ -8,7 +8,6 @@
 #include <zlib.h>
 
 #include "bench/synthetic_rows.h"
-#include "src/base/random.h"
 #include "src/io/codecs/codec.h"
 
 /* Codes are drawn from this many quantiles of a bucket's minimum. */
@@ -78,6 +77,21 @@ void seine_synthetic_bases(uint64_t genome, uint64_t position, size_t count, cha
     }
 }
 
+void seine_synthetic_mutate(seine_random *random, double share, size_t count, char *bases) {
+    /* A quarter of the draws give the same base again. */
+    for (uint64_t n = (uint64_t)(share * (double)count * 4 / 3); n; n--) {
+        uint64_t draw = seine_random_next(random);
+        bases[seine_reduce(draw, count)] = "ACGT"[draw & 3];
+    }
+}
+
+void seine_synthetic_wrap(const char *letters, size_t count, size_t width, seine_buffer *out) {
+    for (size_t at = 0; at < count; at += width) {
+        seine_buffer_add(out, letters + at, seine_min(count - at, width));
+        seine_buffer_add_char(out, '\n');
+    }
+}
+
 void seine_synthetic_fasta(uint64_t genome, uint64_t n_bases, seine_buffer *out) {
     enum { LINE = 80 };
     seine_buffer_printf(out, ">NZ_CP%06llu.1 Synthetica exempli chromosome, complete genome\n",
@@ -92,6 +106,14 @@ void seine_synthetic_fasta(uint64_t genome, uint64_t n_bases, seine_buffer *out)
     }
 }
 
+void seine_synthetic_novaseq(seine_random *noise, char *bases, char *qualities) {
+    for (unsigned i = 0; i < SEINE_READ_LENGTH; i++) {
+        uint64_t draw = seine_random_below(noise, 1000);
+        qualities[i] = (char)(draw < 2 ? '#' : draw < 30 ? ',' : draw < 90 ? ':' : 'F');
+        if (draw < 2) bases[i] = "ACGT"[seine_random_below(noise, 4)];
+    }
+}
+
 void seine_synthetic_fastq(uint64_t n_pairs, unsigned mate, uint64_t n_bases, seine_buffer *out) {
     enum { INSERT = 400 };
     seine_random places = seine_random_seed(11), noise = seine_random_seed(12 + mate);
@@ -100,12 +122,7 @@ void seine_synthetic_fastq(uint64_t n_pairs, unsigned mate, uint64_t n_bases, se
         uint64_t place = seine_random_below(&places, n_bases - INSERT) +
                          (uint64_t)mate * (INSERT - SEINE_READ_LENGTH);
         seine_synthetic_bases(pair % 100 == 0 ? UINT32_MAX : 0, place, SEINE_READ_LENGTH, bases);
-        /* Four binned quality values, as a NovaSeq gives them. */
-        for (unsigned i = 0; i < SEINE_READ_LENGTH; i++) {
-            uint64_t draw = seine_random_below(&noise, 1000);
-            qualities[i] = (char)(draw < 2 ? '#' : draw < 30 ? ',' : draw < 90 ? ':' : 'F');
-            if (draw < 2) bases[i] = "ACGT"[seine_random_below(&noise, 4)];
-        }
+        seine_synthetic_novaseq(&noise, bases, qualities);
         seine_buffer_printf(
             out, "@A00123:45:HXXYZDSX2:1:%u:%u:%u %u:N:0:ATCACGTT+GGCTACTA\n%.*s\n+\n%.*s\n",
             (unsigned)(1101 + pair / 40000), (unsigned)(1000 + seine_random_below(&places, 31000)),

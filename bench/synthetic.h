@@ -2,6 +2,7 @@
 #ifndef SEINE_BENCH_SYNTHETIC_H
 #define SEINE_BENCH_SYNTHETIC_H
 
+#include "src/base/random.h"
 #include "src/index/index.h"
 
 /* Clustered is shaped like RefSeq's bacteria, whose r-th largest species has a share of 0.1 / r.
@@ -20,10 +21,16 @@ SEINE_MUST_CHECK seine_status seine_synthetic_sketches(seine_index *index, uint6
 
 /* Any stretch of a random genome can be made on its own. */
 void seine_synthetic_bases(uint64_t genome, uint64_t position, size_t count, char *to);
+/* Changes about that share of the bases. */
+void seine_synthetic_mutate(seine_random *random, double share, size_t count, char *bases);
+/* Appends letters as lines of that width. */
+void seine_synthetic_wrap(const char *letters, size_t count, size_t width, seine_buffer *out);
 /* Appends a FASTA record of random genome number `genome`, in lines of 80. */
 void seine_synthetic_fasta(uint64_t genome, uint64_t n_bases, seine_buffer *out);
 
 enum { SEINE_READ_LENGTH = 150 };
+/* Gives a read the four binned qualities of a NovaSeq, and errors where they are lowest. */
+void seine_synthetic_novaseq(seine_random *noise, char *bases, char *qualities);
 /* Appends one mate of each pair as Illumina's FASTQ. Every hundredth pair is foreign; the others
  * come from the first n_bases of genome 0, with sequencing errors. */
 void seine_synthetic_fastq(uint64_t n_pairs, unsigned mate, uint64_t n_bases, seine_buffer *out);

@@ -3,7 +3,7 @@
 import json
 import os
 
-from support import read_json, seine
+from support import PROGRAM, read_json, seine
 
 
 def works(*arguments):
@@ -47,6 +47,29 @@ def test_pipeline():
             "cluster",
         )
     )
+    assert os.listdir() == []
+
+
+def test_wide():
+    chosen = "large/*/@(query/Nanopore BAM|build/--per-record|classify/lines|files/merge)"
+    arguments = [
+        "--scale",
+        0.0002,
+        "--only",
+        chosen,
+        "--beside",
+        PROGRAM,
+        "--json",
+        "--scratch",
+        ".",
+    ]
+    rows = json.loads(seine("bench", "wide", *arguments).stdout)["rows"]
+    rows = {row["work"].split("/", 2)[2]: row for row in rows}
+    assert len(rows) == 7
+    assert rows["query/Nanopore BAM"]["neighbour_seconds"] == rows["query/Nanopore"]["value"]
+    assert rows["query/Nanopore BAM"]["count"] == rows["query/Nanopore"]["count"] > 0
+    assert rows["classify/lines"]["ceiling"] > 0
+    assert all(row["beside_seconds"] > 0 for row in rows.values())
     assert os.listdir() == []
 
 
