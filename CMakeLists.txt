@@ -6,6 +6,7 @@ set(SEINE_CUDA AUTO CACHE STRING "Build the CUDA backend: AUTO, ON or OFF")
 set(SEINE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 set(SEINE_WITHOUT "" CACHE STRING
     "Optional libraries to leave out: isal;zstd;xz;bzip2;openmpi;mpich")
+option(SEINE_LINK_SHARED "Link the programs to libseine, so that a package holds its code once" OFF)
 option(SEINE_WERROR "Treat compiler warnings as errors" OFF)
 option(SEINE_TESTS "Build the tests" ON)
 option(SEINE_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
@@ -18,7 +19,17 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+# A wheel has bin and lib in the package's folder, where auditwheel can give them their libraries,
+# and share in the environment's prefix. It may find NCCL in another wheel.
+if(SKBUILD)
+  set(CMAKE_INSTALL_LIBDIR lib)
+  set(CMAKE_INSTALL_DATAROOTDIR ${SKBUILD_DATA_DIR}/share)
+  set(SEINE_PYTHON_DIR ${SKBUILD_PLATLIB_DIR})
+  list(APPEND CMAKE_INSTALL_RPATH $ORIGIN/lib $ORIGIN/../../nvidia/nccl/lib)
+  set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
 include(GNUInstallDirs)
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 include(cmake/Dependencies.cmake)
 include(cmake/Presets.cmake)
 
@@ -43,11 +54,20 @@ target_link_libraries(seine_settings INTERFACE seine_flags ${SEINE_LIBRARIES})
 
 include(cmake/MpiModules.cmake)
 
+if(SEINE_LINK_SHARED)
+  # The programs also call the library's internal functions, so it must export them. Within the
+  # library they are still inlined and called directly.
+  set(CMAKE_C_VISIBILITY_PRESET default)
+  set(CMAKE_CUDA_VISIBILITY_PRESET default)
+  add_compile_options($<$<COMPILE_LANGUAGE:C>:-fno-semantic-interposition>)
+  add_link_options(LINKER:-Bsymbolic-functions)
+  list(APPEND CMAKE_INSTALL_RPATH $ORIGIN/${bin_to_lib})
+endif()
+
 file(GLOB library_sources CONFIGURE_DEPENDS kernels/cpu/*.c src/*/*.c src/io/codecs/*.c)
 list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
 add_library(seine_objects OBJECT ${library_sources}
   mpi/loader.c mpi/nccl.c mpi/ranks.c)
-file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_source_files_properties(mpi/loader.c PROPERTIES COMPILE_DEFINITIONS SEINE_BIN_TO_LIB="${bin_to_lib}")
 target_link_libraries(seine_objects PRIVATE seine_settings)
 set(objects $<TARGET_OBJECTS:seine_objects>)
@@ -78,8 +98,8 @@ else()
   target_sources(seine_objects PRIVATE kernels/cuda/absent.c)
 endif()
 
-# The programs and the unit tests link the library's code statically, so they need no libseine.so.
-add_library(seine_static STATIC ${objects})
+# For the unit tests, and for programs that can be copied without libseine.so.
+add_library(seine_static STATIC EXCLUDE_FROM_ALL ${objects})
 target_link_libraries(seine_static PUBLIC seine_settings)
 add_dependencies(seine_static mpi_modules)
 
@@ -95,15 +115,19 @@ add_dependencies(seine_shared mpi_modules)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 list(FILTER cli_sources EXCLUDE REGEX "/main[.]c$")
 add_library(cli STATIC ${cli_sources} mpi/launch.c)
-target_link_libraries(cli PUBLIC seine_static)
+target_link_libraries(cli PUBLIC seine_settings $<IF:$<BOOL:${SEINE_LINK_SHARED}>,seine_shared,seine_static>)
 
 add_executable(seine src/cli/main.c)
 target_link_libraries(seine PRIVATE cli)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scripts/seine-plot ${PROJECT_BINARY_DIR}/seine-plot SYMBOLIC)
 
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.c)
 add_executable(seine-bench ${bench_sources})
 target_link_libraries(seine-bench PRIVATE cli)
 add_dependencies(seine-bench seine)
+
+add_executable(wheel_command packaging/wheel_command.c src/cli/hand_over.c src/topo/own_path.c)
+target_link_libraries(wheel_command PRIVATE seine_flags ${CMAKE_DL_LIBS})
 
 include(cmake/Install.cmake)
 if(SEINE_TESTS)

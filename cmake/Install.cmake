@@ -1,8 +1,41 @@
-include(CMakePackageConfigHelpers)
-set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/seine)
 set(shared_folder ${CMAKE_INSTALL_DATADIR}/seine)
 
 install(TARGETS seine seine-bench)
+install(DIRECTORY config slurm examples DESTINATION ${shared_folder} PATTERN __pycache__ EXCLUDE)
+install(FILES packaging/completion.bash RENAME seine
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+if(SEINE_PYTHON_DIR)
+  install(DIRECTORY scripts/seine_plot DESTINATION ${SEINE_PYTHON_DIR} PATTERN __pycache__ EXCLUDE)
+endif()
+
+if(NOT CMAKE_CROSSCOMPILING)
+  add_custom_command(OUTPUT seine.1 VERBATIM
+    COMMAND sh ${PROJECT_SOURCE_DIR}/packaging/make_manual.sh $<TARGET_FILE:seine> seine.1
+    DEPENDS seine seine-bench packaging/make_manual.sh)
+  add_custom_target(manual ALL DEPENDS seine.1)
+  install(FILES ${PROJECT_BINARY_DIR}/seine.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+endif()
+
+if(SKBUILD)
+  # A wheel stores a link as another copy, so the library has only one name there.
+  set_property(TARGET seine_shared PROPERTY VERSION)
+  install(TARGETS seine_shared LIBRARY NAMELINK_SKIP)
+  install(PROGRAMS $<TARGET_FILE:wheel_command> RENAME seine DESTINATION ${SKBUILD_SCRIPTS_DIR})
+  return()
+endif()
+
+# Python follows the link, and finds the package beside the script.
+install(PROGRAMS scripts/seine-plot DESTINATION ${shared_folder})
+install(DIRECTORY scripts/seine_plot DESTINATION ${shared_folder} PATTERN __pycache__ EXCLUDE)
+file(RELATIVE_PATH bin_to_data ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR})
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/links)
+file(CREATE_LINK ${bin_to_data}/seine/seine-plot ${PROJECT_BINARY_DIR}/links/seine-plot SYMBOLIC)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/links/ TYPE BIN)
+
+include(CMakePackageConfigHelpers)
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/seine)
 install(TARGETS seine_shared EXPORT seine INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY src/include/ TYPE INCLUDE)
 install(EXPORT seine NAMESPACE seine:: FILE seineConfig.cmake DESTINATION ${package_folder})
@@ -15,21 +48,6 @@ file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_
 configure_file(packaging/seine.pc.in seine.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/seine.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
-install(DIRECTORY config slurm examples DESTINATION ${shared_folder})
-install(PROGRAMS scripts/plot_ani.py scripts/plot_profile.py scripts/plot_scaling.py DESTINATION ${shared_folder})
-install(FILES packaging/completion.bash RENAME seine
-        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
-install(DIRECTORY docs TYPE DOC)
-
-if(NOT CMAKE_CROSSCOMPILING)
-  add_custom_command(OUTPUT seine.1 VERBATIM
-    COMMAND sh ${PROJECT_SOURCE_DIR}/packaging/make_manual.sh $<TARGET_FILE:seine> seine.1
-    DEPENDS seine seine-bench packaging/make_manual.sh)
-  add_custom_target(manual ALL DEPENDS seine.1)
-  install(FILES ${PROJECT_BINARY_DIR}/seine.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
-endif()
-
 set(CPACK_GENERATOR TGZ DEB)
 set(CPACK_PACKAGE_CONTACT "The seine authors")
 set(CPACK_STRIP_FILES ON)
@@ -38,4 +56,10 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "openmpi-bin | mpich")
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "python3-matplotlib, python3-scipy")
+set(CPACK_PRE_BUILD_SCRIPTS ${PROJECT_SOURCE_DIR}/cmake/Bundle.cmake)
+set(CPACK_SEINE_BUILD ${PROJECT_BINARY_DIR})
+foreach(folder BINDIR LIBDIR DOCDIR)
+  set(CPACK_SEINE_${folder} ${CMAKE_INSTALL_${folder}})
+endforeach()
 include(CPack)

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import BUILD, MPIRUN, ROOT, environment, need, read, shell, write
+from support import BUILD, MPIRUN, ROOT, environment, need, read, seine, shell, write
 
 
 @pytest.fixture(scope="module")
@@ -59,10 +59,11 @@ def test_a_program_of_mpich_uses_the_same_library(prefix, example):
     assert [line[:10] for line in said.splitlines()] == [b"replica 0:"] * 9
 
 
-def test_the_moved_program_finds_its_benchmarks_and_modules(prefix):
+def test_the_moved_program_finds_its_other_programs_and_modules(prefix):
     Path("linked").symlink_to(prefix / "bin/seine")
-    for words in ("bench --help", "help bench"):
-        assert b"--scale" in shell(f"./linked {words}")
+    for command, option in (("bench", b"--scale"), ("plot", b"--top")):
+        assert option in shell(f"./linked {command} --help")
+        assert option in shell(f"./linked help {command}")
     assert len(under_mpirun("./linked", "topo", "--backend", "cpu").splitlines()) == 3
 
 
@@ -119,6 +120,8 @@ def test_manual_page_and_data_files(prefix):
         ("filter --dep", "--deplete"),
         ("pairs x --format ph", "phylip"),
         ("bench ker", "kernels"),
+        ("plot cl", "classify"),
+        ("plot ani --ou", "--output"),
         ("query some", ""),
     ],
 )
@@ -132,7 +135,7 @@ def test_bash_completion(prefix, typed, offered):
 
 
 def test_the_deb_and_the_tarball_do_all_four_jobs(example):
-    need("dpkg-deb", "dpkg-shlibdeps", "file")
+    need("dpkg-deb", "dpkg-shlibdeps", "file", "patchelf")
     shell(
         f"cpack --config {BUILD}/CPackConfig.cmake -B packages; dpkg-deb -x packages/*.deb deb; tar xf packages/*.tar.gz"
     )
@@ -149,3 +152,41 @@ def test_the_deb_and_the_tarball_do_all_four_jobs(example):
             under_mpirun(program, *arguments, "-o", "out")
             assert read("out").count(b"\n") == n_lines
     assert program.startswith("seine-0.2.0")
+
+    assert not list(Path("deb").rglob("libhwloc*"))
+    (tree,) = Path().glob("seine-*")
+    for binary in (tree / "bin/seine", tree / "bin/seine-bench", *tree.rglob("libseine.so")):
+        found = dict(re.findall(r"(\S+)\.so\S* => (\S+)", shell(f"ldd {binary}").decode()))
+        outside = {name for name, path in found.items() if tree.name not in path}
+        assert "libhwloc" in found
+        assert outside <= {"libc", "libm", "libdl", "librt", "libpthread", "libgcc_s", "libstdc++"}
+    assert list(tree.glob("share/doc/seine/licenses/libhwloc*"))
+
+
+@pytest.mark.parametrize(
+    "packages", ["lib/python3.9/site-packages", "lib64/python3.13/dist-packages", "."]
+)
+def test_the_command_of_a_wheel_starts_the_program_of_its_own_version(packages):
+    home = Path("my [env] {a,b}*")
+    version = seine("--version").stdout.split()[1].decode()
+    write(home / "bin/seine", read(BUILD / "wheel_command")).chmod(0o755)
+
+    def run(*words):
+        done = subprocess.run(
+            [home / "bin/seine", *words], env={"LD_LIBRARY_PATH": "/mine"}, capture_output=True
+        )
+        return (done.stdout + done.stderr).decode().strip()
+
+    def add(path, says):
+        write(home / path, f'#!/bin/sh\necho {says} "$@" "$LD_LIBRARY_PATH"').chmod(0o755)
+
+    write(home / "lib/python3.10/site-packages/seine-0.0.1.dist-info/RECORD", "")
+    add("lib/python3.10/site-packages/seine/bin/seine", "other")
+    assert "install seine again" in run()
+    write(home / packages / f"seine-{version}.dist-info/RECORD", "")
+    add(f"{packages}/seine/bin/seine", "program")
+    add("bin/seine-plot", "plot")
+    assert run("info", "a  b") == "program info a  b /mine"
+    assert run("plot", "ani") == "plot ani /mine"
+    write(home / "lib/libmpi.so.12", "")
+    assert run() == f"program /mine:{home.resolve()}/bin/../lib"
