@@ -100,7 +100,9 @@ static seine_status fill_piece(const seine_iteration *at, seine_error *err) {
     char *to = (char *)(self->cells + first);
     /* One call takes the pages faster than a fault for each. So does unmapping on all threads. */
     char *page = to - (uintptr_t)to % (size_t)getpagesize();
+#ifdef MADV_POPULATE_WRITE /* since glibc 2.35 */
     (void)madvise(page, size, MADV_POPULATE_WRITE);
+#endif
     memcpy(to, self->pattern, size);
     (void)madvise(page, size, MADV_DONTNEED);
     return SEINE_OK;

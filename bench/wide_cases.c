@@ -83,7 +83,8 @@ static const seine_wide_case query[] = {
 
 #define BUILD "seine build -o out/index.seine"
 static const seine_wide_case build[] = {
-    {"repeats", NULL, false, BUILD " part.fa", WRITING},
+    {"random", NULL, false, BUILD " random.fa", WRITING},
+    {"repeats", "random", true, BUILD " part.fa", WRITING},
     {"gzip in", "repeats", true, BUILD " part.fa.gz"},
     {"--exclude", "repeats", true, BUILD " part.fa --exclude piece.fa"},
     {"--blacklist", "repeats", true, BUILD " part.fa --blacklist piece.fa"},
@@ -123,7 +124,8 @@ static const seine_wide_case classify[] = {
     {"paired BAM", "gzip pair", true, CLASSIFY " -o - both.bam"},
     {"Nanopore", "gzip pair", false, CLASSIFY " -o - long.fq.gz"},
     {"Nanopore lines", "lines", false, CLASSIFY " -o out/reads.txt long.fq.gz", WRITING},
-    {"assemblies", "gzip pair", false, CLASSIFY " -o out/reads.txt part.fa bacteria/* --pool"},
+    {"bacteria", "lines", false, CLASSIFY " -o out/reads.txt bacteria/* --pool"},
+    {"chromosomes", "lines", false, CLASSIFY " -o out/reads.txt part.fa bacteria/g0.fa --pool"},
     {"500 samples", "gzip pair", false, CLASSIFY " --samples many.csv --no-read-lines -o out"},
     {0}};
 
@@ -133,8 +135,9 @@ static const seine_wide_case build_kraken[] = {
     {"distributions", "bacteria", true, BUILD_KRAKEN " bacteria"},
     {"--no-masking", "bacteria", false, BUILD_KRAKEN " --read-lengths none --no-masking bacteria"},
     {"--max-size", "bacteria", false, BUILD_KRAKEN " --read-lengths none --max-size 100K bacteria"},
-    {"repeats", "bacteria", false, BUILD_KRAKEN " --read-lengths none part.fa",
+    {"random", NULL, false, BUILD_KRAKEN " --read-lengths none random.fa",
      "cat out/database/hash.k2d > out/copy"},
+    {"repeats", "random", false, BUILD_KRAKEN " --read-lengths none part.fa"},
     {0}};
 
 #define PAIRS "seine pairs -o out/pairs.tsv"

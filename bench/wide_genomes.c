@@ -23,6 +23,7 @@ typedef struct {
     const seine_bench *bench;
     const char *name;
     uint64_t n_bases; /* of the host */
+    bool lacks_repeats;
     int fd;
     uint64_t n_genomes, genomes_a_file; /* of a folder */
     bool are_phages;
@@ -36,7 +37,10 @@ static seine_status write_host_piece(const seine_iteration *at, seine_error *err
     seine_buffer text = {0};
     if (at->item % CHROMOSOME_PIECES == 0)
         seine_buffer_printf(&text, ">chr%03u\n", (unsigned)n_headers + 1);
-    seine_synthetic_host(first, count, at->local);
+    if (self->lacks_repeats)
+        seine_synthetic_bases(UINT32_MAX, first, count, at->local);
+    else
+        seine_synthetic_host(first, count, at->local);
     seine_synthetic_wrap(at->local, count, LINE, &text);
     seine_status status = seine_buffer_check(&text, err);
     if (!status)
@@ -95,7 +99,7 @@ static seine_status write_folder(input self, seine_error *err) {
     return seine_parallel_for(&context->threads, &loop, err);
 }
 
-/* Gives genome g0, g1 and so on a lineage, and also the host's chromosomes. */
+/* Gives genome g0, g1 and so on a lineage, and also the hosts. */
 static seine_status write_lineages(input self, seine_error *err) {
     seine_buffer text = {0};
     uint64_t n_species = self.n_genomes / SEINE_WIDE_STRAINS;
@@ -103,6 +107,7 @@ static seine_status write_lineages(input self, seine_error *err) {
         seine_buffer_printf(&text, "g%llu\td__Bacteria;g__Genus%llu;s__Genus%llu species%llu\n",
                             genome, genome % n_species / 4, genome % n_species / 4,
                             genome % n_species);
+    seine_buffer_add_text(&text, "random\td__Eukaryota;g__Host;s__Host simplex\n");
     seine_buffer_add_text(&text, "part\td__Eukaryota;g__Host;s__Host exempli\n");
     seine_status status = seine_synthetic_write(seine_bench_file(self.bench, "%s", self.name).text,
                                                 &text, 1, NULL, err);
@@ -121,6 +126,8 @@ seine_status seine_wide_write_genomes(const seine_bench *bench, const char *comm
     } files[] = {
         {write_host, {bench, "host.fa", .n_bases = sizes.host_bases}},
         {write_host, {bench, "part.fa", .n_bases = sizes.host_bases * 10 / 31}},
+        {write_host,
+         {bench, "random.fa", .n_bases = sizes.host_bases * 10 / 31, .lacks_repeats = true}},
         {write_host, {bench, "piece.fa", .n_bases = sizes.host_bases * 2 / 31}},
         {write_folder, {bench, "bacteria", .n_genomes = n_bacteria, .genomes_a_file = 1}},
         {write_folder,
