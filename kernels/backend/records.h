@@ -73,13 +73,25 @@ typedef struct {
     seine_written *result;
 } seine_gather_job;
 
-/* A line for each single read: its escaped name, letters, k-mers and hits. */
+typedef enum {
+    SEINE_TABLE_LINES,   /* a line for each read: its escaped name, letters, k-mers and hits */
+    SEINE_TABLE_COLUMNS, /* the same cells as one seine_column_block; `out` is aligned */
+    SEINE_BED_LINES      /* a line for each interval that hits cover; only `size` is reported */
+} seine_table_form;
+
+/* What single reads and their hits give `query`. */
 typedef struct {
+    seine_table_form form;
     seine_fragments fragments;
     const uint32_t *begins;
     const uint64_t *starts, *hits;
     seine_name last_cell; /* unless its size is 0, a fifth cell for every line, escaped already */
-    char *out;            /* null only counts */
+    uint32_t k, letters_per_symbol; /* for BED */
+    /* Of a part of a read: how many of its first and last positions are other parts' to report, and
+     * how many symbols come before it. */
+    uint32_t n_first_skipped, n_last_skipped;
+    uint64_t symbols_before;
+    char *out; /* null only counts */
     uint64_t capacity;
     void *scratch;
     seine_written *result;

@@ -3,9 +3,7 @@
 #ifndef SEINE_TEXT_TABULATE_H
 #define SEINE_TEXT_TABULATE_H
 
-#include "kernels/backend/records.h"
-#include "kernels/text/sums.h"
-#include "kernels/text/table_line.h"
+#include "kernels/text/intervals.h"
 
 typedef struct {
     seine_tabulate_job job;
@@ -47,9 +45,8 @@ SEINE_KERNEL_CODE seine_table_line line_of(const tabulate_plan *plan, uint32_t r
     const seine_tabulate_job *job = &plan->job;
     const seine_record *row = seine_mate_of(&job->fragments, read, 0);
     const uint32_t *hits_before = plan->before + *plan->n_words;
-    uint32_t begin = job->begins[read], end = job->begins[read + 1];
+    uint32_t begin = job->begins[read] + job->n_first_skipped, end = job->begins[read + 1];
     seine_table_line line = {.name = seine_name_of(job->fragments.text[0], row),
-                             .last_cell = job->last_cell,
                              .n_letters = row->n_letters,
                              .n_kmers = plane_rank(job->starts, plan->before, end) -
                                         plane_rank(job->starts, plan->before, begin),
@@ -60,7 +57,7 @@ SEINE_KERNEL_CODE seine_table_line line_of(const tabulate_plan *plan, uint32_t r
 
 SEINE_KERNEL_CODE void size_line(const tabulate_plan *plan, uint32_t read) {
     seine_table_line line = line_of(plan, read);
-    plan->offsets[read] = seine_put_table_line(0, line);
+    plan->offsets[read] = seine_put_table_line(&plan->job, 0, read, line);
     seine_add_to(&plan->job.result->n_letters, line.n_letters);
     seine_add_to(&plan->job.result->n_kmers, line.n_kmers);
     seine_add_to(&plan->job.result->n_hits, line.n_hits);
@@ -68,16 +65,23 @@ SEINE_KERNEL_CODE void size_line(const tabulate_plan *plan, uint32_t read) {
 
 SEINE_KERNEL_CODE void write_line(const tabulate_plan *plan, uint32_t read) {
     const seine_tabulate_job *job = &plan->job;
-    uint64_t size = plan->offsets[job->fragments.n_fragments];
+    uint64_t head_bytes = seine_table_head_bytes(job);
+    uint64_t size = head_bytes + plan->offsets[job->fragments.n_fragments];
     if (!read) {
         job->result->size = size;
         job->result->n_records = job->fragments.n_fragments;
     }
-    if (job->out && size <= job->capacity)
-        seine_put_table_line(job->out + plan->offsets[read], line_of(plan, read));
+    if (!job->out || size > job->capacity) return;
+    if (!read) seine_put_table_head(job, size);
+    seine_put_table_line(job, job->out + head_bytes + plan->offsets[read], read,
+                         line_of(plan, read));
 }
 
 static inline void seine_run_tabulate(seine_stream *stream, const seine_tabulate_job *job) {
+    if (job->form == SEINE_BED_LINES) {
+        seine_run_intervals(stream, job);
+        return;
+    }
     seine_scratch scratch = {.memory = job->scratch};
     tabulate_plan plan = plan_tabulate(job, &scratch);
     seine_thread_count reads = seine_known(job->fragments.n_fragments);

@@ -37,7 +37,8 @@ static bool offer_write(seine_feed_state *self, bool may_compute, seine_task *ta
 }
 
 static bool has_room_for(const seine_feed_state *self, seine_cut cut) {
-    if (cut == SEINE_CUT_PART && !self->pools->consumer->framing.references)
+    const seine_framing *framing = &self->pools->consumer->framing;
+    if (cut == SEINE_CUT_PART && !framing->references && !framing->independent_parts)
         return !self->batches.count;
     /* A chunk of references is up to three batches: two parts, and the records between them. */
     if (self->route_pool->route.on_device)

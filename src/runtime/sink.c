@@ -1,7 +1,6 @@
 #include "src/runtime/sink.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -59,97 +58,30 @@ void seine_sink_add_header(const seine_sink *sink, seine_buffer *out) {
     }
 }
 
-/* For memory, a number is its 8 bytes. Text is a byte that says whether it is there, and a string.
- */
-static void add_binary_cell(seine_buffer *out, seine_value_type type, seine_value cell) {
-    if (type != SEINE_TEXTS) {
-        seine_buffer_add(out, &cell.integer, sizeof cell.integer);
+void seine_sink_add_row(const seine_sink *sink, const seine_value *cells, seine_buffer *out) {
+    if (sink->table) {
+        seine_add_row_as_block(sink->columns, sink->n_columns, cells, out);
         return;
     }
-    seine_buffer_add_char(out, (char)(cell.text.bytes != NULL));
-    seine_buffer_add(out, cell.text.bytes, cell.text.bytes ? cell.text.size : 0);
-    seine_buffer_add_char(out, '\0');
-}
-
-void seine_sink_add_row(const seine_sink *sink, const seine_value *cells, seine_buffer *out) {
     for (unsigned i = 0; i < sink->n_columns; i++) {
-        if (sink->table) {
-            add_binary_cell(out, sink->columns[i].type, cells[i]);
-            continue;
-        }
         seine_add_cell(out, sink->columns + i, cells[i]);
         seine_buffer_add_char(out, i + 1 < sink->n_columns ? '\t' : '\n');
     }
-}
-
-/* One allocation, which the columns and then their cells follow. */
-typedef struct {
-    seine_table table;
-    seine_text rows; /* mapped; the texts point into it */
-    seine_table_column columns[];
-} owned_table;
-
-/* Counts the rows and, unless `cells` is null, puts each cell into its column of n_rows. */
-static size_t decode_rows(const seine_sink *sink, seine_text rows, uint64_t *cells, size_t n_rows) {
-    size_t row = 0;
-    for (size_t at = 0; at < rows.size; row++) {
-        for (unsigned i = 0; i < sink->n_columns; i++) {
-            const char *bytes = rows.bytes + at, *text = *bytes ? bytes + 1 : NULL;
-            bool is_text = sink->columns[i].type == SEINE_TEXTS;
-            if (cells)
-                memcpy(cells + i * n_rows + row, is_text ? (const void *)&text : bytes,
-                       sizeof *cells);
-            at += is_text ? strlen(bytes + 1) + 2 : sizeof *cells;
-        }
-    }
-    return row;
-}
-
-static seine_status make_table(const seine_sink *sink, seine_error *err) {
-    off_t size = sink->is_open ? lseek(sink->memory_fd, 0, SEEK_END) : 0;
-    seine_text rows = {.size = (size_t)size};
-    if (size) rows.bytes = mmap(NULL, rows.size, PROT_READ, MAP_PRIVATE, sink->memory_fd, 0);
-    if (rows.bytes == MAP_FAILED) return seine_no_memory(err);
-    size_t n_rows = decode_rows(sink, rows, NULL, 0);
-    owned_table *made = malloc(
-        sizeof *made + sink->n_columns * (sizeof *made->columns + n_rows * sizeof(uint64_t)));
-    if (!made) {
-        if (size) munmap((void *)rows.bytes, rows.size);
-        return seine_no_memory(err);
-    }
-    uint64_t *cells = (uint64_t *)(made->columns + sink->n_columns);
-    decode_rows(sink, rows, cells, n_rows);
-    for (unsigned i = 0; i < sink->n_columns; i++)
-        made->columns[i] = (seine_table_column){.name = sink->columns[i].name,
-                                                .type = sink->columns[i].type,
-                                                .integers = cells + i * n_rows};
-    made->table =
-        (seine_table){.n_rows = n_rows, .n_columns = sink->n_columns, .columns = made->columns};
-    made->rows = rows;
-    *sink->table = &made->table;
-    return SEINE_OK;
 }
 
 seine_status seine_all_close_sink(seine_sink *sink, seine_context *context, seine_status status,
                                   seine_error *err) {
     if (!sink->table) return status;
     *sink->table = NULL;
-    if (!status) status = seine_all_agree(&context->group, make_table(sink, err), err);
+    if (!status)
+        status = seine_all_agree(&context->group,
+                                 seine_table_make(context, sink->columns, sink->n_columns,
+                                                  sink->is_open ? sink->memory_fd : -1, sink->table,
+                                                  err),
+                                 err);
     if (sink->is_open) close(sink->memory_fd);
     if (!status) return SEINE_OK;
     seine_table_free(*sink->table);
     *sink->table = NULL;
     return status;
-}
-
-void seine_table_free(seine_table *table) {
-    const owned_table *owned = (const owned_table *)table;
-    if (owned && owned->rows.size) munmap((void *)owned->rows.bytes, owned->rows.size);
-    free(table);
-}
-
-const seine_table_column *seine_table_find(const seine_table *table, const char *name) {
-    for (size_t i = 0; i < table->n_columns; i++)
-        if (!strcmp(table->columns[i].name, name)) return table->columns + i;
-    return NULL;
 }

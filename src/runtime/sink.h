@@ -7,23 +7,7 @@
 #define SEINE_RUNTIME_SINK_H
 
 #include "src/io/path_check.h"
-#include "src/runtime/context.h"
-
-/* Instead of a number of decimals: three significant digits, as in 1.23e-05. */
-enum { SEINE_SCIENTIFIC = 0 };
-
-typedef struct {
-    const char *name;
-    seine_value_type type;
-    unsigned decimals; /* of a real, as text */
-} seine_column;
-
-/* Text is escaped already, as by seine_add_name. Null text and a NaN are written as NA. */
-typedef union {
-    seine_text text;
-    uint64_t integer;
-    double real;
-} seine_value;
+#include "src/runtime/table.h"
 
 static inline seine_value seine_text_value(const char *text) {
     return (seine_value){.text = {.bytes = text, .size = text ? strlen(text) : 0}};

@@ -79,12 +79,12 @@ static seine_record row_of_part(const framing *self, bool is_last, seine_part *p
                          .record_bytes = record->end - record->begin};
     row.end = part->text_end;
     if (!framer->in_parts) return row;
-    part->n_repeated = chunk->fresh - chunk->begin - 1;
+    part->n_repeated = chunk->fresh - chunk->begin - framer->n_header_bytes;
     part->letters_before = framer->letters_given - part->n_repeated;
     bool has_letters = record->n_letters > framer->letters_given;
     return (seine_record){.begin = chunk->begin,
-                          .header_end = chunk->begin + 1,
-                          .letters_begin = chunk->begin + 1,
+                          .header_end = chunk->begin + framer->n_header_bytes,
+                          .letters_begin = chunk->begin + framer->n_header_bytes,
                           .letters_end = has_letters ? row.letters_end : chunk->fresh,
                           .end = row.end,
                           .n_letters = (uint32_t)(record->n_letters - part->letters_before)};
@@ -235,21 +235,27 @@ static seine_status find_rows(const framing *self, seine_error *err) {
     return self->chunk->is_last && !self->chunk->status ? end_text(self, err) : SEINE_OK;
 }
 
-/* Carries a mark and the letters that the next part repeats, which keep codons in frame. */
+/* Carries a header and the letters that the next part repeats, which keep codons in frame. */
 static seine_status carry_letters(const framing *self, const seine_record *row, seine_error *err) {
     seine_framer *framer = self->framer;
     unsigned width = seine_letters_per_symbol(framer->how.symbol_bits);
     uint64_t n_letters = self->parser->record.n_letters;
     size_t count = seine_min(n_letters, framer->how.overlap * width + n_letters % width);
-    char carried[1 + SEINE_MAX_REPEATED_LETTERS] = {'>'};
+    char carried[SEINE_MAX_REPEATED_LETTERS];
     for (size_t left = count, end = row->letters_end; left;) {
         seine_text text;
         size_t size = seine_min(end - row->letters_begin, LEAST_VIEW);
         SEINE_TRY(view(self, end -= size, size, &text, err));
         for (const char *c = text.bytes + size; left && c-- > text.bytes;)
-            if (seine_counts_as_letter(*c, self->parser->skip_gaps)) carried[left--] = *c;
+            if (seine_counts_as_letter(*c, self->parser->skip_gaps)) carried[--left] = *c;
     }
-    seine_buffer_add(&framer->carry, carried, framer->n_parsed = 1 + count);
+    framer->n_header_bytes = framer->how.independent_parts ? row->header_end - row->begin : 1;
+    seine_buffer_add_char(&framer->carry, '>');
+    SEINE_TRY(seine_stream_context_append(self->stream_context, &framer->carry,
+                                          seine_chunk_text(self->chunk) + row->begin + 1,
+                                          framer->n_header_bytes - 1, err));
+    seine_buffer_add(&framer->carry, carried, count);
+    framer->n_parsed = framer->n_header_bytes + count;
     framer->letters_given = n_letters;
     framer->in_parts = true;
     return SEINE_OK;

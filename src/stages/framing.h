@@ -13,7 +13,8 @@ typedef enum { SEINE_SINGLE, SEINE_INTERLEAVED, SEINE_AS_IT_LOOKS, SEINE_ONE_MAT
 typedef struct {
     /* References skip an alignment's gaps, and are not held. */
     bool references, allow_bare_lines;
-    bool bare_mate_names; /* BAM's mates get no /1 and /2 */
+    bool bare_mate_names;   /* BAM's mates get no /1 and /2 */
+    bool independent_parts; /* each has its record's header, and none waits for another */
     seine_layout layout;
     unsigned symbol_bits;
     unsigned overlap; /* symbols that a part repeats: k - 1 puts each k-mer in exactly one */
@@ -37,6 +38,7 @@ typedef struct {
 
     bool in_parts; /* the parser's record; the carry then has its last letters */
     uint64_t letters_given;
+    uint32_t n_header_bytes; /* that the carry has before those letters, with the mark */
 
     seine_buffer rows; /* from the parser, on their way to a chunk */
 

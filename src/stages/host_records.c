@@ -2,7 +2,7 @@
 
 #include "kernels/cpu/simd.h"
 #include "kernels/math/mates.h"
-#include "kernels/text/table_line.h"
+#include "kernels/text/bed_line.h"
 #include "src/stages/record_writer.h"
 
 /* Letters wait in a buffer that fits the L1 cache, and are packed from there. */
@@ -169,29 +169,65 @@ static void gather(seine_stream *stream, const seine_gather_job *job) {
     *job->result = all;
 }
 
-static void tabulate(seine_stream *stream, const seine_tabulate_job *job) {
-    const seine_simd *simd = stream->device->simd;
-    seine_written all = {.n_records = job->fragments.n_fragments};
-    for (uint32_t fragment = 0; fragment < job->fragments.n_fragments; fragment++) {
-        const seine_record *row = seine_mate_of(&job->fragments, fragment, 0);
-        uint32_t begin = job->begins[fragment], end = job->begins[fragment + 1];
+/* Where `size` bytes go after those that are written; null if they do not fit. */
+static char *room_for(const seine_tabulate_job *job, const seine_written *written, uint64_t size) {
+    return job->out && written->size + size <= job->capacity ? job->out + written->size : NULL;
+}
+
+/* Here and below, text is measured before it is written only near the end of the room. */
+static seine_written list_reads(const seine_simd *simd, const seine_tabulate_job *job) {
+    seine_written all = {.size = seine_table_head_bytes(job),
+                         .n_records = job->fragments.n_fragments};
+    for (uint32_t read = 0; read < job->fragments.n_fragments; read++) {
+        const seine_record *row = seine_mate_of(&job->fragments, read, 0);
+        uint32_t begin = job->begins[read] + job->n_first_skipped, end = job->begins[read + 1];
         seine_table_line line = {.name = name_of(simd, job->fragments.text[0], row),
-                                 .last_cell = job->last_cell,
                                  .n_letters = row->n_letters,
                                  .n_kmers = (uint32_t)simd->count_bits(job->starts, begin, end),
                                  .n_hits = (uint32_t)simd->count_bits(job->hits, begin, end)};
-        /* Only near the end of the room is a line measured before it is written. */
-        uint32_t size = SEINE_ESCAPE_BYTES * line.name.size + line.last_cell.size +
+        uint32_t size = SEINE_ESCAPE_BYTES * line.name.size + job->last_cell.size +
                         SEINE_TABLE_LINE_EXTRA_BYTES;
-        if (!job->out || all.size + size > job->capacity) size = seine_put_table_line(NULL, line);
-        if (job->out && all.size + size <= job->capacity)
-            size = seine_put_table_line(job->out + all.size, line);
-        all.size += size;
+        if (!room_for(job, &all, size)) size = seine_put_table_line(job, NULL, read, line);
+        char *out = room_for(job, &all, size);
+        all.size += out ? seine_put_table_line(job, out, read, line) : size;
         all.n_letters += line.n_letters;
         all.n_kmers += line.n_kmers;
         all.n_hits += line.n_hits;
     }
-    *job->result = all;
+    if (room_for(job, &all, 0)) seine_put_table_head(job, all.size);
+    return all;
+}
+
+static seine_written list_intervals(const seine_simd *simd, const seine_tabulate_job *job) {
+    seine_written all = {0};
+    seine_name name = {0};
+    for (uint32_t word = 0, n_begun = 0; word < seine_plane_words(seine_bed_end(job)); word++) {
+        for (seine_bed_edges edges = seine_bed_edges_in(job, word); edges.all;
+             edges.all &= edges.all - 1) {
+            uint32_t bit = (uint32_t)__builtin_ctzll(edges.all), position = 64 * word + bit;
+            if (job->begins[n_begun] <= position) {
+                while (job->begins[n_begun] <= position)
+                    n_begun++;
+                name = name_of(simd, job->fragments.text[0],
+                               seine_mate_of(&job->fragments, n_begun - 1, 0));
+            }
+            bool is_begin = edges.begins >> bit & 1;
+            uint32_t offset = position - job->begins[n_begun - 1],
+                     size = SEINE_ESCAPE_BYTES * name.size + SEINE_BED_EDGE_EXTRA_BYTES;
+            if (!room_for(job, &all, size))
+                size = seine_put_bed_edge(job, NULL, is_begin, name, offset);
+            char *out = room_for(job, &all, size);
+            all.size += out ? seine_put_bed_edge(job, out, is_begin, name, offset) : size;
+        }
+    }
+    return all;
+}
+
+static void tabulate(seine_stream *stream, const seine_tabulate_job *job) {
+    /* The compiler knows that no store to the output changes a copy. */
+    seine_tabulate_job copy = *job;
+    *job->result = job->form == SEINE_BED_LINES ? list_intervals(stream->device->simd, &copy)
+                                                : list_reads(stream->device->simd, &copy);
 }
 
 const seine_records_ops seine_host_records = {.scratch_bytes = scratch_bytes,

@@ -106,6 +106,44 @@ def test_bed_has_the_matching_intervals(dice, alphabet, env):
     assert read("hits.bed") == b"mosaic\t300\t3300\nmosaic\t3303\t3336\nall\t0\t6000\n"
 
 
+def covered(sequence, known, k, width):
+    """The intervals of a sequence whose k-mers are among the known ones."""
+    intervals = []
+    for at in range(0, len(sequence) - k * width + 1, width):
+        if sequence[at : at + k * width] not in known:
+            continue
+        if not intervals or intervals[-1][1] < at:
+            intervals.append([at, 0])
+        intervals[-1][1] = at + k * width
+    return intervals
+
+
+@pytest.mark.parametrize("route", [{}, {"SEINE_DEVICE_TEXT_BYTES": "3001"}])
+@pytest.mark.parametrize("alphabet,k,width", [("dna", 32, 1), ("dna", 21, 1), ("codon", 10, 3)])
+def test_parts_of_long_reads_need_not_wait_for_each_other(dice, alphabet, k, width, route):
+    genome = bases(dice, 3000)
+    write("refs.fa", fasta([("g", genome)]))
+    seine("build", "-o", "x.seine", "refs.fa", "--alphabet", alphabet, "-k", k, "--fpr", "1e-8")
+
+    def piece():
+        at = dice.randrange(0, 2700, width)
+        return genome[at : at + width * dice.randrange(k - 2, 2 * k + 4)] + "N" * width
+
+    reads = [(f"=r{i}", "".join(piece() for _ in range(dice.choice([1, 400])))) for i in range(12)]
+    known = {genome[at : at + k * width] for at in range(0, len(genome), width)}
+    bed = "".join(
+        f"\\x3d{name[1:]}\t{begin}\t{end}\n"
+        for name, sequence in reads
+        for begin, end in covered(sequence, known, k, width)
+    )
+    write("reads.fa", fasta(reads))
+    write("reads.fq", "".join(f"@{name} x\n{s}\n+\n{'I' * len(s)}\n" for name, s in reads))
+    whole = seine("query", "x.seine", "reads.fa", "reads.fq").stdout
+    options = ["x.seine", "reads.fa", "reads.fq", "--bed", "hits.bed", "-t", 4]
+    assert seine("query", *options, env={**TINY_BUFFERS, **route}).stdout == whole
+    assert read("hits.bed").decode() == 2 * bed
+
+
 def test_several_files_are_queried_in_order(refs, dice):
     reads = refs.reads(dice, 90)
     for i in range(3):

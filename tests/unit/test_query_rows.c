@@ -3,16 +3,18 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "src/base/text.h"
 #include "tests/unit/support.h"
 
 enum { N_READS = 300, GENOME_LETTERS = 60000 };
 
 static void write_reads(const char *path, const char *genome) {
-    static const char *const names[] = {"plain", "=1+1", "", "\x7F\xC3\xA9", "NA"};
+    static const char *const names[] = {"plain",        "=1+1",          "", "\x7F\xC3\xA9", "NA",
+                                        "long\x7Fname", "instrument:1:2"};
     FILE *file = open_stream(path, "w");
     for (unsigned i = 0; i < N_READS; i++) {
         unsigned length = i % 100 == 50 ? GENOME_LETTERS : roll(0, 200);
-        assert_true(fprintf(file, ">%s\n%.*s\n", names[i % 5], (int)length,
+        assert_true(fprintf(file, ">%s\n%.*s\n", names[i % 7], (int)length,
                             genome + roll(0, GENOME_LETTERS - length)) > 0);
     }
     assert_int_equal(fclose(file), 0);
@@ -25,8 +27,10 @@ static void assert_file_has(const char *path, const seine_table *table) {
             const seine_table_column *column = table->columns + i;
             if (row && column->type == SEINE_INTEGERS)
                 seine_buffer_printf(&text, "%" PRIu64, column->integers[row - 1]);
+            else if (row)
+                seine_add_name(&text, column->texts[row - 1], strlen(column->texts[row - 1]));
             else
-                seine_buffer_add_text(&text, row ? column->texts[row - 1] : column->name);
+                seine_buffer_add_text(&text, column->name);
             seine_buffer_add_char(&text, i + 1 < table->n_columns ? '\t' : '\n');
         }
     }
@@ -64,6 +68,7 @@ static void the_table_in_memory_is_the_file(void **state) {
         assert_int_equal(table->n_columns, 4 + round % 2);
         assert_in_range(seine_table_find(table, "hits")->integers[50], GENOME_LETTERS / 4,
                         GENOME_LETTERS);
+        assert_string_equal(table->columns[0].texts[50], "=1+1");
         assert_file_has(written, table);
         seine_table_free(table);
     }
