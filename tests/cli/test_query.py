@@ -123,7 +123,7 @@ def covered(sequence, known, k, width):
 def test_parts_of_long_reads_need_not_wait_for_each_other(dice, alphabet, k, width, route):
     genome = bases(dice, 3000)
     write("refs.fa", fasta([("g", genome)]))
-    seine("build", "-o", "x.seine", "refs.fa", "--alphabet", alphabet, "-k", k, "--fpr", "1e-8")
+    seine("build", "-o", "x.seine", "refs.fa", "--alphabet", alphabet, "-k", k, "--size", "256K")
 
     def piece():
         at = dice.randrange(0, 2700, width)
