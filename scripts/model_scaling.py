@@ -16,7 +16,7 @@ BASES, DISTINCT_KMERS = 400e9, 100e9
 MORE_RUNS = (31 - 19 + 2) / (31 - 22 + 2)
 MARKER_BYTES_PER_BASE, FILTER_BYTES_PER_KMER, BASES_PER_ROUND = 0.1, 2.65, 17.7e6
 
-# Measured with one GPU, in bases a second; docs/clusters.md says how.
+# Measured with one GPU, in bases a second; docs/scaling.md says how.
 READING, COUNTING, ROUTING, INSERTING, FINDING_CROWDED = 27.3e9, 1091e9, 65e9, 90e9, 235e9
 WRITTEN_BYTES_PER_SECOND, START_SECONDS = 2.85e9, 1.2
 # Assumed.
@@ -98,7 +98,7 @@ def print_model(run: Run, slow_rate: float) -> None:
 
 GIB = 1 << 30
 TABLE_BYTES, READ_BASES = 644 * GIB, 300e9
-# Measured with one GPU, in bytes or bases a second; docs/clusters.md says how.
+# Measured with one GPU, in bytes or bases a second; docs/scaling.md says how.
 LOADING, INFLATING, LOOKING_UP = 38e9, 19e9, 25e9
 # For pairs of 150 bases.
 LOOK_UPS_PER_BASE, LINE_BYTES_PER_BASE = 0.26, 114 / 300

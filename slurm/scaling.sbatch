@@ -1,5 +1,5 @@
 #!/bin/bash
-# Measures scaling on 1, 2, 4, ... of the job's GPUs; plot_scaling.py draws the report.
+# Measures scaling on 1, 2, 4, ... of the job's GPUs; `seine plot scaling` draws the report.
 # Usage: sbatch -A ACCOUNT -p PARTITION scaling.sbatch REPORT.json [OPTIONS]
 # Add -N for more nodes. Keep one task per GPU, and ask per node: --gpus-per-task breaks NCCL.
 #SBATCH --job-name=seine-scaling

@@ -1,48 +1,106 @@
-"""The manual: its `sh` blocks run on the example data, its links lead somewhere, and its test
-vectors follow from its own definitions."""
+"""The manual: its commands run on the example data and print what it shows, its links lead
+somewhere, and its test vectors and models follow from their definitions."""
 
 import re
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from index_format import sections_of
 from support import BUILD, ROOT, environment, read, seine, write
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+    return [text for kind, text in FENCED.findall(page.read_text()) if kind == language]
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "sh")], ids=lambda page: page.name
-)
-def test_the_commands_shown(page, example):
-    if "plot_" in "".join(blocks(page, "sh")):
-        pytest.importorskip("matplotlib")
-        pytest.importorskip("scipy")
-    for source, index in (("genomes", "refs.seine"), ("host.fa.gz", "host.seine")):
-        seine("build", "-o", index, source)
-    env = environment({"OMPI_MCA_rmaps_base_oversubscribe": "1"}, mpi=True)
-    env["PATH"] = f"{BUILD}:{ROOT / 'scripts'}:{sys.executable.rpartition('/')[0]}:{env['PATH']}"
+def examples(page):
+    """Each block of commands, with the output that is shown for it or None."""
+    found = []
+    for kind, text in FENCED.findall(page.read_text()):
+        if kind == "sh":
+            found.append((text, None))
+        elif kind == "output":
+            assert found[-1][1] is None, f"{page.name} shows an output of no command"
+            found[-1] = (found[-1][0], text)
+    return found
+
+
+@pytest.fixture(scope="module")
+def example_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("example")
+    subprocess.run([sys.executable, ROOT / "scripts/make_example.py", folder], check=True)
+    return folder
+
+
+def run_commands(commands):
+    env = environment({"OMPI_MCA_rmaps_base_oversubscribe": "1", "LC_ALL": "C"}, mpi=True)
+    env["PATH"] = f"{BUILD}:{Path(sys.executable).parent}:{env['PATH']}"
     done = subprocess.run(
-        ["bash", "-exo", "pipefail", "-c", "".join(blocks(page, "sh"))],
+        ["bash", "-eo", "pipefail", "-c", commands],
         env=env,
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
         timeout=300,
     )
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0, commands + done.stderr
+    return done
 
 
-def test_links_lead_somewhere_and_every_page_is_listed():
-    for page in PAGES:
-        for target in re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
-    assert all(f"docs/{page.name}" in PAGES[0].read_text() for page in PAGES[1:])
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "sh")], ids=lambda page: page.name
+)
+def test_the_commands_print_what_is_shown(page, example_folder):
+    shutil.copytree(example_folder, ".", dirs_exist_ok=True)
+    for commands, shown in examples(page):
+        if "seine plot" in commands:
+            pytest.importorskip("matplotlib")
+            pytest.importorskip("scipy")
+        done = run_commands(commands)
+        if shown is None:
+            continue
+        messages = [line for line in shown.splitlines() if line.startswith("seine: ")]
+        assert set(messages) <= set(done.stderr.splitlines()), commands + done.stderr
+        assert [line.split() for line in shown.splitlines() if line not in messages] == [
+            line.split() for line in done.stdout.splitlines()
+        ], commands
+
+
+def prose_of(page):
+    return FENCED.sub("", page.read_text())
+
+
+def anchors_of(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.+)$", prose_of(page), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_links_lead_to_a_file_and_its_heading():
+    broken = []
+    for page in [*PAGES, ROOT / "CHANGELOG.md"]:
+        for path, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", prose_of(page)):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors_of(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert broken == []
+
+
+def test_the_readme_links_every_page():
+    assert [page for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
+
+
+def test_the_scaling_page_shows_what_the_model_of_building_gives():
+    model = [sys.executable, ROOT / "scripts/model_scaling.py", ROOT / "docs/scaling.json"]
+    check, seconds = subprocess.check_output(model, text=True).split("\n\n")
+    page = (ROOT / "docs/scaling.md").read_text()
+    assert check in page and seconds in page
 
 
 def test_the_test_vectors_and_the_reference_code_match_the_program():

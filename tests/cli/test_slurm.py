@@ -3,12 +3,14 @@
 import contextlib
 import gzip
 import os
+import re
 import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
 from support import (
+    BUILD,
     PROGRAM,
     ROOT,
     environment,
@@ -18,6 +20,7 @@ from support import (
     read_json,
     seine,
     shell,
+    table,
     wait_until,
     write,
 )
@@ -166,6 +169,19 @@ def test_the_scripts(slurm, example):
     assert read("edges.tsv") == seine("pairs", "built.seine", "--min-ani", 95).stdout
     submit(slurm, "scaling", "scaling.json", "--scale", 0.0001, "--fpr", 0.1)
     assert {run["ranks"] for run in read_json("scaling.json")["runs"]} == {1, 2, 4}
+
+
+def test_the_walk_through_of_the_manual(slurm, example):
+    page = read(ROOT / "docs/slurm.md").decode()
+    steps = "".join(re.findall(r"^```bash\n(.*?)^```", page, re.MULTILINE | re.DOTALL))
+    Path("slurm").symlink_to(ROOT / "slurm")
+    seine("build-kraken", "-o", "db", "--taxonomy", "lineages.tsv", "genomes")
+    steps = steps.replace("ACCOUNT", "lab").replace("PARTITION", "gpus")
+    done = slurm("bash", "-ec", steps, PATH=f"{BUILD}:{os.environ['PATH']}")
+    assert done.returncode == 0, done.stderr
+    await_end(slurm)
+    rows = table(read("taxa/species.tsv"))
+    assert [(row["paired"], row["single"]) for row in rows] == [("500", "250")] * 3
 
 
 def test_a_job_that_is_killed_and_requeued_goes_on(slurm, refs, dice):
