@@ -9,7 +9,7 @@ program=$1
   cat <<'PAGE'
 .TH SEINE 1
 .SH NAME
-seine \- index and compare genomes, and screen and classify reads, on GPUs or CPUs
+seine \- remove host reads, name the organisms in samples, and compare genomes
 .SH SYNOPSIS
 .RB [ "mpirun \-n"
 .IR RANKS ]
@@ -17,11 +17,29 @@ seine \- index and compare genomes, and screen and classify reads, on GPUs or CP
 .I COMMAND
 .RI [ OPTIONS ]
 .SH DESCRIPTION
-An index holds a k-mer filter over a set of genomes and a sketch of each.
-The filter has no false negatives.
-The same inputs give the same bytes on any backend and any number of threads or ranks.
-Input is FASTA or FASTQ, plain or compressed; \- is stdin.
-Sizes take K, M, G and T.
+seine is a program for metagenomics and microbial genomics, which runs on NVIDIA GPUs or on CPUs.
+.PP
+Most work starts with
+.BR "seine build" ,
+which makes an index of reference genomes.
+.B filter
+then removes or keeps the reads that match those genomes, and
+.B profile
+tells which of them a sample holds.
+.BR search ", " pairs " and " cluster
+compare genomes by their average nucleotide identity (ANI).
+.B classify
+assigns reads to taxa, and uses a Kraken 2 database in place of an index.
+.PP
+Input is FASTA or FASTQ, plain or compressed, and reads may also be unaligned BAM.
+\- stands for stdin.
+An output is compressed if its name ends in a suffix such as .gz.
+Sizes take the suffixes K, M, G and T.
+Each option's default is shown in square brackets.
+.PP
+To use several GPUs or machines, start one process for each GPU with mpirun or srun.
+MPI calls each process a rank.
+The results are the same on GPUs and CPUs, and with any number of threads or ranks.
 .SH COMMANDS
 PAGE
   for command in $(seine --help | sed -n 's/^  \([a-z][a-z-]*\) .*/\1/p'); do
@@ -55,8 +73,8 @@ is the threads of
 .B classify
 when no number is given.
 .SH EXIT STATUS
-0 means complete and right, 1 is a failure, and 2 is wrong usage.
-After a failure no output file looks finished.
+0 means that the run is complete, 1 that it failed, and 2 that the command line was wrong.
+A failed run leaves no output that looks finished.
 .SH SEE ALSO
 .BR mpirun (1),
 and the pages in the package's doc folder, on outputs, parameters, clusters and limits.

@@ -13,10 +13,14 @@ from .tables import LONGEST_LABEL, find_columns, read_rows
 UNCLASSIFIED, ROOT = "U", "R"
 
 
-def count(cell: str) -> int:
-    if not cell.isdecimal():
-        raise ValueError(f"'{cell}' is not a count of reads")
-    return int(cell)
+def count(cell: str, sample: str) -> int:
+    # pandas adds this to the counts of tables that it has joined.
+    digits = cell.removesuffix(".0")
+    if not digits.isdecimal():
+        raise ValueError(
+            f"'{cell}' is not a count of reads, in the column of the sample '{sample}'"
+        )
+    return int(digits)
 
 
 def plot(path: Path, top: int = bars.DEFAULT_TOP, level: str | None = None) -> Figure:
@@ -28,7 +32,7 @@ def plot(path: Path, top: int = bars.DEFAULT_TOP, level: str | None = None) -> F
     for row in rows:
         if row[taxid] in taxa:
             raise ValueError(f"taxid {row[taxid]} has two rows")
-        reads = numpy.array([count(row[sample]) for sample in samples], float)
+        reads = numpy.array([count(row[sample], header[sample]) for sample in samples], float)
         taxa[row[taxid]] = row[rank].upper(), row[name][:LONGEST_LABEL], reads
     if not taxa or not samples:
         raise ValueError("the table has no taxa or no samples")

@@ -25,7 +25,7 @@ classify does the same from the counts or the abundances of `seine classify --sa
 scaling draws speed-up, efficiency and phases from the report of `seine bench scaling`.
 All need Python with matplotlib, and ani also needs SciPy.
 
-  -o, --output FILE           a PNG, SVG or PDF file [the picture's name and .png]
+  -o, --output FILE           a PNG, SVG or PDF file [ani.png, profile.png and so on]
       --top N                 how many genomes or taxa get a colour, up to {MOST_COLOURS} [12]
       --level RANK            for classify: a rank's code, such as G [S, or the table's only rank]
   -h, --help                  show this help

@@ -4,14 +4,18 @@
 #include "src/cli/cli.h"
 
 void cli_print_overview(FILE *to, const cli_command *const *commands) {
-    (void)fputs(
-        "seine indexes and compares genomes, and screens and classifies reads, on GPUs or CPUs.\n\n"
-        "Usage: [mpirun -n RANKS] seine COMMAND [OPTIONS]\n\n",
-        to);
+    (void)fputs("seine removes host reads, names the organisms in samples, and compares genomes, "
+                "on GPUs or CPUs.\n\n"
+                "Usage: [mpirun -n RANKS] seine COMMAND [OPTIONS]\n\n",
+                to);
     for (; *commands; commands++)
         (void)fprintf(to, "  %-12s %s\n", (*commands)->name, (*commands)->summary);
     (void)fputs(
-        "\n`seine COMMAND --help` has its options; `seine --version` says what is built in.\n", to);
+        "\n`seine COMMAND --help` lists a command's options, with their defaults in [brackets].\n"
+        "A rank is one process of an MPI job; start one for each GPU. Without mpirun there is "
+        "one.\n"
+        "`seine --version` says what is built in.\n",
+        to);
 }
 
 void cli_print_help(const cli_command *command) {

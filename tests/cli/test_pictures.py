@@ -154,7 +154,7 @@ def test_every_read_of_a_sample_is_in_its_bar_once(taxa):
     ]
     assert taxa("counts.tsv", level="g")[-1] == ("Genus", [80, 100, 0])
     saved = "\ufeff\r\n" + COUNTS.replace("\n", "\t\r\n").replace("twin", '"twin"')
-    assert taxa(write("saved.tsv", saved)) == taxa("counts.tsv")
+    assert taxa(write("saved.tsv", saved.replace("\t60", "\t60.0"))) == taxa("counts.tsv")
     plot("classify", "counts.tsv", "-o", "taxa.svg")
     assert all(name in read("taxa.svg") for name in (b"_$one{$ A/b", b"$\\b{$"))
 
