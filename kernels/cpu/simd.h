@@ -26,6 +26,7 @@ typedef struct seine_simd {
     void (*pack)(unsigned symbol_bits, const char *letters, uint64_t n_symbols, uint64_t *words,
                  uint64_t *gaps);
     void (*mark_starts)(unsigned k, const uint64_t *gaps, uint64_t n_symbols, uint64_t *starts);
+    const struct seine_inflate_level *inflate;
     uint64_t (*count_bits)(const uint64_t *plane, uint64_t begin, uint64_t end);
 
     void (*insert)(const seine_filter *, const seine_kmers *);

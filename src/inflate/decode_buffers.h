@@ -2,16 +2,11 @@
 #ifndef SEINE_INFLATE_DECODE_BUFFERS_H
 #define SEINE_INFLATE_DECODE_BUFFERS_H
 
+#include "src/base/wake.h"
 #include "src/inflate/inflater.h"
 
 /* A span is as much of a file as the device takes at once. */
 enum { SEINE_SPAN_BYTES = 128 << 20, SEINE_MIN_SPAN_BYTES = 256, SEINE_MAX_SPAN_BYTES = 256 << 20 };
-
-/* Tells idle threads that there is new work for them. Called without their lock. */
-typedef struct {
-    void (*call)(void *pool);
-    void *pool;
-} seine_wake;
 
 /* A pinned piece on its way to the device. Its copy is waited for only when it is needed again. */
 typedef struct {

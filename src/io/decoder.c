@@ -13,7 +13,8 @@ struct seine_decoder {
     seine_input_buffer in;
     const seine_codec *codec;
     void *state;
-    bool detected, in_member;
+    seine_parallel_decoder *parallel; /* may be null */
+    bool detected, in_member, in_parallel;
     uint64_t text_bytes; /* so far */
     seine_bgzf_run run;
     bool owes_razf_index; /* the last member was RAZF */
@@ -55,10 +56,17 @@ seine_status seine_decoder_open(const char *path, seine_stop stop, _Atomic uint6
 
 void seine_decoder_close(seine_decoder *decoder) {
     if (!decoder) return;
+    seine_parallel_decoder_destroy(decoder->parallel);
     if (decoder->state) decoder->codec->close(decoder->state);
     seine_input_buffer_close(&decoder->in);
     seine_buffer_free(&decoder->held);
     free(decoder);
+}
+
+seine_status seine_decoder_accept_help(seine_decoder *self, const seine_decoding_threads *threads,
+                                       seine_parallel_decoder **parallel, seine_error *err) {
+    *parallel = self->parallel = seine_parallel_decoder_create(threads, &self->in);
+    return self->parallel ? SEINE_OK : seine_no_memory(err);
 }
 
 seine_input_buffer *seine_decoder_input_buffer(seine_decoder *decoder) { return &decoder->in; }
@@ -81,6 +89,7 @@ void seine_decoder_set_range(seine_decoder *self, uint64_t from, uint64_t to) {
     *self = (seine_decoder){.in = self->in,
                             .codec = self->codec,
                             .state = self->state,
+                            .parallel = self->parallel,
                             .detected = self->detected,
                             .held = {.data = self->held.data, .capacity = self->held.capacity},
                             .file_bytes = self->file_bytes,
@@ -349,6 +358,30 @@ static seine_status read_member(seine_decoder *self, char *to, size_t room, size
     }
 }
 
+static seine_status resume(seine_decoder *self, const seine_gzip_progress *member,
+                           seine_error *err) {
+    self->in_member = member != NULL;
+    return !member || seine_gzip_resume(&self->state, member) ? SEINE_OK : seine_no_memory(err);
+}
+
+/* Between members, other threads may take over. BGZF has its jobs instead. */
+static seine_status read_in_parallel(seine_decoder *self, char *to, size_t room, size_t *size,
+                                     seine_error *err) {
+    if (self->parallel && !self->in_parallel && !self->in_member && !self->owes_razf_index &&
+        !self->run.n_blocks) {
+        SEINE_TRY(fill(self, SEINE_BGZF_HEADER, err));
+        self->in_parallel = buffered(self) && !next_block_size(self) &&
+                            seine_parallel_decoder_start(self->parallel, self->codec);
+    }
+    if (!self->in_parallel) return SEINE_OK;
+    SEINE_TRY(seine_parallel_decoder_read(self->parallel, to, room, size, err));
+    if (*size) return SEINE_OK;
+    const seine_gzip_progress *member;
+    self->in_parallel = false;
+    SEINE_TRY(seine_parallel_decoder_stop(self->parallel, &member, err));
+    return resume(self, member, err);
+}
+
 static seine_status read_text(seine_decoder *self, char *to, size_t room, size_t *size,
                               seine_decode_job *job, seine_error *err) {
     const seine_codec *codec;
@@ -356,6 +389,8 @@ static seine_status read_text(seine_decoder *self, char *to, size_t room, size_t
     if (!codec) return read_plain(self, to, room, size, job, err);
     take_held(self, to, room, size);
     while (!*size) {
+        SEINE_TRY(read_in_parallel(self, to, room, size, err));
+        if (*size) break;
         bool may_be_bgzf =
             !self->in_member && codec == &seine_gzip && !self->owes_razf_index && !self->is_peeking;
         if (may_be_bgzf && job) SEINE_TRY(defer_blocks(self, room, size, job, err));
@@ -408,7 +443,7 @@ void seine_decode_job_free(seine_decode_job *job) {
 
 bool seine_decoder_between_members(const seine_decoder *self, seine_decoder_place *place) {
     *place = (seine_decoder_place){.text_bytes = self->text_bytes, .run = self->run};
-    return !self->in_member && !self->owes_razf_index && !self->failed &&
+    return !self->in_member && !self->in_parallel && !self->owes_razf_index && !self->failed &&
            self->held_at == self->held.size;
 }
 
@@ -416,6 +451,5 @@ seine_status seine_decoder_resume(seine_decoder *self, const seine_decoder_place
                                   const seine_gzip_progress *member, seine_error *err) {
     self->text_bytes = place->text_bytes;
     self->run = place->run;
-    self->in_member = member != NULL;
-    return !member || seine_gzip_resume(&self->state, member) ? SEINE_OK : seine_no_memory(err);
+    return resume(self, member, err);
 }

@@ -3,7 +3,7 @@
 #define SEINE_IO_DECODER_H
 
 #include "src/io/bgzf_run.h"
-#include "src/io/input_buffer.h"
+#include "src/io/parallel_decoder.h"
 
 typedef struct seine_decoder seine_decoder;
 
@@ -23,6 +23,13 @@ SEINE_MUST_CHECK seine_status seine_decoder_open(const char *path, seine_stop st
                                                  _Atomic uint64_t *bytes_read,
                                                  seine_decoder **decoder, seine_error *err);
 void seine_decoder_close(seine_decoder *decoder);
+
+/* Lets other threads help with the text. They do so through `*parallel`, which lasts as long as the
+ * decoder. */
+SEINE_MUST_CHECK seine_status seine_decoder_accept_help(seine_decoder *decoder,
+                                                        const seine_decoding_threads *threads,
+                                                        seine_parallel_decoder **parallel,
+                                                        seine_error *err);
 
 /* Null for plain text. Takes no text, but waits for a pipe's first bytes. */
 SEINE_MUST_CHECK seine_status seine_decoder_detect(seine_decoder *decoder,

@@ -19,8 +19,9 @@ typedef enum {
 /* Starts zeroed but for the first fields and the feed's number. Must not move. */
 typedef struct {
     seine_pools *pools;
-    seine_stop stop;    /* the whole pipeline's */
-    unsigned n_threads; /* its share, which sizes its queues */
+    seine_stop stop;       /* the whole pipeline's */
+    unsigned n_threads;    /* its share, which sizes its queues */
+    unsigned most_threads; /* the whole pipeline's */
     seine_feed feed;
 
     /* A FEED_STEP or SYNC task has these to itself. */

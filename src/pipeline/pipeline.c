@@ -44,6 +44,7 @@ static void begin_feed(pipeline *self, seine_feed_state *state) {
     *state = (seine_feed_state){
         .pools = &self->pools,
         .stop = {.requested = should_stop, .owner = self},
+        .most_threads = self->n_threads,
         .feed = {.number = self->n_feeds_begun++, .own = memset(own, 0, feed_stride(self))}};
     self->n_open++;
 }

@@ -75,6 +75,11 @@ static void size_queues(seine_feed_state *self) {
     for (unsigned mate = 0; mate < seine_batcher_files(&self->batcher); mate++) {
         seine_reader *reader = readers[mate];
         reader->max_queued = self->n_threads + (piped_mates ? PIPED_MATE_CHUNKS : SPARE_CHUNKS);
+        /* Decoding in sections holds text back, for which the writer of two pipes may be waiting.
+         */
+        unsigned n_files = seine_batcher_files(&self->batcher);
+        reader->source.threads.n_threads = piped_mates ? 1 : self->n_threads / n_files;
+        reader->source.threads.most_threads = self->most_threads / n_files;
         if (reader->is_shared) reader->max_queued = 2 * (unsigned)reader->share.run;
         if (self->route_pool->route.on_device) reader->max_queued = SEINE_DEVICE_QUEUE;
     }
@@ -91,7 +96,7 @@ static bool offer_reading(seine_feed_state *self, seine_task_kind kind, bool may
     for (unsigned i = 0; i < seine_batcher_files(&self->batcher); i++) {
         seine_reader *reader = readers[task->mate = i ^ behind];
         task->waits = self->route_pool->route.on_device
-                          ? kind != SEINE_FETCH
+                          ? kind != SEINE_FETCH && kind != SEINE_SECTION
                           : kind == SEINE_DECODE && reader->source.is_pipe;
         if ((may_compute || task->waits) && seine_reader_offer(reader, kind, task)) return true;
     }
@@ -165,7 +170,7 @@ static bool lacks_next_round(const seine_feed_state *self) {
 static bool find_task(seine_feed_state *self, bool may_compute, seine_task *task) {
     static const seine_task_kind order[] = {SEINE_WRITE, SEINE_WORK,      SEINE_FRAME,
                                             SEINE_FILL,  SEINE_FEED_STEP, SEINE_DECODE,
-                                            SEINE_RANGE, SEINE_FETCH};
+                                            SEINE_RANGE, SEINE_FETCH,     SEINE_SECTION};
     if (is_reading(self)) size_queues(self);
     if (is_reading(self) && self->n_threads > seine_batcher_files(&self->batcher) &&
         offer(self, SEINE_DECODE, may_compute, task))
@@ -204,6 +209,9 @@ static seine_status run(seine_feed_state *self, seine_task *task, seine_error *e
     const seine_consumer *consumer = self->pools->consumer;
     if (task->kind == SEINE_SYNC) return seine_all_sync(&self->range_split, task->worker, err);
     if (task->kind == SEINE_FEED_STEP) return seine_feed_step_run(self, task->worker, err);
+    /* Its reader may be waiting for it, whatever has failed. */
+    if (task->kind == SEINE_SECTION)
+        return seine_reader_run(self->batcher.readers[task->mate], task);
     if (!task->worker || (task->kind == SEINE_WORK && !task->batch)) return seine_no_memory(err);
     if (seine_stop_requested(self->stop)) return seine_stopped(err);
     SEINE_TRY(seine_stream_context_open(&task->worker->stream_context, err));

@@ -79,6 +79,10 @@ static bool offer_read(seine_reader *self, seine_task *task) {
         ops->in_ranges ? next_range(self) < self->source.ranges.n_ranges : !self->has_read_all;
     if (!has_more || (self->n_reads && !ops->in_parallel) || self->queue.count >= self->max_queued)
         return false;
+    /* A task that counts among the threads must not wait for a section. */
+    if (!task->waits && !ops->in_ranges && self->source.parallel &&
+        seine_parallel_decoder_lacks(self->source.parallel, self->pool->route->chunk_bytes))
+        return false;
     if (!(task->chunk = seine_chunk_take(self->pool))) return true;
     seine_chunks_push(&self->queue, task->chunk);
     task->chunk->range = next_range(self);
@@ -92,6 +96,9 @@ static bool find_task(seine_reader *self, seine_task_kind kind, seine_task *task
     switch (kind) {
     case SEINE_FETCH:
         return device && !self->has_read_all && seine_device_decoder_can_fetch(device);
+    case SEINE_SECTION:
+        return self->source.parallel &&
+               (task->section = seine_parallel_decoder_claim(self->source.parallel));
     case SEINE_FILL:
         return (task->chunk = first_in_state(self, SEINE_CHUNK_PENDING));
     case SEINE_FRAME:
@@ -136,13 +143,17 @@ static seine_status frame(seine_reader *self, seine_text_chunk *chunk,
 /* A failure waits in its chunk, behind the records that came before it. */
 seine_status seine_reader_run(seine_reader *self, seine_task *task) {
     seine_text_chunk *chunk = task->chunk;
-    seine_stream_context *stream_context = &task->worker->stream_context;
     seine_error *err = &task->err;
     if (task->kind == SEINE_FETCH) {
         seine_device_decoder_fetch(self->source.device);
         return SEINE_OK;
     }
+    if (task->kind == SEINE_SECTION) {
+        seine_parallel_decoder_advance(self->source.parallel, task->section);
+        return SEINE_OK;
+    }
     if (!chunk) return seine_no_memory(err);
+    seine_stream_context *stream_context = &task->worker->stream_context;
     seine_status status = task->kind == SEINE_FILL ? fill(self, chunk, err)
                           : task->kind == SEINE_FRAME
                               ? frame(self, chunk, stream_context, err)

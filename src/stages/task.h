@@ -7,6 +7,7 @@
 
 typedef enum {
     SEINE_FETCH,     /* compressed bytes, to the device */
+    SEINE_SECTION,   /* a stretch of a stream, ahead of its DECODE task */
     SEINE_DECODE,    /* a stream's next chunk, whose text may be left pending */
     SEINE_FILL,      /* such pending text */
     SEINE_FRAME,     /* a file's next record table */
@@ -24,6 +25,7 @@ typedef struct {
     unsigned mate;
     uint64_t slots; /* a bit for each output to write */
     seine_text_chunk *chunk;
+    seine_queued_section *section;
     const struct seine_text_source_ops *source; /* a reader may change its own meanwhile */
     seine_batch *batch;
     seine_worker *worker;

@@ -4,6 +4,8 @@
 
 /* Room before a chunk's text for the record that the last one cut. */
 enum { CARRY_BYTES = 64 << 10, DEVICE_CARRY_BYTES = 4 << 20 };
+/* Longer sections leave the cache, and shorter ones spend more of their time finding a start. */
+enum { SECTION_CHUNKS = 2 };
 
 /* Fills the chunk, so that where chunks end does not depend on how a pipe delivers. */
 static seine_status read_on_host(seine_text_source *self, seine_text_chunk *chunk,
@@ -119,6 +121,10 @@ seine_status seine_text_source_open(seine_text_source *self, const char *path, s
     char start[SEINE_BGZF_MAX];
     SEINE_TRY(seine_decoder_open(path, (seine_stop){.requested = should_stop, .owner = self},
                                  &self->statistics->done_bytes, &self->decoder, err));
+    self->threads.simd = self->framer->parser.simd;
+    self->threads.section_bytes = SECTION_CHUNKS * chunk_bytes;
+    self->threads.wake = self->wake;
+    SEINE_TRY(seine_decoder_accept_help(self->decoder, &self->threads, &self->parallel, err));
     const seine_input *input = &seine_decoder_input_buffer(self->decoder)->input;
     self->input = input;
     self->ranges.input = *input;

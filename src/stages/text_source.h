@@ -27,6 +27,8 @@ struct seine_text_source {
     const seine_text_source_ops *ops;
     seine_decode_buffers *buffers; /* null on the host's route */
     seine_decoder *decoder;
+    seine_parallel_decoder *parallel; /* the decoder's */
+    seine_decoding_threads threads;
     seine_device_decoder *_Atomic device; /* opened by the first read */
     const seine_input *input;             /* the decoder's; null for a bundle */
     const seine_codec *codec;             /* known only of a regular file */

@@ -1,4 +1,4 @@
-/* Any bytes give the same text and message through the device's inflate as through the host's. */
+/* Any bytes give the same text and message on the device, in sections, and from the library. */
 #include "src/runtime/context.h"
 #include "tests/fuzz/memory_file.h"
 #include "tests/unit/decoding.h"
@@ -38,7 +38,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     decoding_order order = {.path = as_file(data, size), .most_room = ROOM, .random = &random};
     decoding host = decode_on_host(&order, size % 2);
     decoding device = decode_on_device(&order, buffers[size % N_SIZES], context->stream, room);
-    if (!decodings_agree(&host, &device)) abort();
+    seine_decoding_threads threads = {
+        .simd = context->simd, .section_bytes = 1 + size / 4, .n_threads = 8, .most_threads = 8};
+    order.threads = &threads;
+    order.most_room = 1 + size;
+    decoding sections = decode_on_host(&order, size % 2);
+    if (!decodings_agree(&host, &device) || !decodings_agree(&host, &sections)) abort();
+    seine_buffer_free(&sections.text);
     seine_buffer_free(&host.text);
     seine_buffer_free(&device.text);
     return 0;

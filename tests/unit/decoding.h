@@ -1,4 +1,4 @@
-/* What the host's decoder and the device's make of an input, for comparing them. */
+/* What the host's decoder, alone or in sections, and the device's make of an input. */
 #ifndef SEINE_TESTS_DECODING_H
 #define SEINE_TESTS_DECODING_H
 
@@ -12,6 +12,7 @@ typedef struct {
     seine_status status;
     seine_error error;
     bool lacked_end_block;
+    unsigned n_helped; /* steps of sections that others took */
 } decoding;
 
 typedef struct {
@@ -20,6 +21,7 @@ typedef struct {
     size_t most_room;
     seine_random *random; /* picks each call's room */
     seine_stop hurry;
+    const seine_decoding_threads *threads; /* null to decode without sections */
 } decoding_order;
 
 static inline seine_decoder *open_ordered(const decoding_order *order, decoding *result) {
@@ -29,11 +31,30 @@ static inline seine_decoder *open_ordered(const decoding_order *order, decoding 
     return host;
 }
 
+/* Plays several threads, which all take a section before they finish in any order. */
+static inline unsigned help_with_sections(seine_parallel_decoder *parallel, seine_random *random) {
+    seine_queued_section *claimed[8];
+    unsigned count = 0, most = (unsigned)seine_random_below(random, 9);
+    while (count < most && (claimed[count] = seine_parallel_decoder_claim(parallel)))
+        count++;
+    for (unsigned left = count; left;) {
+        uint64_t next = seine_random_below(random, left);
+        seine_parallel_decoder_advance(parallel, claimed[next]);
+        claimed[next] = claimed[--left];
+    }
+    return count;
+}
+
 static inline decoding decode_on_host(const decoding_order *order, bool with_jobs) {
     decoding result = {0};
     seine_decode_job job = {0};
     seine_decoder *host = open_ordered(order, &result);
+    seine_parallel_decoder *parallel = NULL;
+    if (order->threads && seine_decoder_accept_help(host, order->threads, &parallel, &result.error))
+        abort();
     for (size_t size = 1; size && !result.status; result.text.size += size) {
+        for (unsigned i = 0; parallel && i < 3; i++)
+            result.n_helped += help_with_sections(parallel, order->random);
         size_t room = 1 + seine_random_below(order->random, order->most_room);
         result.status = seine_decoder_read(host, seine_buffer_room(&result.text, room), room, &size,
                                            with_jobs ? &job : NULL, &result.error);
@@ -74,7 +95,8 @@ static inline decoding decode_on_device(const decoding_order *order, seine_decod
 }
 
 /* Messages begin with the path, which may differ. ISA-L decodes up to three symbols at once, and
- * gives none of them if the file is cut within the last. */
+ * gives none of them if the file is cut within the last. libbz2 drops the text of a call that
+ * fails. */
 static inline bool decodings_agree(const decoding *a, const decoding *b) {
     if (a->status != b->status) return false;
     if (a->status ? strcmp(strchr(a->error.message, ':'), strchr(b->error.message, ':')) != 0
@@ -82,6 +104,7 @@ static inline bool decodings_agree(const decoding *a, const decoding *b) {
         return false;
     size_t common = seine_min(a->text.size, b->text.size);
     size_t leeway = a->status && strstr(a->error.message, "cut off") ? 2 : 0;
+    if (a->status && strstr(a->error.message, "bzip2 data")) leeway = 1 << 20;
     return seine_max(a->text.size, b->text.size) <= common + leeway &&
            (!common || !memcmp(a->text.data, b->text.data, common));
 }

@@ -1,6 +1,4 @@
 /* The device decoder against what zlib and others packed, and on damage against the host's. */
-#include <sys/wait.h>
-
 #include "src/base/text.h"
 #include "tests/unit/gzip_samples.h"
 #include "tests/unit/inflate_routes.h"
@@ -82,34 +80,18 @@ static void more_members_than_can_be_listed_stay_on_the_device(void **state) {
 /* The text packs to more than a section may hold, so blocks have to be found. */
 static void this_program_is_read_on_the_device(void **state) {
     seine_buffer text = sample_text(READS, 1500000), packed = {0};
-    named_fd file = make_file(&text);
-    char command[128];
-    (void)snprintf(command, sizeof command, "%s -c <%s", (const char *)*state, file.path);
-    FILE *output = popen(command, "r"); // NOLINT(bugprone-command-processor)
-    if (!output) abort();
-    packed.size = fread(seine_buffer_room(&packed, text.size), 1, text.size, output);
-    bool absent = WEXITSTATUS(pclose(output)) == 127;
+    bool absent = !add_output_of(*state, &text, &packed);
     if (!absent) expect_all_on_device(&packed, &text);
-    close(file.fd);
     seine_buffer_free(&text);
     seine_buffer_free(&packed);
     if (absent) skip();
 }
 
-#define WRITER(command) \
-    {.name = (command), .test_func = this_program_is_read_on_the_device, .initial_state = (command)}
-
-static void do_damage(seine_buffer *bytes) {
-    if (!bytes->data) abort();
-    unsigned last = (unsigned)bytes->size - 1, how = roll(0, 9);
-    unsigned at = roll(0, 3) ? roll(0, last) : roll(0, 1) ? roll(0, 99) % last : last - roll(0, 19);
-    if (how < 3)
-        bytes->size = at;
-    else if (how < 9)
-        bytes->data[at] = (char)(bytes->data[at] ^ 1 << roll(0, 7));
-    else
-        seine_buffer_add(bytes, &"\0\0\0\0\x1F\x8B\x08"[roll(0, 3)], roll(1, 4));
-}
+#define WRITER(command)                                                     \
+    {                                                                       \
+        .name = (command), .test_func = this_program_is_read_on_the_device, \
+        .initial_state = (command)                                          \
+    }
 
 static void damage_gets_the_hosts_verdict(void **state) {
     (void)state;

@@ -19,6 +19,7 @@ LEVEL_ENTRY(join_letters);
 LEVEL_ENTRY(frame_fastq);
 LEVEL_ENTRY(pack);
 LEVEL_ENTRY(mark_starts);
+extern const struct seine_inflate_level LEVEL(inflate);
 LEVEL_ENTRY(count_bits);
 LEVEL_ENTRY(insert);
 LEVEL_ENTRY(lookup_main);

@@ -12,6 +12,7 @@ const seine_simd LEVEL(table) = {
     .frame_fastq = LEVEL(frame_fastq),
     .pack = LEVEL(pack),
     .mark_starts = LEVEL(mark_starts),
+    .inflate = &LEVEL(inflate),
     .count_bits = LEVEL(count_bits),
     .insert = LEVEL(insert),
     .lookup_main = LEVEL(lookup_main),

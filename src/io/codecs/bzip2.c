@@ -45,9 +45,17 @@ static void describe(seine_buffer *out) {
     const char *version = BZ2_bzlibVersion();
     seine_buffer_printf(out, "libbz2 %.*s", (int)strcspn(version, ","), version);
 }
-
-const seine_codec seine_bzip2 = {"bzip2",       "libbz2-dev", begin,   decode,
-                                 close_decoder, encode,       describe};
-#else
-const seine_codec seine_bzip2 = {.name = "bzip2", .package = "libbz2-dev"};
 #endif
+
+const seine_codec seine_bzip2 = {
+    .name = "bzip2",
+    .package = "libbz2-dev",
+    .magic = "BZh",
+#ifdef SEINE_WITH_BZIP2
+    .begin = begin,
+    .decode = decode,
+    .close = close_decoder,
+    .encode = encode,
+    .describe = describe,
+#endif
+};

@@ -2,17 +2,18 @@
 
 #include <strings.h>
 
-static bool starts_with(const char *bytes, size_t size, const char *magic, size_t magic_size) {
-    return size >= magic_size && memcmp(bytes, magic, magic_size) == 0;
+static bool starts_like(const char *bytes, size_t size, const seine_codec *codec) {
+    size_t magic_size = strlen(codec->magic);
+    return size >= magic_size && memcmp(bytes, codec->magic, magic_size) == 0;
 }
 
 const seine_codec *seine_codec_of_content(const char *bytes, size_t size) {
     bool skippable_frame =
         size >= 4 && (bytes[0] & 0xF0) == 0x50 && !memcmp(bytes + 1, "\x2A\x4D\x18", 3);
-    if (starts_with(bytes, size, "\x1F\x8B", 2)) return &seine_gzip;
-    if (starts_with(bytes, size, "\x28\xB5\x2F\xFD", 4) || skippable_frame) return &seine_zstd;
-    if (starts_with(bytes, size, "\xFD\x37zXZ", 6)) return &seine_xz;
-    if (starts_with(bytes, size, "BZh", 3) && size > 3 && bytes[3] >= '1' && bytes[3] <= '9')
+    if (starts_like(bytes, size, &seine_gzip)) return &seine_gzip;
+    if (starts_like(bytes, size, &seine_zstd) || skippable_frame) return &seine_zstd;
+    if (starts_like(bytes, size, &seine_xz) && size > 5 && !bytes[5]) return &seine_xz;
+    if (starts_like(bytes, size, &seine_bzip2) && size > 3 && bytes[3] >= '1' && bytes[3] <= '9')
         return &seine_bzip2;
     return NULL;
 }

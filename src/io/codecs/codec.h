@@ -20,9 +20,10 @@ typedef enum {
     SEINE_FLOW_NO_MEMORY
 } seine_flow_state;
 
-/* In a build without the library, only the name and the package are set. */
+/* In a build without the library, only the first three are set. */
 typedef struct {
     const char *name, *package;
+    const char *magic; /* the first bytes of a member that holds text */
     /* Readies a decoder for the next member, making one if `state` is null. False when out of
      * memory. */
     bool (*begin)(void **state);
@@ -53,6 +54,9 @@ typedef struct {
 } seine_gzip_progress;
 /* In place of `begin`. */
 bool seine_gzip_resume(void **state, const seine_gzip_progress *progress);
+/* The CRC of some text and more, from that of the first part. */
+uint32_t seine_gzip_crc(uint32_t crc, const char *more, size_t size);
+uint32_t seine_gzip_crc_of_both(uint32_t first, uint32_t second, size_t second_size);
 
 enum { SEINE_BGZF_HEADER = 18, SEINE_BGZF_EMPTY = 28, SEINE_BGZF_MAX = 65536 };
 /* Text per block. As bgzip, so that a block that does not shrink still fits. */

@@ -1,5 +1,6 @@
 /* gzip in and BGZF out, through ISA-L where it was found and zlib otherwise. */
 #include <stdlib.h>
+#include <zlib.h>
 
 #include "src/io/codecs/codec.h"
 
@@ -11,6 +12,10 @@ static const char end_block[SEINE_BGZF_EMPTY] =
 
 #ifdef SEINE_WITH_ISAL
 #include <isa-l.h>
+
+uint32_t seine_gzip_crc(uint32_t crc, const char *more, size_t size) {
+    return crc32_gzip_refl(crc, (const uint8_t *)more, size);
+}
 
 typedef struct {
     struct inflate_state stream;
@@ -139,8 +144,7 @@ static deflater *open_deflater(const char *bytes, size_t size) {
 static void close_deflater(deflater *self) { free(self); }
 
 /* Returns the size of the raw deflate data; 0 on failure. */
-static size_t deflate_block(deflater *self, const char *bytes, size_t size, char *to, size_t room,
-                            uint32_t *crc) {
+static size_t deflate_block(deflater *self, const char *bytes, size_t size, char *to, size_t room) {
     struct isal_zstream *stream = &self->stream;
     isal_deflate_stateless_init(stream);
     isal_deflate_set_hufftables(stream, &self->codes, IGZIP_HUFFTABLE_CUSTOM);
@@ -149,7 +153,6 @@ static size_t deflate_block(deflater *self, const char *bytes, size_t size, char
     stream->avail_in = (uint32_t)size;
     stream->next_out = (uint8_t *)to;
     stream->avail_out = (uint32_t)room;
-    *crc = crc32_gzip_refl(0, (const uint8_t *)bytes, size);
     return isal_deflate_stateless(stream) == COMP_OK ? stream->total_out : 0;
 }
 
@@ -158,7 +161,9 @@ static void describe(seine_buffer *out) {
 }
 
 #else
-#include <zlib.h>
+uint32_t seine_gzip_crc(uint32_t crc, const char *more, size_t size) {
+    return (uint32_t)crc32_z(crc, (const Bytef *)more, size);
+}
 
 /* zlib can only resume raw deflate, so the trailer of such a member is checked here. */
 typedef struct {
@@ -216,7 +221,7 @@ static seine_flow_state decode(void *state, seine_flow *flow) {
     int result = inflate(stream, Z_NO_FLUSH);
     if (self->resumed) {
         uInt size = (uInt)flow->out_left - stream->avail_out;
-        self->sums[0] = (uint32_t)crc32(self->sums[0], (const Bytef *)flow->out, size);
+        self->sums[0] = seine_gzip_crc(self->sums[0], flow->out, size);
         self->sums[1] += size;
     }
     seine_flow_advance(flow, stream->avail_in, stream->avail_out);
@@ -250,25 +255,28 @@ static void close_deflater(deflater *stream) {
     free(stream);
 }
 
-static size_t deflate_block(deflater *stream, const char *bytes, size_t size, char *to, size_t room,
-                            uint32_t *crc) {
+static size_t deflate_block(deflater *stream, const char *bytes, size_t size, char *to,
+                            size_t room) {
     deflateReset(stream);
     stream->next_in = (Bytef *)bytes;
     stream->avail_in = (uInt)size;
     stream->next_out = (Bytef *)to;
     stream->avail_out = (uInt)room;
-    *crc = (uint32_t)crc32(0, (const Bytef *)bytes, (uInt)size);
     return deflate(stream, Z_FINISH) == Z_STREAM_END ? stream->total_out : 0;
 }
 
 static void describe(seine_buffer *out) { seine_buffer_printf(out, "zlib %s", zlibVersion()); }
 #endif
 
+uint32_t seine_gzip_crc_of_both(uint32_t first, uint32_t second, size_t second_size) {
+    return (uint32_t)crc32_combine(first, second, (z_off_t)second_size);
+}
+
 static bool add_block(deflater *self, const char *bytes, size_t size, seine_buffer *out) {
     char *block = seine_buffer_room(out, SEINE_BGZF_MAX);
-    uint32_t trailer[2] = {0, (uint32_t)size};
+    uint32_t trailer[2] = {seine_gzip_crc(0, bytes, size), (uint32_t)size};
     size_t packed = block ? deflate_block(self, bytes, size, block + SEINE_BGZF_HEADER,
-                                          SEINE_BGZF_MAX - SEINE_BGZF_HEADER - TRAILER, trailer)
+                                          SEINE_BGZF_MAX - SEINE_BGZF_HEADER - TRAILER)
                           : 0;
     if (!packed) return false;
     uint16_t last_byte = (uint16_t)(SEINE_BGZF_HEADER + packed + TRAILER - 1);
@@ -302,5 +310,13 @@ size_t seine_bgzf_size(const char *bytes, size_t size) {
     return last_byte + 1U;
 }
 
-const seine_codec seine_gzip = {"gzip",         "zlib1g-dev", begin,   decode,
-                                close_inflater, encode,       describe};
+const seine_codec seine_gzip = {
+    .name = "gzip",
+    .package = "zlib1g-dev",
+    .magic = "\x1F\x8B",
+    .begin = begin,
+    .decode = decode,
+    .close = close_inflater,
+    .encode = encode,
+    .describe = describe,
+};

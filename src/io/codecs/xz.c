@@ -43,8 +43,17 @@ static void encode(const char *bytes, size_t size, seine_buffer *out) {
 static void describe(seine_buffer *out) {
     seine_buffer_printf(out, "liblzma %s", lzma_version_string());
 }
-
-const seine_codec seine_xz = {"xz", "liblzma-dev", begin, decode, close_decoder, encode, describe};
-#else
-const seine_codec seine_xz = {.name = "xz", .package = "liblzma-dev"};
 #endif
+
+const seine_codec seine_xz = {
+    .name = "xz",
+    .package = "liblzma-dev",
+    .magic = "\xFD\x37zXZ",
+#ifdef SEINE_WITH_XZ
+    .begin = begin,
+    .decode = decode,
+    .close = close_decoder,
+    .encode = encode,
+    .describe = describe,
+#endif
+};
