@@ -3,9 +3,10 @@
 #define SEINE_CPU_BLOCKS_H
 
 #include "kernels/cpu/level/level.h"
+#include "kernels/cpu/level/prefetch_queue.h"
 
 /* How many runs ahead of its use a block is prefetched. */
-enum { PREFETCH_RUNS = 24 };
+enum { PREFETCH_RUNS = 64 };
 
 SEINE_INLINE void add_bits(const uint32_t *seeds, unsigned n, uint64_t bits[SEINE_BLOCK_WORDS]) {
 #ifdef __AVX2__
@@ -29,24 +30,42 @@ SEINE_INLINE void add_to_overflow(uint64_t *block, uint64_t hash) {
     or_into_block(block, bits);
 }
 
-/* Bit i says whether the block has the bits of seeds[i], for n rounded up to whole vectors. */
+/* seine_overflow_has, on all eight half words at once. */
+SEINE_INLINE bool test_overflow(const uint64_t *block, uint64_t hash) {
+#ifdef __AVX2__
+    __m256i fields = _mm256_set1_epi64x((long long)((hash ^ hash >> 32) * 0x9E3779B97F4A7C15ULL));
+    fields = _mm256_srlv_epi64(fields, _mm256_setr_epi64x(24, 34, 44, 54));
+    fields = _mm256_blend_epi32(fields, _mm256_slli_epi64(fields, 32 - 5), 0xAA);
+    __m256i bits = _mm256_sllv_epi32(_mm256_set1_epi32(1), fields & _mm256_set1_epi32(31));
+    return _mm256_testc_si256(_mm256_loadu_si256((const __m256i *)block), bits);
+#else
+    return seine_overflow_has(block, hash);
+#endif
+}
+
+#ifdef __AVX2__
+/* The byte of a table of 16 that each index names, or 0 for an index with its top bit set. */
+SEINE_INLINE lane_vector look_up_bytes(const void *table, lane_vector indexes) {
+    __m128i bytes = _mm_loadu_si128(table);
+#if VECTOR_BYTES == 64
+    return (lane_vector)_mm512_shuffle_epi8(_mm512_broadcast_i32x4(bytes), (__m512i)indexes);
+#else
+    return (lane_vector)_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(bytes), (__m256i)indexes);
+#endif
+}
+#endif
+
+/* Bit i says whether the block has the bits of seeds[i], for n rounded up to whole vectors. Each
+ * byte of a seed picks a byte of its word, and a bit of that. */
 SEINE_INLINE uint64_t test_seeds(const uint64_t *block, const uint32_t *seeds, unsigned n) {
     uint64_t present = 0;
 #ifdef __AVX2__
-    __m256i halves = _mm256_loadu_si256((const __m256i *)block);
+    static const uint8_t bits[16] = {1, 2, 4, 8, 16, 32, 64, 128};
     for (unsigned at = 0; at < n; at += VECTOR_LANES) {
-        lane_vector own = load_lanes(seeds + at), all = ~(lane_vector){0};
-        for (unsigned word = 0; word < SEINE_BLOCK_WORDS; word++) {
-            lane_vector bit = own >> 8 * word, half = (bit >> 5 & 1) | 2 * word;
-#if VECTOR_BYTES == 64
-            __m512i chosen =
-                _mm512_permutexvar_epi32((__m512i)half, _mm512_castsi256_si512(halves));
-            all &= (lane_vector)_mm512_rorv_epi32(chosen, (__m512i)bit);
-#else
-            all &= (lane_vector)_mm256_permutevar8x32_epi32(halves, (__m256i)half) >> (bit & 31);
-#endif
-        }
-        present |= lane_signs(all << 31) << at;
+        lane_vector own = load_lanes(seeds + at), bytes = own >> 3 & 0x07070707U;
+        lane_vector found = look_up_bytes(block, bytes | 0x80800800U) |
+                            look_up_bytes(block + 2, bytes | 0x08008080U);
+        present |= zero_lanes(look_up_bytes(bits, own & 0x07070707U) & ~found) << at;
     }
 #else
     for (unsigned i = 0; i < n; i++)

@@ -38,7 +38,7 @@ void LEVEL(find_crowded)(const seine_filter *filter, const uint64_t *map, const 
     memset(crowded, 0, seine_plane_words(kmers->n_positions) * sizeof *crowded);
     for (uint64_t stretch = 0; stretch * SEINE_STRETCH < kmers->n_positions; stretch++) {
         stretch_cuts cuts;
-        cut_stretch(&filter->shape, kmers, stretch, NULL, &cuts);
+        cut_stretch(&filter->shape, kmers, stretch, NULL, NULL, &cuts);
         find_in_stretch(&cuts, filter->main.n_blocks, map, crowded + stretch * STRETCH_WORDS);
     }
 }

@@ -3,6 +3,7 @@
 #define SEINE_CPU_ENDS_H
 
 #include "kernels/cpu/level/level.h"
+#include "kernels/cpu/level/prefetch_queue.h"
 
 /* A stretch, the symbols that its last k-mer reaches, and room for whole vectors past that. */
 enum { HASHED = SEINE_STRETCH + 64, PADDED = HASHED + 64 };
@@ -20,12 +21,12 @@ SEINE_INLINE bool shares_ends(const seine_shape *shape, unsigned shortest) {
 /* The 16-mers at n positions, a multiple of 32, from a multiple of 32. An L-mer at i then has
  * heads[i] and tails[i + L - 16]. */
 SEINE_INLINE void hash_16mers(const seine_kmers *kmers, uint64_t first, unsigned n,
-                              stretch_ends *restrict ends) {
+                              stretch_ends *restrict ends, prefetch_queue *queue) {
     uint32_t forward[HASHED / 16 + 2], reverse[HASHED / 16 + 2];
-    for (unsigned i = 0; i <= n / 32; i++) {
-        uint64_t word = seine_word_at(kmers, first / 32 + i);
-        memcpy(forward + 2 * i, &word, sizeof word);
-    }
+    uint64_t n_words =
+        seine_min(kmers->n_words - seine_min(first / 32, kmers->n_words), n / 32 + 1);
+    memcpy(forward, kmers->words + first / 32, n_words * sizeof(uint64_t));
+    memset(forward + 2 * n_words, 0, (n / 32 + 1 - n_words) * sizeof(uint64_t));
     for (unsigned i = 0; i <= n / 16; i++)
         reverse[i] = seine_reverse16(forward[i]);
     static const uint32_t shifts[16] = {0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30};
@@ -33,6 +34,7 @@ SEINE_INLINE void hash_16mers(const seine_kmers *kmers, uint64_t first, unsigned
         uint32_t low = forward[group], high = forward[group + 1] << 1;
         uint32_t left = reverse[group], right = reverse[group + 1] >> 1;
         uint32_t *heads = ends->heads + 16 * group, *tails = ends->tails + 16 * group;
+        if (group % 4 == 0) prefetch_some(queue);
 #pragma GCC unroll 1
         for (unsigned i = 0; i < 16; i++) {
             heads[i] = seine_mix32(low >> shifts[i] | high << (31 - shifts[i]));

@@ -88,6 +88,36 @@ SEINE_INLINE uint64_t lane_signs(lane_vector v) {
 #endif
 }
 
+/* Which lanes are 0. */
+SEINE_INLINE uint64_t zero_lanes(lane_vector v) {
+#if VECTOR_BYTES == 64
+    return _mm512_testn_epi32_mask((__m512i)v, (__m512i)v);
+#else
+    return lane_signs((lane_vector)(v == 0));
+#endif
+}
+
+SEINE_INLINE lane_vector lesser_lanes(lane_vector a, lane_vector b) {
+#if VECTOR_BYTES == 64
+    return (lane_vector)_mm512_min_epu32((__m512i)a, (__m512i)b);
+#elif VECTOR_BYTES == 32
+    return (lane_vector)_mm256_min_epu32((__m256i)a, (__m256i)b);
+#else
+    return b ^ ((a ^ b) & (lane_vector)(a < b));
+#endif
+}
+
+#ifdef __AVX2__
+/* The products of the words' low halves, which the compiler would widen first. */
+SEINE_INLINE word_vector multiply_halves(word_vector a, word_vector b) {
+#if VECTOR_BYTES == 64
+    return (word_vector)_mm512_mul_epu32((__m512i)a, (__m512i)b);
+#else
+    return (word_vector)_mm256_mul_epu32((__m256i)a, (__m256i)b);
+#endif
+}
+#endif
+
 SEINE_INLINE unsigned lowest_bit(uint64_t bits) { return (unsigned)__builtin_ctzll(bits); }
 
 /* Threads share the filter. Bits that are already there, as in redundant genomes, cost no lock. */

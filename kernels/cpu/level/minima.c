@@ -37,7 +37,7 @@ void LEVEL(minima)(const seine_shape *shape, const seine_kmers *kmers, uint64_t 
         if (!any_bit(kmers->starts + first, n_words)) continue;
 
         if (shared) {
-            hash_16mers(kmers, first * 64, 64 * n_words + 32, &ends);
+            hash_16mers(kmers, first * 64, 64 * n_words + 32, &ends, NULL);
         } else {
             uint64_t windows[SEINE_STRETCH];
             read_windows(kmers, shape->symbol_bits, first * 64, 64 * n_words, windows);

@@ -1,5 +1,6 @@
 /* Sorting k-mers by the rank that has their block. */
 #include "kernels/cpu/buckets.h"
+#include "kernels/cpu/level/listed_kmers.h"
 #include "kernels/cpu/level/minimizers.h"
 
 /* As seine_run_of, from a stretch's own copy of its bases. */
@@ -13,30 +14,25 @@ SEINE_INLINE seine_run run_of_bases(const uint64_t *bases, unsigned position, un
 
 typedef struct {
     seine_run runs[SEINE_STRETCH];
-    uint16_t positions[SEINE_STRETCH], owners[SEINE_STRETCH];
+    uint16_t positions[MOST_LISTED], owners[SEINE_STRETCH];
 } stretch_runs;
 
 SEINE_INLINE unsigned list_runs(const seine_filter *filter, const seine_kmers *kmers,
                                 uint64_t first, seine_owners owners, bool is_dna,
                                 stretch_runs *restrict out) {
     uint64_t n_blocks = filter->main.n_blocks, bases[SEINE_STRETCH / 32 + 2];
-    unsigned longest = seine_longest_run(&filter->shape), bits = filter->shape.symbol_bits, n = 0;
     for (unsigned i = 0; is_dna && i < sizeof bases / sizeof *bases; i++)
         bases[i] = seine_word_at(kmers, first / 32 + i);
     stretch_cuts cuts;
-    cut_stretch(&filter->shape, kmers, first / SEINE_STRETCH, NULL, &cuts);
-    for (unsigned word = 0; word < cuts.n_words; word++) {
-        for (uint64_t heads = cuts.heads[word]; heads; heads &= heads - 1) {
-            unsigned position = 64 * word + lowest_bit(heads);
-            uint64_t block = block_at(&cuts, position, n_blocks);
-            for (bool more = true; more; position += longest, n++) {
-                unsigned length = length_at(&cuts, position, longest, &more);
-                out->runs[n] = is_dna ? run_of_bases(bases, position, length, block)
-                                      : seine_run_of(kmers, bits, first + position, length, block);
-                out->positions[n] = (uint16_t)position;
-                out->owners[n] = (uint16_t)seine_owner(owners, block);
-            }
-        }
+    cut_stretch(&filter->shape, kmers, first / SEINE_STRETCH, NULL, NULL, &cuts);
+    unsigned n = list_heads(&cuts, seine_longest_run(&filter->shape), out->positions);
+    for (size_t i = 0; i < n; i++) {
+        unsigned position = out->positions[i], length = length_at(cuts.lasts, position);
+        uint64_t block = block_at(&cuts, position, n_blocks);
+        out->runs[i] = is_dna ? run_of_bases(bases, position, length, block)
+                              : seine_run_of(kmers, filter->shape.symbol_bits, first + position,
+                                             length, block);
+        out->owners[i] = (uint16_t)seine_owner(owners, block);
     }
     return n;
 }
@@ -66,13 +62,11 @@ void LEVEL(route_hashes)(const seine_filter *filter, const seine_kmers *kmers,
                          const seine_buckets *buckets) {
     uint64_t n_blocks = filter->overflow.n_blocks;
     seine_owners owners = seine_owners_of(n_blocks, buckets->n_ranks);
-    for (uint64_t word = 0; word < seine_plane_words(kmers->n_positions); word++) {
-        for (uint64_t bits = kmers->starts[word]; bits; bits &= bits - 1) {
-            uint64_t position = word * 64 + lowest_bit(bits);
-            uint64_t hash = seine_overflow_hash(
-                &filter->shape, seine_window(kmers, position, filter->shape.symbol_bits));
-            seine_bucket_add(buckets, seine_owner(owners, seine_reduce(hash, n_blocks)),
-                             (uint32_t)position, &hash, sizeof hash);
-        }
+    listed_kmers listed;
+    for (uint64_t word = 0, end = seine_plane_words(kmers->n_positions); word < end;) {
+        word = list_kmers(&filter->shape, kmers, word, end, &listed);
+        for (size_t i = 0; i < listed.count; i++)
+            seine_bucket_add(buckets, seine_owner(owners, seine_reduce(listed.hashes[i], n_blocks)),
+                             (uint32_t)listed.positions[i], listed.hashes + i, sizeof(uint64_t));
     }
 }

@@ -12,7 +12,7 @@ static void serve_any(const seine_filter *filter, const seine_run *runs, uint64_
                       seine_answer *answers) {
     _Alignas(64) uint32_t seeds[MOST_SEEDS] = {0};
     for (uint64_t at = 0; at < n_runs; at++) {
-        __builtin_prefetch(
+        prefetch_block(
             seine_run_block(&filter->main, runs[seine_min(at + PREFETCH_RUNS, n_runs - 1)]));
         seine_run rest = runs[at];
         uint64_t *block = seine_run_block(&filter->main, rest), present = UINT64_MAX,
@@ -82,11 +82,11 @@ SEINE_INLINE void serve_usual(seine_filter filter, const seine_run *runs, uint64
         _Alignas(64) uint32_t seeds[GROUP_RUNS][16];
         group_ends ends;
         read_ends(runs + first, n, &ends);
-        for (unsigned i = 0; i < n; i++) {
-            __builtin_prefetch(seine_run_block(
-                &filter.main, runs[seine_min(first + i + 2 * GROUP_RUNS, n_runs - 1)]));
+        for (uint64_t at = first + PREFETCH_RUNS; at < seine_min(first + PREFETCH_RUNS + n, n_runs);
+             at++)
+            prefetch_block(seine_run_block(&filter.main, runs[at]));
+        for (unsigned i = 0; i < n; i++)
             make_seeds(&ends, i, seeds[i]);
-        }
         for (uint64_t at = first; at < first + n; at++) {
             uint64_t *block = seine_run_block(&filter.main, runs[at]),
                      bits[SEINE_BLOCK_WORDS] = {0};
@@ -97,7 +97,9 @@ SEINE_INLINE void serve_usual(seine_filter filter, const seine_run *runs, uint64
             } else {
                 uint64_t present =
                     test_seeds(block, seeds[at - first], VECTOR_BYTES > 16 ? 16 : n_smers);
-                answers[at] = seine_answer_of(&filter, runs[at], block, present);
+                answers[at] = seine_all_of_next(present, USUAL_K - USUAL_S + 1)
+                                  ? seine_answer_of(&filter, runs[at], block, present)
+                                  : 0;
             }
         }
     }
@@ -123,11 +125,11 @@ void LEVEL(serve_hashes)(const seine_filter *filter, const uint64_t *hashes, uin
     seine_tier tier = filter->overflow;
     for (uint64_t i = 0; i < n_hashes; i++) {
         if (i + PREFETCH_RUNS < n_hashes)
-            __builtin_prefetch(
+            prefetch_block(
                 seine_tier_block(&tier, seine_reduce(hashes[i + PREFETCH_RUNS], tier.n_blocks)));
         uint64_t *block = seine_tier_block(&tier, seine_reduce(hashes[i], tier.n_blocks));
         if (answers)
-            answers[i] = seine_overflow_has(block, hashes[i]);
+            answers[i] = test_overflow(block, hashes[i]);
         else
             add_to_overflow(block, hashes[i]);
     }
