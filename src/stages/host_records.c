@@ -8,6 +8,22 @@
 /* Letters wait in a buffer that fits the L1 cache, and are packed from there. */
 enum { WAITING_SYMBOLS = 16 * SEINE_GROUP_SYMBOLS };
 
+/* Another core has often written the text, and a walk that skips some of each record defeats the
+ * hardware's prefetcher. */
+enum { PREFETCH_FRAGMENTS = 8, LINE_BYTES = 64 };
+
+static const seine_record *row_ahead(const seine_fragments *fragments, uint32_t fragment,
+                                     uint32_t mate) {
+    return seine_mate_of(
+        fragments, (uint32_t)seine_min(fragment + PREFETCH_FRAGMENTS, fragments->n_fragments - 1),
+        mate);
+}
+
+static void prefetch_lines(const char *text, unsigned n_lines) {
+    for (size_t i = 0; i < n_lines; i++)
+        __builtin_prefetch(text + i * LINE_BYTES);
+}
+
 static size_t scratch_bytes(uint64_t text_bytes, uint64_t n_records) {
     (void)text_bytes, (void)n_records;
     return 0;
@@ -45,6 +61,8 @@ static seine_name name_of(const seine_simd *simd, const char *text, const seine_
 }
 
 static bool are_mates(const seine_simd *simd, const seine_fragments *fragments, uint32_t fragment) {
+    for (uint32_t mate = 0; mate < 2; mate++)
+        prefetch_lines(fragments->text[mate] + row_ahead(fragments, fragment, mate)->begin, 2);
     seine_name first = name_of(simd, fragments->text[0], seine_mate_of(fragments, fragment, 0));
     seine_name second = name_of(simd, fragments->text[1], seine_mate_of(fragments, fragment, 1));
     return (first.size == second.size && !memcmp(first.bytes, second.bytes, first.size)) ||
@@ -119,10 +137,13 @@ static void pack(seine_stream *stream, const seine_layout_job *job, uint32_t n_s
     self.n_waiting = 0;
     self.words = words;
     self.gaps = gaps;
-    for (uint32_t fragment = 0; fragment < fragments->n_fragments; fragment++)
-        for (uint32_t mate = 0; mate < fragments->n_mates; mate++)
-            pack_record(&self, fragments->text[mate], seine_mate_of(fragments, fragment, mate),
-                        job->skip_gaps);
+    for (uint32_t fragment = 0; fragment < fragments->n_fragments; fragment++) {
+        for (uint32_t mate = 0; mate < fragments->n_mates; mate++) {
+            const char *text = fragments->text[mate];
+            prefetch_lines(text + row_ahead(fragments, fragment, mate)->letters_begin, 4);
+            pack_record(&self, text, seine_mate_of(fragments, fragment, mate), job->skip_gaps);
+        }
+    }
     pack_waiting(&self);
 }
 
@@ -152,6 +173,7 @@ static void gather(seine_stream *stream, const seine_gather_job *job) {
     (void)stream;
     const seine_fragments *fragments = &job->fragments;
     seine_written all = {0};
+    seine_text waiting = {.bytes = ""}; /* neighbours are copied as one */
     for (uint32_t fragment = 0; fragment < fragments->n_fragments; fragment++) {
         if (!(job->wanted >> job->classes[fragment] & 1)) continue;
         for (uint32_t mate = job->first_mate; mate < job->end_mate; mate++) {
@@ -160,12 +182,17 @@ static void gather(seine_stream *stream, const seine_gather_job *job) {
                                .size = row->end - row->begin};
             all.n_records++;
             all.n_letters += row->n_letters;
-            if (job->first_number)
+            if (job->first_number) {
                 append_renamed(job, text, job->first_number + fragment, &all.size);
-            else
-                append(job, text, &all.size);
+            } else if (text.bytes == waiting.bytes + waiting.size) {
+                waiting.size += text.size;
+            } else {
+                append(job, waiting, &all.size);
+                waiting = text;
+            }
         }
     }
+    append(job, waiting, &all.size);
     *job->result = all;
 }
 
@@ -179,6 +206,7 @@ static seine_written list_reads(const seine_simd *simd, const seine_tabulate_job
     seine_written all = {.size = seine_table_head_bytes(job),
                          .n_records = job->fragments.n_fragments};
     for (uint32_t read = 0; read < job->fragments.n_fragments; read++) {
+        prefetch_lines(job->fragments.text[0] + row_ahead(&job->fragments, read, 0)->begin, 2);
         const seine_record *row = seine_mate_of(&job->fragments, read, 0);
         uint32_t begin = job->begins[read] + job->n_first_skipped, end = job->begins[read + 1];
         seine_table_line line = {.name = name_of(simd, job->fragments.text[0], row),
