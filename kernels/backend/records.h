@@ -4,7 +4,7 @@
 #define SEINE_BACKEND_RECORDS_H
 
 #include "kernels/backend/device.h"
-#include "kernels/math/records.h"
+#include "kernels/math/bam.h"
 
 enum { SEINE_TEXT_MARGIN = 256 };
 /* Also the limit of a + line and of a run of blank space. */
@@ -16,14 +16,19 @@ typedef struct {
     uint32_t open;         /* 1 if the last row's record may go on */
 } seine_framed;
 
+enum { SEINE_BAM_MARK = 'B' };
+
 /* Takes the longest start of text[begin, end) that is surely valid and in a common layout, with LF
  * or CRLF, and whose rows fit. In FASTQ that is whole records of four lines. In FASTA it is headers
  * and lines of letters or nothing; what is taken ends before a header, or just past a letter of an
- * `open` last row. */
+ * `open` last row. Of wrapped FASTQ, and of BAM's whole reads or pairs, it may take less than it
+ * could, where other bytes look like records. */
 typedef struct {
     const char *text;
     uint32_t begin, end;
-    char mark; /* '>' or '@' */
+    char mark;       /* '>', '@' or SEINE_BAM_MARK */
+    bool is_wrapped; /* FASTQ may have several lines of letters, and the same of qualities */
+    seine_bam_rules bam;
     /* The text starts at a line start or just past a letter of a FASTA record's sequence. Unless
      * nothing is taken, row 0 is the rest of it: its `begin`, `header_end` and `letters_begin` are
      * this `begin`, and so are its `letters_end` and `end` if it has no letters. */
@@ -73,6 +78,22 @@ typedef struct {
     seine_written *result;
 } seine_gather_job;
 
+/* Spells framed BAM records as FASTQ, which takes at most a third more room. */
+typedef struct {
+    const char *text;
+    const seine_record *records;
+    uint32_t n_records;
+    bool numbers_mates; /* with /1 and /2 */
+    char *out;
+    seine_record *spelled; /* the rows of `out` */
+    void *scratch;
+    uint64_t *size;
+} seine_spell_job;
+
+/* A file's renames lie end to end. Each is a size in 32 bits, that many bytes of a tag such as
+ * RGZlane1, and the suffix that the tag gets. */
+enum { SEINE_BAM_SUFFIX_BYTES = 9 };
+
 typedef enum {
     SEINE_TABLE_LINES,   /* a line for each read: its escaped name, letters, k-mers and hits */
     SEINE_TABLE_COLUMNS, /* the same cells as one seine_column_block; `out` is aligned */
@@ -108,6 +129,10 @@ typedef struct {
                  uint64_t *gaps);
     void (*gather)(seine_stream *, const seine_gather_job *);
     void (*tabulate)(seine_stream *, const seine_tabulate_job *);
+    /* These two are only in a backend's table. The host's route takes them from the CPU's. */
+    void (*spell_bam)(seine_stream *, const seine_spell_job *);
+    /* As `gather`, for BAM's rows, with the renames of each mate's file. `out` is not null. */
+    void (*gather_bam)(seine_stream *, const seine_gather_job *, const seine_name renames[2]);
 } seine_records_ops;
 
 #endif

@@ -29,7 +29,7 @@ typedef struct {
 static inline fasta_plan plan_fasta(const seine_frame_job *job, seine_scratch *scratch) {
     fasta_plan plan = {.job = *job};
     plan.n_tiles = (job->end - job->begin) / FASTA_TILE + 1;
-    plan.before = SEINE_TAKE(scratch, uint32_t, FASTA_KINDS *plan.n_tiles + 1);
+    plan.before = SEINE_TAKE(scratch, uint32_t, FASTA_KINDS * plan.n_tiles + 1);
     plan.begins = SEINE_TAKE(scratch, uint32_t, job->max_records + 1ULL);
     plan.n_rows = SEINE_TAKE(scratch, uint32_t, 1);
     plan.stop = SEINE_TAKE(scratch, uint32_t, 1);
@@ -100,12 +100,6 @@ SEINE_KERNEL_CODE void list_fasta_marks(const fasta_plan *plan, uint32_t tile) {
     }
 }
 
-/* Past the LF or CRLF at `at`; or `at` if there is none before `end`. */
-SEINE_KERNEL_CODE uint32_t past_fasta_line_end(const char *text, uint32_t at, uint32_t end) {
-    uint32_t feed = at + (at < end && text[at] == '\r');
-    return feed < end && text[feed] == '\n' ? feed + 1 : at;
-}
-
 /* True for any text that has more blank space in a row than the parser allows. */
 SEINE_KERNEL_CODE bool may_have_long_blank(const fasta_plan *plan, uint32_t begin, uint32_t end) {
     const uint32_t stride = SEINE_MAX_HEADER_BYTES / 4 / FASTA_TILE;
@@ -124,7 +118,7 @@ SEINE_KERNEL_CODE uint32_t try_fasta_row(const fasta_plan *plan, seine_record *r
     if (has_header) {
         uint32_t reach = seine_lesser(limit, row->begin + SEINE_MAX_HEADER_BYTES + 2);
         row->header_end = seine_find_line_end(text, row->begin, reach);
-        row->letters_begin = past_fasta_line_end(text, row->header_end, reach);
+        row->letters_begin = seine_past_line_end(text, row->header_end, reach);
         if (row->letters_begin == row->header_end) return 0;
     }
     fasta_tally first = fasta_rank(plan, row->letters_begin), last = fasta_rank(plan, limit);
@@ -141,7 +135,7 @@ SEINE_KERNEL_CODE uint32_t try_fasta_row(const fasta_plan *plan, seine_record *r
     if (may_have_long_blank(plan, row->letters_begin, end)) return 0;
     bool has_lines = end > row->letters_begin;
     row->letters_end = end;
-    row->end = closed && (has_header || has_lines) ? past_fasta_line_end(text, end, limit) : end;
+    row->end = closed && (has_header || has_lines) ? seine_past_line_end(text, end, limit) : end;
     row->n_letters = last.of[FASTA_LETTERS] - first.of[FASTA_LETTERS];
     return closed ? 2 : has_lines;
 }

@@ -17,7 +17,7 @@ typedef struct {
     uint32_t n_mates, n_records; /* that are looked at */
     uint64_t *offsets;           /* of each record in the output */
     gather_cut *cuts;
-    uint32_t *n_windows;
+    uint32_t *n_items; /* of the launch that copies */
     uint64_t *partial;
 } gather_plan;
 
@@ -25,8 +25,7 @@ static inline gather_plan plan_gather(const seine_gather_job *job, seine_scratch
     gather_plan plan = {.job = *job, .n_mates = job->end_mate - job->first_mate};
     plan.n_records = job->fragments.n_fragments * plan.n_mates;
     plan.offsets = SEINE_TAKE(scratch, uint64_t, plan.n_records + 1ULL);
-    plan.cuts = SEINE_TAKE(scratch, gather_cut, plan.n_records);
-    plan.n_windows = SEINE_TAKE(scratch, uint32_t, 1);
+    plan.n_items = SEINE_TAKE(scratch, uint32_t, 1);
     plan.partial = SEINE_TAKE(scratch, uint64_t, SUM_MAX_WARPS);
     return plan;
 }
@@ -34,7 +33,7 @@ static inline gather_plan plan_gather(const seine_gather_job *job, seine_scratch
 typedef struct {
     const char *text;
     const seine_record *row;
-    uint32_t fragment;
+    uint32_t fragment, mate;
 } gather_source;
 
 SEINE_KERNEL_CODE gather_source source_of(const gather_plan *plan, uint32_t record) {
@@ -43,7 +42,8 @@ SEINE_KERNEL_CODE gather_source source_of(const gather_plan *plan, uint32_t reco
     uint32_t mate = plan->n_mates == 2 ? record % 2 : plan->job.first_mate;
     gather_source source = {.text = mate ? fragments->text[1] : fragments->text[0],
                             .row = seine_mate_of(fragments, fragment, mate),
-                            .fragment = fragment};
+                            .fragment = fragment,
+                            .mate = mate};
     return source;
 }
 
@@ -65,29 +65,36 @@ SEINE_KERNEL_CODE void clear_gathered(const gather_plan *plan, uint32_t only) {
     plan->job.result[only] = none;
 }
 
+SEINE_KERNEL_CODE bool is_wanted(const gather_plan *plan, gather_source source) {
+    uint32_t class_number = plan->job.classes[source.fragment];
+    return class_number < 64 && plan->job.wanted >> class_number & 1;
+}
+
+/* Only a record that is not wanted has the size 0. */
+SEINE_KERNEL_CODE void count_gathered(const gather_plan *plan, uint32_t record,
+                                      gather_source source, uint32_t size) {
+    plan->offsets[record] = size;
+    seine_add_to(&plan->job.result->n_records, size != 0);
+    seine_add_to(&plan->job.result->n_letters, size ? source.row->n_letters : 0);
+}
+
 SEINE_KERNEL_CODE void size_record(const gather_plan *plan, uint32_t record) {
     const seine_gather_job *job = &plan->job;
     gather_source source = source_of(plan, record);
-    uint32_t class_number = job->classes[source.fragment], size = 0, n_letters = 0;
-    bool wanted = class_number < 64 && job->wanted >> class_number & 1;
-    if (wanted) {
-        n_letters = source.row->n_letters;
-        size = source.row->end - source.row->begin;
-    }
+    bool wanted = is_wanted(plan, source);
+    uint32_t size = wanted ? source.row->end - source.row->begin : 0;
     if (wanted && job->first_number) {
         gather_cut cut = plan->cuts[record] = find_cut(source.text, source.row);
         size += 1 + seine_count_digits(job->first_number + source.fragment) + cut.n_returns -
                 (source.row->header_end - source.row->begin) - (cut.end - cut.begin);
     }
-    plan->offsets[record] = size;
-    seine_add_to(&job->result->n_records, wanted);
-    seine_add_to(&job->result->n_letters, n_letters);
+    count_gathered(plan, record, source, size);
 }
 
 SEINE_KERNEL_CODE void conclude_gathered(const gather_plan *plan, uint32_t only) {
     const seine_gather_job *job = &plan->job;
     uint64_t size = job->result[only].size = plan->offsets[plan->n_records];
-    *plan->n_windows =
+    *plan->n_items =
         size && size <= job->capacity
             ? (uint32_t)seine_div_up((uintptr_t)job->out % WINDOW_BYTES + size, WINDOW_BYTES)
             : 0;
@@ -159,11 +166,12 @@ SEINE_KERNEL_CODE void gather_window(const gather_plan *plan, uint32_t window) {
 static inline void seine_run_gather(seine_stream *stream, const seine_gather_job *job) {
     seine_scratch scratch = {.memory = job->scratch};
     gather_plan plan = plan_gather(job, &scratch);
+    plan.cuts = SEINE_TAKE(&scratch, gather_cut, plan.n_records);
     SEINE_RUN_ITEMS(stream, clear_gathered, &plan, seine_known(1));
     SEINE_RUN_ITEMS(stream, size_record, &plan, seine_known(plan.n_records));
     seine_run_sums(stream, 0, plan.offsets, seine_known(plan.n_records), plan.partial);
     SEINE_RUN_ITEMS(stream, conclude_gathered, &plan, seine_known(1));
-    if (job->out) SEINE_RUN_ITEMS(stream, gather_window, &plan, seine_left_at(plan.n_windows));
+    if (job->out) SEINE_RUN_ITEMS(stream, gather_window, &plan, seine_left_at(plan.n_items));
 }
 
 #endif

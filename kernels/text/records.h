@@ -4,9 +4,11 @@
 
 #include "kernels/text/frame_fasta.h"
 #include "kernels/text/frame_fastq.h"
-#include "kernels/text/gather.h"
+#include "kernels/text/frame_sections.h"
+#include "kernels/text/gather_bam.h"
 #include "kernels/text/lay_out.h"
 #include "kernels/text/pack.h"
+#include "kernels/text/spell_bam.h"
 #include "kernels/text/tabulate.h"
 
 /* FASTA and tables take the most for their text, and gathering for its records. */
@@ -18,18 +20,20 @@ static inline size_t seine_records_scratch_bytes(uint64_t text_bytes, uint64_t n
 }
 
 static inline void seine_run_frame(seine_stream *stream, const seine_frame_job *job) {
-    if (job->mark == '@')
-        seine_run_frame_fastq(stream, job);
-    else
+    if (job->mark == '>')
         seine_run_frame_fasta(stream, job);
+    else if (job->mark == SEINE_BAM_MARK || job->is_wrapped)
+        seine_run_frame_sections(stream, job);
+    else
+        seine_run_frame_fastq(stream, job);
 }
 
-#define SEINE_RECORDS_TABLE                        \
-    {.scratch_bytes = seine_records_scratch_bytes, \
-     .frame = seine_run_frame,                     \
-     .lay_out = seine_run_lay_out,                 \
-     .pack = seine_run_pack,                       \
-     .gather = seine_run_gather,                   \
-     .tabulate = seine_run_tabulate}
+#define SEINE_RECORDS_TABLE                                                               \
+    {                                                                                     \
+        .scratch_bytes = seine_records_scratch_bytes, .frame = seine_run_frame,           \
+        .lay_out = seine_run_lay_out, .pack = seine_run_pack, .gather = seine_run_gather, \
+        .tabulate = seine_run_tabulate, .spell_bam = seine_run_spell_bam,                 \
+        .gather_bam = seine_run_gather_bam                                                \
+    }
 
 #endif

@@ -6,7 +6,7 @@
 
 #include "kernels/text/warp.h"
 
-enum { WINDOW_BYTES = 16 };
+enum { WINDOW_BYTES = 16, WARP_WINDOWS_BYTES = SEINE_WARP * WINDOW_BYTES };
 
 typedef struct {
     uint32_t words[4];
@@ -111,6 +111,12 @@ SEINE_KERNEL_CODE uint32_t seine_find_line_end(const char *text, uint32_t at, ui
         if (found) return seine_lesser(at + seine_lowest_bit(found), end);
     }
     return end;
+}
+
+/* Past the LF or CRLF at `at`; or `at` if there is none before `end`. */
+SEINE_KERNEL_CODE uint32_t seine_past_line_end(const char *text, uint32_t at, uint32_t end) {
+    uint32_t feed = at + (at < end && text[at] == '\r');
+    return feed < end && text[feed] == '\n' ? feed + 1 : at;
 }
 
 #endif

@@ -2,7 +2,12 @@
 #ifndef SEINE_IO_BAM_HEADER_H
 #define SEINE_IO_BAM_HEADER_H
 
+#include <jansson.h>
+
 #include "src/io/bam.h"
+
+/* New IDs of read groups and programs, under keys such as "RGlane1": the tag, and the old ID. */
+typedef json_t seine_bam_renames;
 
 /* Starts zeroed. */
 typedef struct {

@@ -60,12 +60,12 @@ seine_status seine_sniff(const char *path, size_t n_bytes, seine_stop stop, sein
 static seine_text bam_name(seine_text text, unsigned record) {
     seine_bam_header header;
     if (seine_bam_header_at(text, &header)) return (seine_text){.bytes = ""};
-    seine_bam_record found = {.all = header.all};
-    for (unsigned i = 0; i <= record; i++) {
-        text = (seine_text){text.bytes + found.all.size, text.size - found.all.size};
-        if (seine_bam_record_at(text, &found)) return (seine_text){.bytes = ""};
-    }
-    return found.name;
+    seine_bam_record found;
+    size_t at = header.all.size;
+    for (unsigned i = 0; i <= record; i++, at += found.size)
+        if (seine_bam_read(text.bytes + at, text.size - at, &found))
+            return (seine_text){.bytes = ""};
+    return (seine_text){.bytes = found.name.bytes, .size = found.name.size};
 }
 
 static const char *next_line(const char *line) {

@@ -1,5 +1,6 @@
 /* Which of a feed's tasks may run now, and what follows from one. */
 #include "src/pipeline/feed_state.h"
+#include "src/stages/bam_spelling.h"
 
 /* Chunks of a file that may wait to be cut, beside one for each thread. The writer of two pipes may
  * be this far ahead in one of them. */
@@ -220,6 +221,7 @@ static seine_status run(seine_feed_state *self, seine_task *task, seine_error *e
                                  : seine_results_write(task->worker, task->batch, task->slots, err);
     if (task->kind != SEINE_WORK) return seine_reader_run(self->batcher.readers[task->mate], task);
     seine_progress_tick(&consumer->context->statistics);
+    SEINE_TRY(seine_spell_bam(task->worker, task->batch, &consumer->framing, err));
     SEINE_TRY(consumer->work(consumer->user, task->worker, task->batch, err));
     return task->batch->is_shared ? seine_results_fetch(task->worker, task->batch, err) : SEINE_OK;
 }

@@ -1,5 +1,4 @@
 /* Opening a feed's source on this rank. For its FEED_STEP tasks. */
-#include "src/io/suffixes.h"
 #include "src/pipeline/feed_state.h"
 
 static bool should_stop(void *owner) {
@@ -45,22 +44,11 @@ static bool suits_device(const seine_feed_state *self) {
     if (!plan->n_files ||
         !(is_large(&readers[0]->source, plan) || is_large(&readers[n_files - 1]->source, plan)))
         return false;
-    /* BAM is written from the input's own records, which only the host keeps. */
-    for (unsigned slot = 0; slot < self->feed.n_outputs; slot++) {
-        const char *path = self->feed.output_paths[slot];
-        if (path && seine_named_as_bam(path)) return false;
-    }
-    for (unsigned mate = 0; mate < n_files; mate++) {
-        const seine_head *head = &readers[mate]->framer.head;
-        seine_error unused;
-        /* Each such file takes a thread, and the host's route can have more of them open. */
+    /* Each such file takes a thread, and the host's route can have more of them open. */
+    for (unsigned mate = 0; mate < n_files; mate++)
         if (is_decoded_on_host(&readers[mate]->source) &&
-            (self->pools->consumer->n_feeds * n_files > plan->n_files ||
-             seine_reader_read_head(readers[mate], &unused)))
+            self->pools->consumer->n_feeds * n_files > plan->n_files)
             return false;
-        /* The host would frame these, so all their text would go down and up again. */
-        if (head->is_bam || seine_head_is_wrapped_fastq(head)) return false;
-    }
     return true;
 }
 

@@ -4,7 +4,6 @@
 #include "src/io/bam_header.h"
 #include "src/io/file_kind.h"
 #include "src/io/listing.h"
-#include "src/stages/bam_framer.h"
 
 static bool is_bam_slot(const seine_feed *feed, unsigned slot) {
     return feed->output_paths[slot] && seine_named_as_bam(feed->output_paths[slot]);
@@ -96,24 +95,39 @@ static seine_status learn_renames(const seine_feed *feed, seine_error *err) {
     return status;
 }
 
-seine_status seine_gather_bam(const seine_batch *batch, const seine_gather_job *job,
-                              seine_buffer *out, seine_written *written, seine_error *err) {
-    const seine_sample_run *run = batch->feed->own;
-    size_t first_file = 2 * (size_t)(batch->source - batch->feed->sources);
-    SEINE_TRY(learn_renames(batch->feed, err));
-    *written = (seine_written){0};
-    for (uint32_t fragment = 0; fragment < job->fragments.n_fragments; fragment++) {
-        if (!(job->wanted >> job->classes[fragment] & 1)) continue;
-        for (uint32_t mate = job->first_mate; mate < job->end_mate; mate++) {
-            const json_t *renames =
-                json_array_get(run->bam_renames, first_file + (batch->source->paths[1] ? mate : 0));
-            seine_bam_record record = seine_bam_record_of(
-                job->fragments.text[mate], seine_mate_of(&job->fragments, fragment, mate));
-            seine_bam_add_record(&record, job->first_number ? job->first_number + fragment : 0,
-                                 json_is_object(renames) ? renames : NULL, out);
-            written->n_records++;
-            written->n_letters += record.n_letters;
-        }
+/* Appends a file's renames as the kernel takes them. A new ID is the old one and a suffix. */
+static void list_renames(seine_bam_renames *renames, seine_buffer *out) {
+    const char *key;
+    const json_t *id;
+    json_object_foreach(renames, key, id) {
+        uint32_t size = (uint32_t)strlen(key) + 1;
+        seine_buffer_add(out, &size, sizeof size);
+        seine_buffer_printf(out, "%.2sZ%s", key, json_string_value(id));
     }
-    return seine_buffer_check(out, err);
+}
+
+seine_status seine_gather_bam(seine_worker *worker, const seine_batch *batch, seine_gather_job *job,
+                              seine_buffer *spare, seine_error *err) {
+    const seine_sample_run *run = batch->feed->own;
+    seine_stream_context *stream_context = &worker->stream_context;
+    const seine_records_ops *ops = stream_context->stream->device->backend->records;
+    size_t first_file = 2 * (size_t)(batch->source - batch->feed->sources), ends[2];
+    SEINE_TRY(learn_renames(batch->feed, err));
+    for (unsigned mate = 0; mate < 2; mate++) {
+        size_t file = first_file + (batch->source->paths[1] ? mate : 0);
+        list_renames(json_array_get(run->bam_renames, file), spare);
+        ends[mate] = spare->size;
+    }
+    spare->size = 0;
+    SEINE_TRY(seine_buffer_check(spare, err));
+    size_t scratch_bytes = ops->scratch_bytes(0, 2ULL * batch->fragments.n_fragments);
+    SEINE_TRY(seine_route_reserve(stream_context->route, &stream_context->scratch,
+                                  scratch_bytes + ends[1], err));
+    char *sent = (char *)stream_context->scratch.at + scratch_bytes;
+    SEINE_TRY(seine_stream_context_put(stream_context, sent, spare->data, ends[1], err));
+    seine_name renames[] = {{.bytes = sent, .size = (uint32_t)ends[0]},
+                            {.bytes = sent + ends[0], .size = (uint32_t)(ends[1] - ends[0])}};
+    job->scratch = stream_context->scratch.at;
+    ops->gather_bam(stream_context->stream, job, renames);
+    return SEINE_OK;
 }

@@ -11,9 +11,9 @@ SEINE_MUST_CHECK seine_status seine_write_bam_headers(const seine_screening *scr
                                                       const seine_feed *feed,
                                                       const seine_source_view *first,
                                                       seine_error *err);
-/* As the `gather` kernel, for the BAM records of a batch in host memory. */
-SEINE_MUST_CHECK seine_status seine_gather_bam(const seine_batch *batch,
-                                               const seine_gather_job *job, seine_buffer *out,
-                                               seine_written *written, seine_error *err);
+/* Queues `gather_bam` with the renames of the batch's files. `spare` is an empty buffer. */
+SEINE_MUST_CHECK seine_status seine_gather_bam(seine_worker *worker, const seine_batch *batch,
+                                               seine_gather_job *job, seine_buffer *spare,
+                                               seine_error *err);
 
 #endif

@@ -6,8 +6,8 @@
 #include "src/stages/record_writer.h"
 
 static const char SPOOL_NAME[] = "the scratch file of a very long record";
-/* A header may give way to a number of 20 digits. */
-enum { NUMBER_BYTES = 20 };
+/* A header may give way to a number of 20 digits, and two tags of a BAM record may get suffixes. */
+enum { NUMBER_BYTES = 20, SUFFIXES_BYTES = 2 * SEINE_BAM_SUFFIX_BYTES };
 
 typedef struct {
     const seine_screening *screening;
@@ -46,7 +46,8 @@ static seine_status gather(const job *self, uint64_t classes, int slot, unsigned
                            unsigned end_mate, seine_written *written, seine_error *err) {
     seine_batch *batch = self->batch;
     seine_stream_context *stream_context = &self->worker->stream_context;
-    seine_gather_job gathering = {.fragments = batch->fragments,
+    bool as_bam = slot >= 0 && seine_named_as_bam(self->run->sample->paths[slot]);
+    seine_gather_job gathering = {.fragments = as_bam ? batch->unspelled : batch->fragments,
                                   .classes = self->worker->packed.classes,
                                   .wanted = classes,
                                   .first_mate = first_mate,
@@ -54,19 +55,19 @@ static seine_status gather(const job *self, uint64_t classes, int slot, unsigned
                                   .first_number = slot < 0 ? 0 : first_number(self),
                                   .scratch = stream_context->scratch.at,
                                   .result = stream_context->report.at};
-    if (slot >= 0 && seine_named_as_bam(self->run->sample->paths[slot])) {
-        seine_buffer *records = &((seine_screener *)self->worker->own)->piece;
-        SEINE_TRY(seine_gather_bam(batch, &gathering, records, written, err));
-        return seine_result_add_text(self->worker, batch, (unsigned)slot, records, err);
-    }
+    const uint64_t *text_bytes = as_bam ? batch->unspelled_bytes : batch->text_bytes;
+    uint64_t growth = (gathering.first_number ? NUMBER_BYTES : 0) + (as_bam ? SUFFIXES_BYTES : 0);
     for (unsigned mate = first_mate; slot >= 0 && mate < end_mate; mate++)
         gathering.capacity +=
-            batch->text_bytes[mate % (batch->source->paths[1] ? 2 : 1)] +
-            (gathering.first_number ? NUMBER_BYTES * batch->fragments.n_fragments : 0);
+            text_bytes[batch->source->paths[1] ? mate : 0] + growth * batch->fragments.n_fragments;
     if (slot >= 0)
         SEINE_TRY(seine_result_room(self->worker, batch, (unsigned)slot, gathering.capacity,
                                     &gathering.out, err));
-    stream_context->route->records->gather(stream_context->stream, &gathering);
+    if (as_bam)
+        SEINE_TRY(seine_gather_bam(self->worker, batch, &gathering,
+                                   &((seine_screener *)self->worker->own)->piece, err));
+    else
+        stream_context->route->records->gather(stream_context->stream, &gathering);
     SEINE_TRY(
         seine_stream_context_get(stream_context, written, gathering.result, sizeof *written, err));
     return slot < 0 ? SEINE_OK

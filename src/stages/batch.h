@@ -36,6 +36,10 @@ typedef struct seine_batch {
     const seine_source *source;
     seine_fragments fragments;
     uint64_t text_bytes[2]; /* at most, of each mate */
+    bool is_bam[2];         /* of each file */
+    /* If one is: the fragments and their bytes before they were spelled as FASTQ. */
+    seine_fragments unspelled;
+    uint64_t unspelled_bytes[2];
     uint64_t fragments_before, fragments_before_in_source;
     const seine_part *part;
     /* The results lie end to end, so that their memory does not grow with the number of outputs. */

@@ -56,6 +56,7 @@ void seine_batcher_cut(seine_batcher *self, uint32_t most_fragments, seine_batch
         .n_mates = stride * seine_batcher_files(self),
         .stride = stride};
     batch->text_bytes[1] = 0;
+    batch->is_bam[1] = false;
     for (unsigned mate = 0; mate < seine_batcher_files(self); mate++) {
         seine_text_chunk *chunk = batch->chunks[mate] = self->ready[mate].first;
         batch->fragments.text[mate] = seine_chunk_text(chunk);
@@ -65,6 +66,7 @@ void seine_batcher_cut(seine_batcher *self, uint32_t most_fragments, seine_batch
                                       ? chunk->end - chunk->begin
                                       : seine_chunk_rows(chunk)[chunk->n_cut - 1].end -
                                             batch->fragments.records[mate]->begin;
+        batch->is_bam[mate] = self->readers[mate]->framer.head.is_bam;
         chunk->n_holders++;
     }
     if (stride == 1) return;
@@ -77,9 +79,8 @@ static seine_status no_mate(const seine_batcher *self, unsigned mate,
     const seine_text_chunk *chunk = self->ready[mate].first;
     uint64_t n_before = chunk->records_before + chunk->n_cut;
     seine_buffer name = {0};
-    seine_status status =
-        seine_stream_context_add_name(stream_context, seine_chunk_text(chunk),
-                                      seine_chunk_rows(chunk) + chunk->n_cut, &name, err);
+    seine_status status = seine_framer_add_name(&self->readers[mate]->framer, chunk, chunk->n_cut,
+                                                stream_context, &name, err);
     if (!status && self->readers[1])
         seine_error_set(err, "%s ends after %" PRIu64 " records",
                         self->readers[!mate]->framer.parser.name, n_before);

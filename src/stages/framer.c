@@ -27,13 +27,18 @@ void seine_framer_start(seine_framer *framer, const seine_framing *how, const se
                                     .allow_bare_lines = how->allow_bare_lines};
 }
 
+void seine_framer_start_range(seine_framer *framer, const seine_framer *model, uint64_t offset) {
+    *framer =
+        (seine_framer){.head.is_bam = model->head.is_bam, .has_head = true, .bam = model->bam};
+    seine_framer_start(framer, &model->how, model->parser.simd, model->parser.name, 0);
+    framer->parser.place = (seine_parser_place){.offset = offset, .mark = model->head.mark};
+}
+
 void seine_framer_free(seine_framer *framer) {
     seine_parser_free(&framer->parser);
     seine_head_free(&framer->head);
     seine_buffer_free(&framer->carry);
     seine_buffer_free(&framer->rows);
-    seine_buffer_free(&framer->bam.bytes);
-    seine_buffer_free(&framer->bam.text);
 }
 
 static bool is_bam(const seine_framer *framer, seine_text start) {
@@ -124,7 +129,11 @@ static seine_status parse(const framing *self, uint64_t stretch, seine_frame_job
         SEINE_TRY(seine_parser_advance(self->parser, &fed, false, &ended, err));
         text =
             (seine_text){.bytes = fed.bytes, .size = text.size - (size_t)(fed.bytes - text.bytes)};
-        if (ended) add_row(self, row_of_ended(self));
+        if (!ended) continue;
+        const seine_parsed_record *record = &self->parser->record;
+        self->framer->is_wrapped |= self->parser->place.mark == '@' &&
+                                    record->letters_end - record->letters_begin > record->n_letters;
+        add_row(self, row_of_ended(self));
     }
     return SEINE_OK;
 }
@@ -193,6 +202,7 @@ static seine_status run_kernel(const framing *self, seine_frame_job *job, bool *
                                seine_error *err) {
     seine_framed framed;
     job->begin = position(self);
+    job->is_wrapped = self->framer->is_wrapped;
     job->max_records = (self->chunk->end - job->begin) / (*was_full ? 16 : USUAL_RECORD_BYTES) + 2;
     SEINE_TRY(seine_chunk_frame(self->chunk, self->stream_context, job, &framed, err));
     *was_full = framed.n_records + 1 >= job->max_records && framed.end > job->begin;
@@ -307,7 +317,7 @@ static seine_status put_carry(framing *self, seine_error *err) {
                                        framer->carry.data, framer->carry.size, err));
     self->base = self->parser->place.offset - (chunk->begin + framer->n_parsed);
     if (framer->has_odd_mate) add_row(self, seine_row_moved(framer->odd_mate, chunk->begin));
-    framer->carry.size = framer->n_parsed = 0;
+    framer->carry.size = framer->n_parsed = framer->n_awaited = 0;
     framer->has_odd_mate = false;
     return SEINE_OK;
 }
@@ -318,9 +328,13 @@ seine_status seine_framer_frame(seine_framer *framer, seine_text_chunk *chunk,
                     .parser = &framer->parser,
                     .chunk = chunk,
                     .stream_context = stream_context};
-    if (framer->head.is_bam || framer->bam.bytes.size)
-        return seine_bam_frame(framer, chunk, stream_context, err);
+    if (framer->carry.size + chunk->end - chunk->begin < framer->n_awaited && !chunk->is_last &&
+        !chunk->status)
+        return seine_stream_context_append(stream_context, &framer->carry,
+                                           seine_chunk_text(chunk) + chunk->begin,
+                                           chunk->end - chunk->begin, err);
     SEINE_TRY(put_carry(&self, err));
+    if (framer->head.is_bam) return seine_bam_frame(framer, chunk, stream_context, err);
     if (!framer->has_head) {
         seine_text text;
         size_t size = chunk->end - chunk->begin;
@@ -335,4 +349,13 @@ seine_status seine_framer_frame(seine_framer *framer, seine_text_chunk *chunk,
     seine_status status = find_rows(&self, err);
     SEINE_TRY(flush_rows(&self, err));
     return status || chunk->is_last ? status : carry_over(&self, err);
+}
+
+seine_status seine_framer_add_name(const seine_framer *framer, const seine_text_chunk *chunk,
+                                   uint32_t row, seine_stream_context *stream_context,
+                                   seine_buffer *out, seine_error *err) {
+    const char *text = seine_chunk_text(chunk);
+    const seine_record *at = seine_chunk_rows(chunk) + row;
+    return framer->head.is_bam ? seine_bam_add_name(stream_context, text, at, out, err)
+                               : seine_stream_context_add_name(stream_context, text, at, out, err);
 }

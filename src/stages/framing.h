@@ -33,6 +33,7 @@ typedef struct {
     /* The text to put before the next chunk. The parser goes on at `n_parsed` of it. */
     seine_buffer carry;
     size_t n_parsed;
+    size_t n_awaited;  /* until there is that much text, it is only added to the carry */
     bool has_odd_mate; /* the carry starts with this first mate, whose second has not ended */
     seine_record odd_mate;
 
@@ -42,9 +43,11 @@ typedef struct {
 
     seine_buffer rows; /* from the parser, on their way to a chunk */
 
+    bool is_wrapped; /* the parser has met FASTQ with several lines of letters */
     struct {
-        seine_buffer bytes, text; /* what is yet to be framed, and what it is spelled as */
-        bool follows_flags, is_past_header;
+        seine_bam_rules rules;
+        seine_bam_state header_state;
+        size_t header_bytes; /* yet to be skipped while the parser's offset is 0 */
     } bam;
 } seine_framer;
 

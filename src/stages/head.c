@@ -47,13 +47,6 @@ bool seine_head_is_interleaved(const seine_head *head) {
     return seine_looks_interleaved(headers, head->n_rows);
 }
 
-bool seine_head_is_wrapped_fastq(const seine_head *head) {
-    const seine_record *first = head->rows;
-    return head->mark == '@' && head->n_rows && !head->text.failed &&
-           memchr(head->text.data + first->letters_begin, '\n',
-                  first->letters_end - first->letters_begin);
-}
-
 /* A quarter of all residues are letters that no nucleotide code uses. */
 seine_look seine_head_look(const seine_head *head) {
     if (head->is_bam && head->mark) return SEINE_LOOKS_LIKE_DNA;

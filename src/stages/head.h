@@ -36,8 +36,6 @@ static inline seine_name seine_head_header(const seine_head *head, unsigned reco
 }
 
 bool seine_head_is_interleaved(const seine_head *head);
-/* Whether the first record is FASTQ with several lines of letters. */
-bool seine_head_is_wrapped_fastq(const seine_head *head);
 
 typedef enum { SEINE_LOOKS_UNCLEAR, SEINE_LOOKS_LIKE_DNA, SEINE_LOOKS_LIKE_PROTEIN } seine_look;
 seine_look seine_head_look(const seine_head *head);

@@ -1,8 +1,9 @@
 #include "src/stages/ranges.h"
 
+#include "src/stages/first_record.h"
+
 /* The search for a record looks at this much, and then at four times as much. */
 enum { FIRST_LOOK_BYTES = 2048, LEAST_MOST_BYTES = 512 << 10 };
-static const size_t NEEDS_MORE_TEXT = SIZE_MAX;
 
 typedef struct {
     const seine_file_ranges *ranges;
@@ -16,53 +17,18 @@ typedef struct {
 } range;
 
 void seine_file_ranges_plan(seine_file_ranges *ranges, seine_text start, size_t chunk_bytes) {
-    size_t block_size = seine_bgzf_size(start.bytes, start.size);
     uint64_t range_bytes = seine_codec_of_content(start.bytes, start.size) ? 0 : chunk_bytes;
-    ranges->is_bgzf = block_size >= SEINE_BGZF_EMPTY && block_size <= start.size;
-    if (ranges->is_bgzf)
-        range_bytes =
-            seine_div_up(chunk_bytes * block_size,
-                         seine_max(seine_bgzf_text_size(start.bytes, block_size), block_size));
+    /* The first block alone may mislead: in BAM it is the header. */
+    size_t at = 0, text_bytes = 0;
+    for (size_t size;
+         (size = seine_bgzf_size(start.bytes + at, start.size - at)) >= SEINE_BGZF_EMPTY &&
+         size <= start.size - at;
+         at += size)
+        text_bytes += seine_bgzf_text_size(start.bytes + at, size);
+    ranges->is_bgzf = at > 0;
+    if (ranges->is_bgzf) range_bytes = seine_div_up(chunk_bytes * at, seine_max(text_bytes, at));
     ranges->n_ranges = range_bytes ? seine_div_up(ranges->input.size_bytes, range_bytes) : 0;
     ranges->most_bytes = seine_max(8 * chunk_bytes, LEAST_MOST_BYTES);
-}
-
-static bool has_lines(seine_text text, size_t at, unsigned n_lines) {
-    for (const char *next = text.bytes + at, *end = text.bytes + text.size; n_lines; n_lines--) {
-        if (!(next = memchr(next, '\n', (size_t)(end - next)))) return false;
-        next++;
-    }
-    return true;
-}
-
-/* A quality line may start with @, but is seldom followed by the other lines of a record. */
-static size_t next_record(const seine_framer *model, seine_text text, size_t at, bool last) {
-    char mark = model->head.mark;
-    for (const char *line_end; (line_end = memchr(text.bytes + at, '\n', text.size - at));) {
-        at = (size_t)(line_end - text.bytes) + 1;
-        if (at == text.size || text.bytes[at] != mark) continue;
-        if (!has_lines(text, at, mark == '@' ? 4 : 1)) break;
-        seine_record row;
-        if (mark == '>' ||
-            model->parser.simd->frame_fastq(text.bytes, (uint32_t)at, (uint32_t)text.size, &row, 1))
-            return at;
-    }
-    return last ? text.size : NEEDS_MORE_TEXT;
-}
-
-static seine_name name_at(seine_text text, size_t at) {
-    const char *header = text.bytes + at + 1;
-    return seine_name_in(header, (uint32_t)strcspn(header, "\r\n"));
-}
-
-/* The first read or pair after a line end. More text never changes the answer, which is the text's
- * size if it is the file's `last` and has none. */
-static size_t guess_start(const seine_framer *model, seine_text text, bool last) {
-    size_t first = next_record(model, text, 0, last);
-    if (model->how.layout != SEINE_INTERLEAVED || first >= text.size) return first;
-    size_t second = next_record(model, text, first, last);
-    if (second >= text.size) return second;
-    return seine_are_mates(name_at(text, first), name_at(text, second)) ? first : second;
 }
 
 static seine_status refuse(seine_error *err) { return seine_fail(err, "the range is refused"); }
@@ -88,7 +54,9 @@ static seine_status find_end(range *self, seine_point *end, seine_error *err) {
         self->sees_end = !size;
         /* BGZF that lacks its end block is for the stream to judge. */
         if (!size && seine_decoder_lacked_end_block(self->decoder)) break;
-        if ((end->skip = guess_start(self->model, text, !size)) != NEEDS_MORE_TEXT) return SEINE_OK;
+        if ((end->skip = seine_guess_first_record(self->model, text, !size)) !=
+            SEINE_NEEDS_MORE_TEXT)
+            return SEINE_OK;
     }
     return refuse(err);
 }
@@ -116,12 +84,13 @@ static seine_status read_own_text(range *self, seine_decode_buffers *buffers, se
 /* The range before this one has made the same guess from the same text. */
 static seine_status find_start(const range *self, uint64_t *skip, seine_error *err) {
     const seine_text_chunk *chunk = self->chunk;
-    *skip = chunk->range ? NEEDS_MORE_TEXT : 0;
-    for (size_t look = FIRST_LOOK_BYTES; *skip == NEEDS_MORE_TEXT; look *= 4) {
+    *skip = chunk->range ? SEINE_NEEDS_MORE_TEXT : 0;
+    for (size_t look = FIRST_LOOK_BYTES; *skip == SEINE_NEEDS_MORE_TEXT; look *= 4) {
         seine_text text = {.size = seine_min(look, chunk->end)};
         SEINE_TRY(seine_stream_context_view(self->stream_context, seine_chunk_text(chunk),
                                             text.size + SEINE_TEXT_MARGIN, &text.bytes, err));
-        *skip = guess_start(self->model, text, self->sees_end && text.size == chunk->end);
+        *skip =
+            seine_guess_first_record(self->model, text, self->sees_end && text.size == chunk->end);
         if (text.size == chunk->end || look > self->ranges->most_bytes) break;
     }
     return SEINE_OK;
@@ -149,10 +118,8 @@ static seine_status read_text(range *self, seine_decode_buffers *buffers, seine_
 static seine_status frame(const range *self, seine_error *err) {
     const seine_framer *model = self->model;
     seine_text_chunk *chunk = self->chunk;
-    seine_framer framer = {.has_head = true};
-    seine_framer_start(&framer, &model->how, model->parser.simd, model->parser.name,
-                       self->stream_context->route->chunk_bytes);
-    framer.parser.place.mark = model->head.mark;
+    seine_framer framer;
+    seine_framer_start_range(&framer, model, chunk->from.offset + chunk->from.skip);
     chunk->is_last = true;
     seine_status status = seine_framer_frame(&framer, chunk, self->stream_context, err);
     chunk->is_last = false;

@@ -39,8 +39,9 @@ seine_status seine_reader_open(seine_reader **opened, const char *path, seine_bu
     if (self->source.ranges.n_ranges < 2) return SEINE_OK;
     SEINE_TRY(seine_reader_read_head(self, err));
     const seine_head *head = &self->framer.head;
-    seine_text_source_choose(&self->source,
-                             self->framer.has_head && head->n_rows && !head->is_malformed);
+    seine_text_source_choose(&self->source, self->framer.has_head &&
+                                                (head->n_rows || head->is_bam) &&
+                                                !head->is_malformed);
     return SEINE_OK;
 }
 

@@ -23,6 +23,7 @@ void seine_worker_free(seine_worker *worker) {
     seine_mirror_free(worker->allocator, &worker->fragments);
     seine_mirror_free(worker->allocator, &worker->symbols);
     seine_memory_free(worker->stream_context.route->allocator, &worker->unencoded);
+    seine_memory_free(worker->stream_context.route->allocator, &worker->spelled);
     seine_memory_free(worker->allocator, &worker->encoded);
     seine_memory_free(worker->allocator, &worker->deflate_scratch);
 }

@@ -21,6 +21,7 @@ typedef struct seine_worker {
     seine_packed packed;
     seine_mirror fragments, symbols;                  /* hold `packed` */
     seine_memory unencoded, encoded, deflate_scratch; /* for one output after another */
+    seine_memory spelled;                             /* a batch of BAM as FASTQ */
     void *own;                                        /* the consumer's */
     struct seine_worker *next;
 } seine_worker;

@@ -9,6 +9,7 @@ from support import (
     bgzf,
     need,
     read,
+    read_json,
     refused,
     reverse_complement,
     seine,
@@ -75,11 +76,12 @@ def test_bam_is_read_as_samtools_spells_it(refs, request, kind, env, from_pipe):
         assert mine.stdout.count(b"out") > 20
 
 
-def test_mates_go_to_their_files_in_either_order(refs, pairs):
+@pytest.mark.parametrize("env", ROUTES)
+def test_mates_go_to_their_files_in_either_order(refs, pairs, env):
     samtools("fastq", "-1", "1.fq", "-2", "2.fq", bam("r.bam", pairs))
     seine("filter", refs.index, "1.fq", "2.fq", "-o", "a1.fq", "-O", "a2.fq")
     swapped = [pairs[i ^ 1] for i in range(len(pairs))]
-    seine("filter", refs.index, bam("r.bam", swapped), "-o", "b1.fq", "-O", "b2.fq")
+    seine("filter", refs.index, bam("r.bam", swapped), "-o", "b1.fq", "-O", "b2.fq", env=env)
     assert read("a1.fq") == read("b1.fq") != b""
     assert read("a2.fq") == read("b2.fq")
 
@@ -92,7 +94,7 @@ def test_a_reversed_record_is_turned_back(refs, dice):
     assert reverse_complement(letters[:81]).encode() in text
 
 
-@pytest.mark.parametrize("env", ROUTES[:2])
+@pytest.mark.parametrize("env", ROUTES)
 @pytest.mark.parametrize("kind", ["singles", "pairs"])
 def test_kept_records_are_unchanged(refs, request, kind, env):
     lines = request.getfixturevalue(kind)
@@ -106,8 +108,45 @@ def test_kept_records_are_unchanged(refs, request, kind, env):
     assert header.startswith(HEADER.format("g") + "@PG\tID:seine\tPN:seine\tPP:caller\tVN:")
 
 
-def test_renaming_keeps_the_tags(refs, singles):
-    seine("filter", "-R", refs.index, bam("r.bam", singles), "-o", "k.bam")
+@pytest.mark.parametrize("env", ROUTES[1:])
+def test_mates_in_two_files_of_which_one_may_be_fastq(refs, pairs, env):
+    first, second = bam("1.bam", pairs[::2]), bam("2.bam", pairs[1::2])
+    seine("filter", refs.index, first, second, "-o", "k.bam", env=env)
+    assert samtools("view", "k.bam").decode() == starting(pairs, "in")
+    expected = seine("filter", refs.index, bam("r.bam", pairs)).stdout
+    text = write("1.fq", samtools("fastq", "-N", first))
+    assert seine("filter", refs.index, text, second, env=env).stdout == expected
+    name = pairs[-1].split()[0]
+    fewer = bam("fewer.bam", pairs[:-2:2])
+    refused("filter", refs.index, fewer, second, "-o", "o.fq", says=[name, "no mate"], env=env)
+
+
+@pytest.mark.parametrize("source", ["r.bam", "-"])
+def test_reads_stay_on_the_device(refs, pairs, source):
+    content = read(bam("r.bam", pairs * 30))
+    outputs = ["-o", "k.bam", "--rest", "r.fq.gz", "-s", "s.json"]
+    env = {"SEINE_DEVICE_TEXT_BYTES": "1000000"}
+    seine("filter", refs.index, source, *outputs, stdin=content, env=env)
+    assert samtools("view", "k.bam").decode() == starting(pairs * 30, "in")
+    total = read_json("s.json")["total"]
+    assert total["host_text_bytes"] == 0
+    assert total["downloaded_bytes"] - total["output_bytes"] < total["device_text_bytes"] / 5
+
+
+@pytest.mark.parametrize("more", [{}, {"SEINE_DEVICE_TEXT_BYTES": "900000"}])
+@pytest.mark.parametrize("kind", ["singles", "pairs"])
+def test_ranks_share_one_file(refs, request, kind, more):
+    lines = request.getfixturevalue(kind) * 20
+    how = {"env": {"SEINE_TILE_BYTES": "200000", **more}, "ranks": 2}
+    seine("filter", "-d", refs.index, bam("r.bam", lines), "-o", "k.bam", "-s", "s.json", **how)
+    assert samtools("view", "k.bam").decode() == starting(lines, "out")
+    shares = [r["host_text_bytes"] + r["device_text_bytes"] for r in read_json("s.json")["ranks"]]
+    assert min(shares) > max(shares) / 2
+
+
+@pytest.mark.parametrize("env", ROUTES[::2])
+def test_renaming_keeps_the_tags(refs, singles, env):
+    seine("filter", "-R", refs.index, bam("r.bam", singles), "-o", "k.bam", env=env)
     numbered = [
         f"{i + 1}\t" + one.split("\t", 1)[1] for i, one in enumerate(singles) if one[:2] == "in"
     ]
@@ -125,7 +164,7 @@ def test_lanes_share_one_header(refs, singles, ranks):
     assert [header.count(key) for key in ("@RG", "ID:h", "ID:caller", "ID:seine")] == [2, 1, 1, 1]
 
 
-@pytest.mark.parametrize("env", ROUTES[:2])
+@pytest.mark.parametrize("env", ROUTES)
 def test_a_long_header_and_no_records(refs, env):
     header = "".join(f"@SQ\tSN:contig{i}\tLN:9\n" for i in range(20000))
     path = bam("r.bam", [], header)
@@ -152,7 +191,8 @@ def test_other_kinds_of_bam_are_refused(refs, singles, pairs):
     refused("build", "-o", "x.seine", mixed, says=["BAM"])
 
 
-def test_cut_or_damaged_bam_fails(refs, singles):
+@pytest.mark.parametrize("env", ROUTES)
+def test_cut_or_damaged_bam_fails(refs, singles, env):
     whole = read(bam("r.bam", singles))
     raw = gzip.decompress(whole)
     name_at = raw.index(b"out_long\0")
@@ -167,7 +207,7 @@ def test_cut_or_damaged_bam_fails(refs, singles):
     for cause, contents in cases.items():
         for content in contents:
             path = write("bad.bam", content)
-            refused("filter", refs.index, path, "-o", "o.fq", says=["bad.bam", cause])
+            refused("filter", refs.index, path, "-o", "o.fq", says=["bad.bam", cause], env=env)
 
 
 def header_lines(path, kind):
@@ -175,9 +215,9 @@ def header_lines(path, kind):
     return [one.split("\t")[1:] for one in text.splitlines() if one.startswith(kind)]
 
 
-@pytest.mark.parametrize("ranks", [0, 3])
+@pytest.mark.parametrize("ranks,env", [(0, {}), (3, {}), (0, ROUTES[2])])
 @pytest.mark.parametrize("more", [[], ["-R"]])
-def test_read_groups_of_one_id_keep_their_own_libraries(refs, dice, ranks, more):
+def test_read_groups_of_one_id_keep_their_own_libraries(refs, dice, ranks, env, more):
     libraries = ["one", "two", "one", "three", "two"]
     for lane, library in enumerate(libraries):
         header = (
@@ -188,7 +228,7 @@ def test_read_groups_of_one_id_keep_their_own_libraries(refs, dice, ranks, more)
             "RG:Z:A", f"XB:B:s,1,2,3\tXI:i:70000\tXZ:Z:A\tRG:Z:A\tPG:Z:q\tXL:Z:{library}"
         )
         bam(f"lanes/L00{lane + 1}.bam", [record], header)
-    seine("filter", "-d", *more, refs.index, "lanes", "-o", "k.bam", ranks=ranks)
+    seine("filter", "-d", *more, refs.index, "lanes", "-o", "k.bam", ranks=ranks, env=env)
     lines = {
         kind: {
             one[0][3:]: dict(f.split(":", 1) for f in one) for one in header_lines("k.bam", kind)

@@ -151,14 +151,20 @@ def test_memory_does_not_grow_with_the_number_of_bins(refs, dice):
     assert with_bins - peak_bytes(*screening, env=env) < 10 * len(read("1"))
 
 
-@pytest.mark.parametrize("width", [60, 100])
-def test_wrapped_fastq_stays_on_the_host(refs, dice, width):
-    """Its parser would only wait for the text to come back."""
-    records = (f"@{n}\n{wrap(s, width)}+\n{wrap(s, width)}" for n, s in refs.reads(dice, 900))
-    write("reads", "".join(records))
-    env = {**on_device(50000), "SEINE_TILE_BYTES": "9000"}
-    seine("query", refs.index, "reads", "-s", "s.json", env=env)
-    assert (read_json("s.json")["total"]["device_text_bytes"] > 0) == (width == 100)
+@pytest.mark.parametrize("packer", ["plain", "gzip", "bgzf"])
+def test_wrapped_fastq_is_framed_on_the_device(refs, dice, packer):
+    reads = [("short", "ACGT"), *refs.reads(dice, 4000, 200), *refs.reads(dice, 9, 9000)]
+    qualities = "".join(dice.choices("@+FFI5", k=10000))
+    text = "".join(
+        f"@{name}\n{wrap(s, 60)}+\n{wrap(qualities[i % 999 :][: len(s)], 60)}"
+        for i, (name, s) in enumerate(reads)
+    )
+    write("reads", PACKERS[packer](text.encode()))
+    expected = seine("query", refs.index, write("four", fastq(reads)), *ON_HOST).stdout
+    found = seine("query", refs.index, "reads", "-s", "s.json", env=on_device(400_000)).stdout
+    total = read_json("s.json")["total"]
+    assert found == expected
+    assert total["downloaded_bytes"] < total["device_text_bytes"] / 2
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

@@ -13,8 +13,9 @@ static void check_frame(seine_text text, unsigned choices) {
     seine_frame_job job = {.text = text.bytes,
                            .end = (uint32_t)text.size,
                            .mark = choices & 1 ? '@' : '>',
+                           .is_wrapped = choices & 4,
                            .skip_gaps = choices & 2,
-                           .max_records = choices / 4,
+                           .max_records = choices / 8,
                            .result = &framed};
     job.records = calloc(job.max_records, sizeof *job.records);
     job.scratch = calloc(1, seine_records_scratch_bytes(text.size, job.max_records));
@@ -45,7 +46,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     memset(padded + size, (int)margin, SEINE_TEXT_MARGIN);
     seine_text text = {.bytes = padded, .size = size};
     /* Deflate is much the slower, so it gets only the choices that would frame no records. */
-    if (choices < 4)
+    if (choices < 8)
         check_deflate(text);
     else
         check_frame(text, choices);

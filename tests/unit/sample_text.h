@@ -10,7 +10,8 @@ typedef struct {
     char mark;
     unsigned longest; /* in letters */
     bool gaps, skip_gaps;
-    bool rough; /* in layouts that only the host's parser takes */
+    bool wrapped; /* FASTQ too */
+    bool rough;   /* in layouts that only the host's parser takes */
 } sample_style;
 
 typedef struct {
@@ -41,7 +42,7 @@ static inline void add_sequence(sample *self, sample_style style, const char *li
                                 seine_record *row) {
     bool fasta = style.mark == '>';
     unsigned size = roll(0, 9) ? roll(0, style.longest) : roll(0, 3);
-    unsigned width = (fasta || style.rough) && roll(0, 2) ? roll(1, 90) : size;
+    unsigned width = (fasta || style.wrapped || style.rough) && roll(0, 2) ? roll(1, 90) : size;
     unsigned run_of_gaps = 0;
     row->letters_begin = row->letters_end = (uint32_t)self->text.size;
     for (unsigned i = 0; i < size; i++) {

@@ -22,7 +22,8 @@ static sample_style plain_style(char mark) {
     return (sample_style){.mark = mark,
                           .longest = roll(0, 5) ? roll(0, 300) : 9000,
                           .gaps = mark == '>' || !skip_gaps,
-                          .skip_gaps = skip_gaps};
+                          .skip_gaps = skip_gaps,
+                          .wrapped = mark == '@' && roll(0, 1)};
 }
 
 static sample sample_of(sample_style style, unsigned n_records) {
@@ -36,6 +37,7 @@ static seine_frame_job job_for(const seine_buffer *text, sample_style style, uns
     return (seine_frame_job){.text = text_on_device(text),
                              .end = (uint32_t)text->size,
                              .mark = style.mark,
+                             .is_wrapped = style.wrapped,
                              .skip_gaps = style.skip_gaps,
                              .max_records = max_records};
 }
@@ -50,8 +52,8 @@ static void takes_all_plain_records_that_fit(void **state) {
     (void)state;
     for (unsigned round = 0; round < 150; round++) {
         sample_style style = plain_style(round % 2 ? '@' : '>');
-        unsigned n = round < 2 ? 6000 : roll(0, 40), first = round % 3 ? 0 : roll(0, n);
-        if (round < 2) style.longest = 100;
+        unsigned n = round < 4 ? 6000 : roll(0, 40), first = round % 3 ? 0 : roll(0, n);
+        if (round < 4) style.longest = 100, style.wrapped = round == 3;
         sample made = sample_of(style, n);
         const sample_record *records = SEINE_ITEMS(sample_record, made.records);
         uint32_t size = (uint32_t)made.text.size;
@@ -74,8 +76,8 @@ static void takes_all_plain_records_that_fit(void **state) {
 
 static void takes_only_what_the_parser_does(void **state) {
     (void)state;
-    for (unsigned round = 0; round < 600; round++) {
-        sample_style style = plain_style(round % 2 ? '@' : '>');
+    for (unsigned round = 0; round < 900; round++) {
+        sample_style style = plain_style(round % 3 ? '@' : '>');
         style.rough = !roll(0, 4);
         style.gaps = !roll(0, 2);
         sample made = sample_of(style, roll(1, 8));

@@ -1,0 +1,13 @@
+/* A batch's BAM records as FASTQ, so that no consumer need know of BAM. */
+#ifndef SEINE_STAGES_BAM_SPELLING_H
+#define SEINE_STAGES_BAM_SPELLING_H
+
+#include "src/stages/framing.h"
+#include "src/stages/worker.h"
+
+/* Sets the batch's `unspelled`, and points its fragments from BAM files into the worker's memory.
+ */
+SEINE_MUST_CHECK seine_status seine_spell_bam(seine_worker *worker, seine_batch *batch,
+                                              const seine_framing *how, seine_error *err);
+
+#endif
