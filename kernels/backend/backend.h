@@ -31,6 +31,7 @@ struct seine_backend {
     const seine_records_ops *records;
     const seine_deflate_ops *deflate;
     const seine_kraken_ops *kraken;
+    const struct seine_build_ops *build;
     const struct seine_kraken_build_ops *kraken_build;
 };
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/backend/build.h"
 #include "kernels/backend/kraken_build.h"
 #include "kernels/cpu/tasks.h"
 #include "src/base/clock.h"
@@ -217,6 +218,7 @@ static const seine_backend backend = {
     .records = &seine_cpu_records,
     .deflate = &seine_cpu_deflate,
     .kraken = &seine_cpu_kraken,
+    .build = &seine_cpu_build,
     .kraken_build = &seine_cpu_kraken_build,
 };
 

@@ -2,6 +2,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "kernels/backend/build.h"
 #include "kernels/backend/kraken_build.h"
 #include "kernels/cuda/launch.cuh"
 
@@ -170,6 +171,7 @@ const seine_backend backend = {
     .records = &records_table,
     .deflate = &deflate_table,
     .kraken = &kraken_ops,
+    .build = &seine_cuda_build,
     .kraken_build = &seine_cuda_kraken_build,
 };
 

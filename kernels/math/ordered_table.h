@@ -5,6 +5,7 @@
 #define SEINE_MATH_ORDERED_TABLE_H
 
 #include "kernels/math/kraken.h"
+#include "kernels/math/slots.h"
 #include "kernels/math/taxa.h"
 
 /* At the highest load that is allowed, 0.9, a run this long has a chance under 1e-100. */
@@ -38,23 +39,6 @@ SEINE_INLINE uint64_t seine_ordered_home(const seine_ordered_table *table, uint6
 SEINE_INLINE uint64_t seine_ordered_entry(const seine_table_shape *shape, uint64_t home,
                                           uint64_t hash, uint32_t taxon) {
     return home << 32 | seine_cell_key(shape, hash) << shape->value_bits | taxon;
-}
-
-SEINE_INLINE uint64_t seine_read_slot(const uint64_t *slot) {
-#ifdef __CUDA_ARCH__
-    return __ldcg((const unsigned long long *)slot);
-#else
-    return __atomic_load_n(slot, __ATOMIC_RELAXED);
-#endif
-}
-
-/* Compare and swap. Returns what the slot held. */
-SEINE_INLINE uint64_t seine_swap_slot(uint64_t *slot, uint64_t expected, uint64_t wanted) {
-#ifdef __CUDA_ARCH__
-    return atomicCAS((unsigned long long *)slot, expected, wanted);
-#else
-    return __sync_val_compare_and_swap(slot, expected, wanted);
-#endif
 }
 
 /* A slot's home and key only ever fall, so an entry that has passed a slot never belongs there. If

@@ -3,8 +3,8 @@
 
 #include "src/base/text.h"
 #include "src/build/dry_run.h"
+#include "src/build/left_out.h"
 #include "src/build/naming.h"
-#include "src/build/passes.h"
 #include "src/build/references.h"
 #include "src/runtime/report.h"
 
@@ -14,8 +14,8 @@ typedef struct {
     seine_index *index;
     seine_listing files;
     seine_outputs outputs;
-    seine_packed_references packed;
-    seine_kmer_set excluded;
+    seine_packed_references packed, excluded;
+    seine_kmer_set blacklist;
     seine_buffer skipped;
     uint64_t n_kmerless; /* records */
     seine_collection_hints hints;
@@ -57,24 +57,42 @@ static seine_status record_left_out(build *self, seine_error *err) {
         seine_index_note_left_out(index, SEINE_EXCLUDED, options->exclude.items[i]);
     for (size_t i = 0; i < options->blacklist.count; i++)
         seine_index_note_left_out(index, SEINE_BLACKLISTED, options->blacklist.items[i]);
-    SEINE_TRY(seine_buffer_check(&index->left_out, err));
-    if (index->left_out.size) memcpy(index->left_out.data, &self->excluded.count, sizeof(uint64_t));
-    return SEINE_OK;
+    return seine_buffer_check(&index->left_out, err);
 }
 
-static seine_status read_kmer_sets(build *self, seine_error *err) {
+/* On the CPU backend, the set of excluded k-mers has half of --memory if that is given. */
+static uint64_t memory_for_set(const build *self) {
+    if (!self->options->exclude.count || seine_has_device_memory(self->context)) return 0;
+    return seine_div_up(self->context->options.memory_bytes, 2);
+}
+
+/* The excluded sequences may take half of the rest. Of what they leave, a base takes 3 bits in the
+ * packed references, and about 0.8 in the genomes' columns. */
+static seine_status share_memory_and_read_left_out(build *self, seine_error *err) {
     seine_index *index = self->index;
-    seine_kmer_set blacklist = {.shape = seine_sketch_shape(&index->params)};
     seine_phase_begin(&self->context->statistics, SEINE_PHASE_READ, 0);
-    seine_status status =
-        seine_kmer_set_read(&blacklist, self->context, self->options->blacklist, err);
-    seine_kmer_set_list(&blacklist, &index->blacklist);
-    seine_kmer_set_free(&blacklist);
-    SEINE_TRY(status);
-    SEINE_TRY(seine_buffer_check(&index->blacklist, err));
-    self->excluded.shape = index->filter.shape;
-    SEINE_TRY(seine_kmer_set_read(&self->excluded, self->context, self->options->exclude, err));
+    SEINE_TRY(seine_read_blacklist(index, self->options->blacklist, &self->blacklist, err));
+    seine_references_init(&self->packed, self->context, index->filter.shape.symbol_bits);
+    seine_references_init(&self->excluded, self->context, index->filter.shape.symbol_bits);
+    uint64_t total = seine_references_budget(self->context) - memory_for_set(self);
+    total -= self->excluded.arena.budget_bytes = total / 2;
+    if (self->options->exclude.count)
+        SEINE_TRY(
+            seine_read_left_out(&self->excluded, index->params.k, self->options->exclude, err));
+    total += self->excluded.arena.budget_bytes;
+    uint64_t for_columns = index->params.no_filter ? total : total / 5;
+    index->columns->arena.budget_bytes = for_columns;
+    self->packed.arena.budget_bytes = total - for_columns;
     return record_left_out(self, err);
+}
+
+static seine_status exclude(build *self, seine_error *err) {
+    uint64_t most_bytes = memory_for_set(self) ? memory_for_set(self) : UINT64_MAX, n_excluded;
+    SEINE_TRY(
+        seine_exclude(self->index, &self->packed, &self->excluded, most_bytes, &n_excluded, err));
+    memcpy(self->index->left_out.data, &n_excluded, sizeof n_excluded);
+    seine_references_free(&self->excluded);
+    return SEINE_OK;
 }
 
 static seine_status check_same_params(seine_context *context, const seine_params *params,
@@ -85,14 +103,6 @@ static seine_status check_same_params(seine_context *context, const seine_params
         params->no_overflow, params->per_record, params->sketch_k, params->sketch_size,
         params->no_markers};
     return seine_context_check_same(context, values, sizeof values, "the parameters", err);
-}
-
-/* A base takes 3 bits in the packed references, and about 0.8 in the genomes' columns. */
-static void share_memory(build *self) {
-    uint64_t total = self->packed.arena.budget_bytes;
-    uint64_t for_columns = self->index->params.no_filter ? total : total / 5;
-    self->index->columns->arena.budget_bytes = for_columns;
-    self->packed.arena.budget_bytes = total - for_columns;
 }
 
 static seine_status run(build *self, seine_params params, seine_error *err) {
@@ -111,23 +121,23 @@ static seine_status run(build *self, seine_params params, seine_error *err) {
                               seine_name_files(&self->files, options->short_names, err), err));
     SEINE_TRY(all_check_fit(self, err));
     SEINE_TRY(seine_all_agree(&context->group, open_outputs(self, err), err));
-    SEINE_TRY(seine_all_agree(&context->group, read_kmer_sets(self, err), err));
+    SEINE_TRY(seine_all_agree(&context->group, share_memory_and_read_left_out(self, err), err));
 
-    seine_references_init(&self->packed, context, self->index->filter.shape.symbol_bits);
-    share_memory(self);
     seine_references references = {.only_for_file = self->only_for_file,
                                    .index = self->index,
                                    .files = &self->files,
                                    .per_record = params.per_record,
                                    .skip_empty = options->skip_empty,
                                    .packed = params.no_filter ? NULL : &self->packed,
-                                   .excluded = &self->excluded,
+                                   .blacklist = &self->blacklist,
                                    .n_kmerless = &self->n_kmerless,
                                    .skipped = &self->skipped,
                                    .hints = seine_is_root(context) ? &self->hints : NULL};
     SEINE_TRY(seine_all_read_references(&references, err));
-    seine_kmer_set_free(&self->excluded);
+    seine_kmer_set_free(&self->blacklist);
     if (!seine_n_genomes(self->index)) return seine_fail(err, "no reference has any k-mers");
+    if (options->exclude.count)
+        SEINE_TRY(seine_all_agree(&context->group, exclude(self, err), err));
     if (!params.no_filter)
         SEINE_TRY(seine_all_build_filter(self->index, &self->packed, self->only_for_file, err));
     seine_references_free(&self->packed);
@@ -189,7 +199,8 @@ seine_status seine_index_build(seine_context *context, const seine_params *param
         seine_all_conclude(context, status, &self.outputs, status ? NULL : summary_of(&self), err);
     if (!status && seine_is_root(context)) say_result(&self);
     seine_references_free(&self.packed);
-    seine_kmer_set_free(&self.excluded);
+    seine_references_free(&self.excluded);
+    seine_kmer_set_free(&self.blacklist);
     seine_listing_free(&self.files);
     seine_buffer_free(&self.skipped);
     if (status || !index) seine_index_close(self.index);

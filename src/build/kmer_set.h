@@ -1,26 +1,42 @@
-/* An exact set of k-mers, for --exclude and --blacklist. An approximate one would drop k-mers that
- * belong in the index. Takes 12 to 24 bytes a k-mer. */
+/* An exact set of k-mers on the backend, for --exclude and --blacklist. A filter rules out most
+ * k-mers, at a fraction of a memory access each, and a hash table decides about the rest. */
 #ifndef SEINE_BUILD_KMER_SET_H
 #define SEINE_BUILD_KMER_SET_H
 
-#include "src/runtime/context.h"
+#include "kernels/backend/build.h"
+#include "src/build/passes.h"
 
-/* Starts zeroed but for the shape. */
+enum { SEINE_SET_BYTES_PER_KMER = 14 };
+
+/* Starts zeroed. */
 typedef struct {
-    seine_shape shape;
-    uint64_t *slots, n_slots, count; /* a slot of 0 is free, so that value has a flag */
-    bool has_zero;
+    seine_context *context;
+    seine_filter filter;
+    seine_kmer_table table;
+    uint64_t count;
+    seine_memory memory; /* holds both */
+    bool is_pinned;      /* that is host memory, which the GPU reads over its bus */
 } seine_kmer_set;
 
+typedef struct {
+    seine_shape shape; /* its first three fields */
+    uint64_t n_kmers;  /* about how many the set will hold */
+    uint64_t partition, n_partitions;
+    bool on_host; /* because the GPU has no room */
+} seine_kmer_set_plan;
+
+/* Replaces the set by one partition of the k-mers of passes->packed. */
+SEINE_MUST_CHECK seine_status seine_kmer_set_fill(seine_kmer_set *set, seine_kmer_set_plan plan,
+                                                  seine_passes *passes, seine_error *err);
 void seine_kmer_set_free(seine_kmer_set *set);
-SEINE_MUST_CHECK seine_status seine_kmer_set_add(seine_kmer_set *set, uint64_t value,
-                                                 seine_error *err);
-/* Adds every k-mer of these sequence files, folders, or files with a sequence on each line. */
-SEINE_MUST_CHECK seine_status seine_kmer_set_read(seine_kmer_set *set, seine_context *context,
-                                                  seine_paths paths, seine_error *err);
-/* Appends the values in ascending order. */
-void seine_kmer_set_list(const seine_kmer_set *set, seine_buffer *values);
-/* Clears the starts of the k-mers that are in the set. `starts` is the plane of `kmers`. */
-void seine_kmer_set_mask(const seine_kmer_set *set, const seine_kmers *kmers, uint64_t *starts);
+
+/* Queues the clearing of the starts of those k-mers that are in the set. The k-mers and the two
+ * planes of scratch are the backend's memory. */
+void seine_kmer_set_mask(const seine_kmer_set *set, seine_stream *stream, const seine_kmers *kmers,
+                         uint64_t *hits, uint64_t *doubtful);
+
+/* In kmer_list.c. Fills the empty buffer with the values, in ascending order. */
+SEINE_MUST_CHECK seine_status seine_kmer_set_list(const seine_kmer_set *set, seine_buffer *values,
+                                                  seine_error *err);
 
 #endif

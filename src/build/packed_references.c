@@ -132,6 +132,15 @@ seine_status seine_references_add_from_device(seine_packed_references *self, sei
     return SEINE_OK;
 }
 
+seine_status seine_references_add_packed(seine_packed_references *self, seine_worker *worker,
+                                         const uint64_t *plane, seine_error *err) {
+    seine_stream_context *stream_context = &worker->stream_context;
+    seine_kmers kmers = seine_worker_own_kmers(worker, plane);
+    if (!stream_context->route->on_device) return seine_references_add(self, &kmers, err);
+    return seine_references_add_from_device(self, stream_context->stream, &stream_context->pinned,
+                                            &kmers, err);
+}
+
 typedef struct {
     seine_packed_references *packed;
     uint64_t most_bytes;
@@ -199,26 +208,52 @@ static bool take_from_device(seine_packed_references *self, uint64_t room_symbol
 
 seine_status seine_references_next(seine_packed_references *self, seine_stream *stream,
                                    const seine_mirror *batch, uint64_t room_symbols,
-                                   uint64_t *n_symbols, seine_error *err) {
+                                   seine_taken_references *taken, seine_error *err) {
     part next;
     if (take_from_device(self, room_symbols, &next)) {
         queue_part(stream, &next, self->symbol_bits, batch->device);
-        *n_symbols = next.n_symbols;
+        *taken = (seine_taken_references){.n_symbols = next.n_symbols, .on_device = next.kmers};
         return SEINE_OK;
     }
     const entry *entries = SEINE_ITEMS(entry, self->entries);
+    uint64_t n_symbols = 0;
     pthread_mutex_lock(&self->lock);
     size_t first = self->next_entry, end = first;
-    for (*n_symbols = 0; end < SEINE_COUNT(entry, self->entries) &&
-                         *n_symbols + entries[end].n_symbols <= room_symbols;
+    for (; end < SEINE_COUNT(entry, self->entries) &&
+           n_symbols + entries[end].n_symbols <= room_symbols;
          end++)
-        *n_symbols += entries[end].n_symbols;
+        n_symbols += entries[end].n_symbols;
     self->next_entry = end;
     pthread_mutex_unlock(&self->lock);
+    *taken =
+        (seine_taken_references){.n_symbols = n_symbols, .first_entry = first, .end_entry = end};
     if (end == first) return SEINE_OK;
-    SEINE_TRY(load(self, entries + first, end - first, *n_symbols, batch->host, err));
+    SEINE_TRY(load(self, entries + first, end - first, n_symbols, batch->host, err));
     seine_upload(&self->context->allocator, stream, batch, batch->host,
-                 seine_references_bytes(*n_symbols, self->symbol_bits), SEINE_STAGED);
+                 seine_references_bytes(n_symbols, self->symbol_bits), SEINE_STAGED);
+    return SEINE_OK;
+}
+
+seine_status seine_references_put_starts(seine_packed_references *self, seine_stream *stream,
+                                         const seine_mirror *batch,
+                                         const seine_taken_references *taken, seine_error *err) {
+    seine_allocator *allocator = &self->context->allocator;
+    uint64_t *starts =
+        (uint64_t *)batch->host + seine_packed_words(taken->n_symbols, self->symbol_bits);
+    if (taken->on_device.n_positions) {
+        seine_copy(stream, (void *)taken->on_device.starts, seine_on_device(batch, starts),
+                   seine_plane_words(taken->on_device.n_positions) * sizeof *starts);
+        return SEINE_OK;
+    }
+    seine_download(allocator, stream, batch, starts, taken->n_symbols / 8);
+    SEINE_TRY(seine_wait(allocator, stream, err));
+    for (size_t i = taken->first_entry; i < taken->end_entry; i++) {
+        const entry *one = SEINE_ITEMS(entry, self->entries) + i;
+        size_t word_bytes = seine_packed_words(one->n_symbols, self->symbol_bits) * sizeof *starts;
+        SEINE_TRY(seine_arena_write(&self->arena, one->address, word_bytes, starts,
+                                    one->n_symbols / 8, err));
+        starts += one->n_symbols / 64;
+    }
     return SEINE_OK;
 }
 

@@ -5,6 +5,7 @@
 
 #include "src/build/device_references.h"
 #include "src/runtime/arena.h"
+#include "src/stages/worker.h"
 
 typedef struct {
     seine_context *context;
@@ -38,6 +39,10 @@ SEINE_MUST_CHECK seine_status seine_references_add_from_device(seine_packed_refe
                                                                seine_mirror *staging,
                                                                const seine_kmers *kmers,
                                                                seine_error *err);
+/* The same for a worker's k-mers that start where one of its planes says, on either route. */
+SEINE_MUST_CHECK seine_status seine_references_add_packed(seine_packed_references *packed,
+                                                          seine_worker *worker,
+                                                          const uint64_t *plane, seine_error *err);
 /* Moves references to the host until they take at most that much of the device. */
 SEINE_MUST_CHECK seine_status seine_references_leave_device(seine_packed_references *packed,
                                                             uint64_t most_bytes, seine_error *err);
@@ -46,13 +51,27 @@ static inline void seine_references_rewind(seine_packed_references *packed) {
     packed->next_entry = packed->next_on_device = packed->next_position = 0;
 }
 
+/* Symbols that a pass has taken, and where they came from. */
+typedef struct {
+    uint64_t n_symbols;
+    seine_kmers on_device;         /* no positions if they came from the arena */
+    size_t first_entry, end_entry; /* if they did */
+} seine_taken_references;
+
 /* From any thread: queues a copy of up to `room_symbols` of the next symbols to the device's side
  * of `batch`, laid out as by seine_packed_kmers; none at the end. There must be room for a batch.
  */
 SEINE_MUST_CHECK seine_status seine_references_next(seine_packed_references *packed,
                                                     seine_stream *stream, const seine_mirror *batch,
-                                                    uint64_t room_symbols, uint64_t *n_symbols,
+                                                    uint64_t room_symbols,
+                                                    seine_taken_references *taken,
                                                     seine_error *err);
+/* From any thread: keeps the starts as the stream's work leaves them in the batch. */
+SEINE_MUST_CHECK seine_status seine_references_put_starts(seine_packed_references *packed,
+                                                          seine_stream *stream,
+                                                          const seine_mirror *batch,
+                                                          const seine_taken_references *taken,
+                                                          seine_error *err);
 /* Moves the last batch that the host holds into `words`, unless it has more
  * than `most_symbols`. */
 SEINE_MUST_CHECK seine_status seine_references_take_last(seine_packed_references *packed,

@@ -20,7 +20,11 @@ typedef struct pass {
     bool only_crowded;
     uint64_t batch_symbols;
     pthread_mutex_t lock;
+    const seine_shape *counted;
     uint32_t *minima;
+    seine_batch_visitor *visit;
+    void *user;
+    seine_visit_kind kind;
     bool is_probing;
     uint64_t first_probe, n_probes;
     _Atomic uint64_t n_hits;
@@ -28,11 +32,11 @@ typedef struct pass {
 
 void seine_passes_end(seine_passes *passes) {
     seine_context *context = passes->index->context;
-    for (unsigned i = 0; i < context->n_threads; i++) {
+    for (unsigned i = 0; passes->workers && i < context->n_threads; i++) {
         seine_pass_worker *worker = passes->workers + i;
         context->backend->memory->stream_close(worker->stream);
         seine_mirror_free(&context->allocator, &worker->batch);
-        seine_mirror_free(&context->allocator, &worker->minima);
+        seine_mirror_free(&context->allocator, &worker->results);
     }
     seine_memory_free(&context->allocator, &passes->crowded_map);
     free(passes->workers);
@@ -84,6 +88,10 @@ static seine_status run_workers(seine_service *service, void *user, seine_error 
     self->batch_symbols *= factor;
     unsigned n_threads =
         (unsigned)seine_min(seine_div_up(2ULL * context->n_threads, factor), context->n_threads);
+    /* A thread's pinned buffers take longer to make than a small pass takes. */
+    if (!service)
+        n_threads = (unsigned)seine_min(n_threads,
+                                        self->passes->packed->n_symbols / self->batch_symbols + 1);
     /* An item is a batch of probes, or else all the references that one thread comes to take. */
     seine_loop loop = {.n_items =
                            self->is_probing
@@ -94,11 +102,6 @@ static seine_status run_workers(seine_service *service, void *user, seine_error 
                        .shared = self,
                        .failed = &context->group.failed};
     return seine_parallel_for(&context->threads, &loop, err);
-}
-
-/* A worker's batch holds words, starts, hits and doubtful k-mers, so that one copy uploads it. */
-static uint64_t *plane_after(const seine_kmers *kmers, unsigned n_planes) {
-    return (uint64_t *)kmers->starts + n_planes * seine_plane_words(kmers->n_positions);
 }
 
 /* Applies a batch of n_symbols, which is on its way to the device, to the filter. */
@@ -113,24 +116,24 @@ static seine_status apply(pass *self, seine_pass_worker *worker, uint64_t n_symb
     if (self->only_crowded) {
         self->context->backend->filter->find_crowded(worker->stream, self->filter,
                                                      self->passes->crowded_map.at, kmers,
-                                                     plane_after(kmers, 1));
+                                                     seine_plane_after(kmers, 1));
         seine_count(statistics, SEINE_COUNT_HASHED_KMERS, n_symbols);
-        kmers->starts = plane_after(kmers, 1);
+        kmers->starts = seine_plane_after(kmers, 1);
     }
     if (!self->service) return SEINE_OK;
-    return seine_filter_apply(self->service, worker->stream, kmers, plane_after(kmers, 1),
-                              plane_after(kmers, 2), err);
+    return seine_filter_apply(self->service, worker->stream, kmers, seine_plane_after(kmers, 1),
+                              seine_plane_after(kmers, 2), err);
 }
 
 /* `kmers` has no positions at the end. */
 static seine_status apply_next(pass *self, seine_pass_worker *worker, seine_kmers *kmers,
                                seine_error *err) {
-    uint64_t n_symbols;
     *kmers = (seine_kmers){0};
     SEINE_TRY(seine_wait(&self->context->allocator, worker->stream, err));
     if (seine_should_stop(&self->context->group)) return seine_stopped(err);
     SEINE_TRY(seine_references_next(self->passes->packed, worker->stream, &worker->batch,
-                                    self->batch_symbols, &n_symbols, err));
+                                    self->batch_symbols, &worker->taken, err));
+    uint64_t n_symbols = worker->taken.n_symbols;
     return n_symbols ? apply(self, worker, n_symbols, kmers, err) : SEINE_OK;
 }
 
@@ -139,29 +142,48 @@ static seine_status count_batches(pass *self, seine_pass_worker *worker, uint64_
     (void)item;
     seine_context *context = self->context;
     SEINE_TRY(seine_mirror_reserve(
-        &context->allocator, &worker->minima,
+        &context->allocator, &worker->results,
         ROW_BYTES + seine_most_segments(self->batch_symbols, 1) * sizeof(seine_segment), err));
-    uint32_t *row = worker->minima.host;
+    uint32_t *row = worker->results.host;
     seine_segment *segments = (seine_segment *)(row + COUNT_BUCKETS);
-    context->backend->memory->fill(worker->stream, worker->minima.device, 0xFF, ROW_BYTES);
+    context->backend->memory->fill(worker->stream, worker->results.device, 0xFF, ROW_BYTES);
     for (seine_kmers kmers;;) {
         SEINE_TRY(apply_next(self, worker, &kmers, err));
         if (!kmers.n_positions) break;
         uint32_t n_segments =
             (uint32_t)(seine_cut_segments(segments, 0, kmers.n_positions, 0) - segments);
-        seine_upload(&context->allocator, worker->stream, &worker->minima, segments,
+        seine_upload(&context->allocator, worker->stream, &worker->results, segments,
                      n_segments * sizeof *segments, SEINE_DIRECT);
-        context->backend->sketch->minima(worker->stream, &self->filter->shape, &kmers,
-                                         seine_on_device(&worker->minima, segments), n_segments,
-                                         COUNT_BUCKETS, worker->minima.device);
+        context->backend->sketch->minima(worker->stream, self->counted, &kmers,
+                                         seine_on_device(&worker->results, segments), n_segments,
+                                         COUNT_BUCKETS, worker->results.device);
     }
-    seine_download(&context->allocator, worker->stream, &worker->minima, row, ROW_BYTES);
+    seine_download(&context->allocator, worker->stream, &worker->results, row, ROW_BYTES);
     SEINE_TRY(seine_wait(&context->allocator, worker->stream, err));
     pthread_mutex_lock(&self->lock);
     for (unsigned i = 0; i < COUNT_BUCKETS; i++)
         self->minima[i] = (uint32_t)seine_min(self->minima[i], row[i]);
     pthread_mutex_unlock(&self->lock);
     return SEINE_OK;
+}
+
+static seine_status run_alone(pass *self, seine_error *err) {
+    seine_passes *passes = self->passes;
+    if (!passes->workers)
+        passes->workers = calloc(self->context->n_threads, sizeof *passes->workers);
+    return passes->workers ? run_workers(NULL, self, err) : seine_no_memory(err);
+}
+
+seine_status seine_count_kmers(seine_passes *passes, const seine_shape *shape, uint64_t *n_distinct,
+                               seine_error *err) {
+    pass self = pass_of(passes, count_batches);
+    self.counted = shape;
+    if (!(self.minima = malloc(ROW_BYTES))) return seine_no_memory(err);
+    memset(self.minima, 0xFF, ROW_BYTES);
+    seine_status status = run_alone(&self, err);
+    *n_distinct = seine_minima_distinct(self.minima, COUNT_BUCKETS);
+    free(self.minima);
+    return status;
 }
 
 seine_status seine_all_count_kmers(seine_passes *passes, bool only_crowded, uint64_t *n_distinct,
@@ -174,6 +196,7 @@ seine_status seine_all_count_kmers(seine_passes *passes, bool only_crowded, uint
     SEINE_TRY(seine_all_alloc(group, 1, ROW_BYTES, (void *)&self.minima, err));
     memset(self.minima, 0xFF, ROW_BYTES);
     self.only_crowded = only_crowded;
+    self.counted = &self.filter->shape;
     seine_status status = seine_all_agree(group, run_workers(NULL, &self, err), err);
     if (!status) seine_all_least(group, self.minima, COUNT_BUCKETS);
     *n_distinct = seine_minima_distinct(self.minima, COUNT_BUCKETS);
@@ -184,11 +207,23 @@ seine_status seine_all_count_kmers(seine_passes *passes, bool only_crowded, uint
 static seine_status apply_batches(pass *self, seine_pass_worker *worker, uint64_t item,
                                   seine_error *err) {
     (void)item;
-    seine_kmers kmers;
-    do
+    for (seine_kmers kmers;;) {
         SEINE_TRY(apply_next(self, worker, &kmers, err));
-    while (kmers.n_positions);
-    return SEINE_OK;
+        if (!kmers.n_positions) return SEINE_OK;
+        if (self->visit) SEINE_TRY(self->visit(self->user, worker, &kmers, err));
+        if (self->kind == SEINE_CHANGES_STARTS)
+            SEINE_TRY(seine_references_put_starts(self->passes->packed, worker->stream,
+                                                  &worker->batch, &worker->taken, err));
+    }
+}
+
+seine_status seine_visit_references(seine_passes *passes, seine_batch_visitor *visit, void *user,
+                                    seine_visit_kind kind, seine_error *err) {
+    pass self = pass_of(passes, apply_batches);
+    self.visit = visit;
+    self.user = user;
+    self.kind = kind;
+    return run_alone(&self, err);
 }
 
 seine_status seine_all_insert(seine_passes *passes, seine_section which, seine_error *err) {
@@ -238,10 +273,10 @@ static seine_status probe(pass *self, seine_pass_worker *worker, uint64_t item, 
     seine_upload(&context->allocator, worker->stream, &worker->batch, worker->batch.host,
                  seine_references_bytes(n_symbols, self->filter->shape.symbol_bits), SEINE_DIRECT);
     SEINE_TRY(apply(self, worker, n_symbols, &on_device, err));
-    seine_download(&context->allocator, worker->stream, &worker->batch, plane_after(&on_host, 1),
-                   n_symbols / 8);
+    seine_download(&context->allocator, worker->stream, &worker->batch,
+                   seine_plane_after(&on_host, 1), n_symbols / 8);
     SEINE_TRY(seine_wait(&context->allocator, worker->stream, err));
-    self->n_hits += context->simd->count_bits(plane_after(&on_host, 1), 0, n_symbols);
+    self->n_hits += context->simd->count_bits(seine_plane_after(&on_host, 1), 0, n_symbols);
     return SEINE_OK;
 }
 

@@ -10,13 +10,13 @@ typedef struct {
     const seine_params *params;
     seine_shape shape;
     seine_worker *worker;
+    seine_sketcher *sketcher;
     const seine_batch *batch;
     seine_findings *found;
     uint32_t n_pieces;
 } job;
 
-void seine_findings_free(void *findings) {
-    seine_findings *found = findings;
+void seine_findings_free(seine_findings *found) {
     seine_buffer_free(&found->records);
     seine_buffer_free(&found->pieces);
     seine_buffer_free(&found->sketches);
@@ -28,12 +28,13 @@ void seine_findings_free(void *findings) {
 void seine_sketcher_free(seine_sketcher *sketcher, seine_allocator *allocator) {
     seine_mirror_free(allocator, &sketcher->segments);
     seine_mirror_free(allocator, &sketcher->minima);
+    seine_mirror_free(allocator, &sketcher->headers);
     seine_extractor_free(&sketcher->extractor);
 }
 
 static seine_status queue_minima(const job *self, seine_error *err) {
     seine_worker *worker = self->worker;
-    seine_sketcher *own = worker->own;
+    seine_sketcher *own = self->sketcher;
     const seine_backend *backend = worker->allocator->device->backend;
     uint32_t n_symbols = self->found->n_symbols;
     size_t rows_bytes = (size_t)self->n_pieces * self->params->sketch_size * sizeof(uint32_t);
@@ -59,7 +60,7 @@ static seine_status queue_minima(const job *self, seine_error *err) {
 }
 
 static seine_status take_sketches(const job *self, seine_error *err) {
-    const seine_sketcher *own = self->worker->own;
+    const seine_sketcher *own = self->sketcher;
     size_t n_codes = (size_t)self->n_pieces * self->params->sketch_size;
     SEINE_TRY(seine_wait(self->worker->allocator, self->worker->stream, err));
     char *codes = seine_buffer_room(&self->found->sketches, n_codes * sizeof(uint16_t));
@@ -69,15 +70,31 @@ static seine_status take_sketches(const job *self, seine_error *err) {
     return SEINE_OK;
 }
 
-static bool holds_any(const seine_kmer_set *blacklist, seine_marker marker) {
-    uint64_t kmer = seine_marker_kmer(marker), other = seine_reverse31(kmer);
-    uint64_t word = seine_marker_is_reverse(marker) ? other : kmer;
-    if (blacklist->shape.k > SEINE_MARKER_BASES) return false;
-    uint64_t all = seine_low_bits(SEINE_MARKER_BASES + 1 - blacklist->shape.k), starts = all;
-    seine_kmers kmers = {
-        .words = &word, .starts = &starts, .n_words = 1, .n_positions = SEINE_MARKER_BASES};
-    seine_kmer_set_mask(blacklist, &kmers, &starts);
-    return starts != all;
+static bool all_set(const uint64_t *plane, uint64_t begin, uint64_t end) {
+    for (uint64_t word = begin / 64; word * 64 < end; word++)
+        if (~plane[word] & seine_plane_mask(word, begin, end)) return false;
+    return true;
+}
+
+/* Of the markers that were extracted from `first` on, drops those that hold a blacklisted k-mer. A
+ * marker has no gap, so only the blacklist can have cleared a start in it. */
+static seine_status drop_blacklisted(const job *self, uint64_t first, seine_error *err) {
+    if (!self->references->blacklist->count || self->shape.k > SEINE_MARKER_BASES) return SEINE_OK;
+    seine_extractor *extractor = &self->sketcher->extractor;
+    uint64_t *starts = self->worker->packed.starts + first / 64;
+    size_t size = seine_plane_words(seine_min(self->found->n_symbols - first,
+                                              SEINE_EXTRACTED_AT_ONCE + SEINE_MARKER_BASES)) *
+                  sizeof *starts;
+    const char *view;
+    SEINE_TRY(seine_worker_fetch(self->worker, starts, size, err));
+    SEINE_TRY(seine_stream_context_view(&self->worker->stream_context, starts, size, &view, err));
+    uint32_t n_kept = 0, n_starts = SEINE_MARKER_BASES + 1 - self->shape.k;
+    for (uint32_t i = 0; i < extractor->n_markers; i++) {
+        seine_marker marker = extractor->markers[n_kept] = extractor->markers[i];
+        n_kept += all_set((const uint64_t *)view, marker.position, marker.position + n_starts);
+    }
+    extractor->n_markers = n_kept;
+    return SEINE_OK;
 }
 
 /* The level at which to extract from `first` on. Short genomes need denser levels, and none is
@@ -96,21 +113,19 @@ static unsigned level_from(const job *self, uint64_t first) {
 
 /* Gives the markers that were extracted from `first` on to their pieces, starting at `*piece`. */
 static seine_status keep_markers(seine_findings *found, const seine_extractor *extractor,
-                                 uint32_t first, const seine_kmer_set *blacklist,
-                                 seine_found_piece **piece, seine_error *err) {
+                                 uint32_t first, seine_found_piece **piece, seine_error *err) {
     const seine_marker *from = extractor->markers, *end = from + extractor->n_markers;
     seine_marker *to =
         (void *)seine_buffer_room(&found->markers, extractor->n_markers * sizeof *to);
     if (!to) return seine_no_memory(err);
-    for (bool keeps_all = !blacklist->count; from < end;) {
+    while (from < end) {
         while (first + from->position >= seine_piece_end(found, *piece))
             (++*piece)->first_marker = (uint32_t)SEINE_COUNT(seine_marker, found->markers);
         uint32_t shift = first - seine_piece_begin(found, *piece),
                  limit = seine_piece_end(found, *piece) - first, count = 0;
         for (; from < end && from->position < limit; from++) {
             to[count] = *from;
-            to[count].position += shift;
-            count += keeps_all || !holds_any(blacklist, *from);
+            to[count++].position += shift;
         }
         to += count;
         (*piece)->n_markers += count;
@@ -131,11 +146,10 @@ static void keep_runs(seine_findings *found, const seine_extractor *extractor, u
     }
 }
 
-static seine_status take_markers(const job *self, const seine_kmer_set *blacklist,
-                                 seine_error *err) {
+static seine_status take_markers(const job *self, seine_error *err) {
     seine_worker *worker = self->worker;
     seine_findings *found = self->found;
-    seine_extractor *extractor = &((seine_sketcher *)worker->own)->extractor;
+    seine_extractor *extractor = &self->sketcher->extractor;
     extractor->allocator = worker->allocator;
     seine_worker_send(worker, worker->packed.gaps, seine_worker_plane_bytes(worker));
     seine_kmers kmers = seine_worker_kmers(worker, worker->packed.starts);
@@ -149,7 +163,8 @@ static seine_status take_markers(const job *self, const seine_kmer_set *blacklis
         unsigned level = level_from(self, first);
         found->densest_level = (unsigned)seine_max(found->densest_level, level);
         SEINE_TRY(seine_extract(extractor, worker->stream, &kmers, gaps, first, level, err));
-        SEINE_TRY(keep_markers(found, extractor, (uint32_t)first, blacklist, &piece, err));
+        SEINE_TRY(drop_blacklisted(self, first, err));
+        SEINE_TRY(keep_markers(found, extractor, (uint32_t)first, &piece, err));
         keep_runs(found, extractor, (uint32_t)first, &run_piece);
     }
     return seine_buffer_check(&found->runs, err);
@@ -170,27 +185,66 @@ static void place_record(const job *self, uint32_t i, const seine_record *row) {
         seine_buffer_add(pieces, &piece, sizeof piece);
 }
 
+static uint32_t header_bytes(const seine_record *row) { return row->header_end - row->begin - 1; }
+
+static void add_name(seine_buffer *names, const char *header, const seine_record *row) {
+    /* A name is stored as a string, so it ends at a zero byte. */
+    seine_name name = seine_name_in(header, header_bytes(row));
+    seine_buffer_add(names, name.bytes, strnlen(name.bytes, name.size));
+    seine_buffer_add_char(names, '\0');
+}
+
+/* Adds the names of `count` records from `first` on. `rows` is the host's view of them. */
+static seine_status list_names(const job *self, uint32_t first, uint32_t count,
+                               const seine_record *rows, seine_error *err) {
+    seine_worker *worker = self->worker;
+    const seine_fragments *fragments = &self->batch->fragments;
+    if (!worker->stream_context.route->on_device) {
+        for (const seine_record *row = rows; row < rows + count; row++)
+            add_name(&self->found->names, fragments->text[0] + row->begin + 1, row);
+        return SEINE_OK;
+    }
+    seine_mirror *mirror = &self->sketcher->headers;
+    size_t offset_bytes = count * sizeof(uint32_t), text_bytes = 0;
+    for (uint32_t i = 0; i < count; i++)
+        text_bytes += header_bytes(rows + i);
+    SEINE_TRY(seine_mirror_reserve(worker->allocator, mirror, offset_bytes + text_bytes, err));
+    uint32_t *offsets = mirror->host;
+    char *headers = (char *)(offsets + count);
+    for (uint32_t i = 0, at = 0; i < count; at += header_bytes(rows + i++))
+        offsets[i] = at;
+    seine_upload(worker->allocator, worker->stream, mirror, offsets, offset_bytes, SEINE_DIRECT);
+    seine_headers_job copying = {.text = fragments->text[0],
+                                 .records = fragments->records[0] + first,
+                                 .offsets = mirror->device,
+                                 .n_records = count,
+                                 .out = seine_on_device(mirror, headers)};
+    worker->stream->device->backend->build->copy_headers(worker->stream, &copying);
+    seine_download(worker->allocator, worker->stream, mirror, headers, text_bytes);
+    SEINE_TRY(seine_wait(worker->allocator, worker->stream, err));
+    for (uint32_t i = 0; i < count; i++)
+        add_name(&self->found->names, headers + offsets[i], rows + i);
+    return SEINE_OK;
+}
+
 static seine_status list_records(job *self, seine_error *err) {
     const seine_fragments *fragments = &self->batch->fragments;
     seine_findings *found = self->found;
-    const char *rows = NULL;
-    for (uint32_t i = 0, begin = 0; i < fragments->n_fragments; i++) {
-        if (i % ROWS_AT_ONCE == 0)
-            SEINE_TRY(seine_stream_context_view(
-                &self->worker->stream_context, fragments->records[0] + i,
-                seine_min(fragments->n_fragments - i, ROWS_AT_ONCE) * sizeof(seine_record), &rows,
-                err));
-        const seine_record *row = (const seine_record *)rows + i % ROWS_AT_ONCE;
-        seine_found_record record = {.n_letters = row->n_letters - found->part.n_repeated,
-                                     .begin = begin};
-        seine_buffer_add(&found->records, &record, sizeof record);
-        begin += row->n_letters / seine_letters_per_symbol(self->shape.symbol_bits) + 1;
-        place_record(self, i, row);
-        if (!self->references->per_record) continue;
-        /* A name is stored as a string, so it ends at a zero byte. */
-        seine_name name = seine_name_of(fragments->text[0], row);
-        seine_buffer_add(&found->names, name.bytes, strnlen(name.bytes, name.size));
-        seine_buffer_add_char(&found->names, '\0');
+    for (uint32_t first = 0, begin = 0; first < fragments->n_fragments; first += ROWS_AT_ONCE) {
+        uint32_t count = (uint32_t)seine_min(fragments->n_fragments - first, ROWS_AT_ONCE);
+        const char *view;
+        SEINE_TRY(seine_stream_context_view(&self->worker->stream_context,
+                                            fragments->records[0] + first,
+                                            count * sizeof(seine_record), &view, err));
+        const seine_record *rows = (const seine_record *)view;
+        for (uint32_t i = 0; i < count; i++) {
+            seine_found_record record = {.n_letters = rows[i].n_letters - found->part.n_repeated,
+                                         .begin = begin};
+            seine_buffer_add(&found->records, &record, sizeof record);
+            begin += rows[i].n_letters / seine_letters_per_symbol(self->shape.symbol_bits) + 1;
+            place_record(self, first + i, rows + i);
+        }
+        if (self->references->per_record) SEINE_TRY(list_names(self, first, count, rows, err));
     }
     self->n_pieces = (uint32_t)SEINE_COUNT(seine_found_piece, found->pieces);
     SEINE_TRY(seine_buffer_check(&found->pieces, err));
@@ -223,26 +277,15 @@ static seine_status note_kmers(const job *self, seine_error *err) {
     return SEINE_OK;
 }
 
-static seine_status keep_kmers(const job *self, seine_error *err) {
-    seine_stream_context *stream_context = &self->worker->stream_context;
-    seine_packed_references *packed = self->references->packed;
-    seine_kmers kmers = seine_worker_own_kmers(self->worker, self->worker->packed.hits);
-    if (stream_context->route->on_device)
-        return seine_references_add_from_device(packed, stream_context->stream,
-                                                &stream_context->pinned, &kmers, err);
-    seine_kmer_set_mask(self->references->excluded, &kmers, self->worker->packed.hits);
-    return seine_references_add(packed, &kmers, err);
-}
-
-seine_status seine_reference_batch_work(const seine_references *references,
-                                        const seine_kmer_set *blacklist, bool packs,
-                                        seine_worker *worker, seine_batch *batch,
+seine_status seine_reference_batch_work(const seine_references *references, bool packs,
+                                        seine_worker *worker, seine_sketcher *sketcher,
+                                        const seine_batch *batch, seine_findings *found,
                                         seine_error *err) {
-    seine_findings *found = batch->own;
     job self = {.references = references,
                 .params = &references->index->params,
                 .shape = seine_sketch_shape(&references->index->params),
                 .worker = worker,
+                .sketcher = sketcher,
                 .batch = batch,
                 .found = found};
     seine_packing packing = {
@@ -253,16 +296,20 @@ seine_status seine_reference_batch_work(const seine_references *references,
     found->n_symbols = worker->packed.measures.n_symbols;
     found->is_part = batch->part != NULL;
     found->part = batch->part ? *batch->part : (seine_part){0};
-    if (blacklist->count) {
-        seine_kmers kmers = seine_worker_own_kmers(worker, worker->packed.starts);
-        seine_kmer_set_mask(blacklist, &kmers, worker->packed.starts);
-        seine_worker_send(worker, worker->packed.starts, seine_worker_plane_bytes(worker));
+    found->is_whole = batch->source->bundle || (references->per_record && !batch->part);
+    if (references->blacklist->count) {
+        seine_kmers kmers = seine_worker_kmers(worker, worker->packed.starts);
+        seine_kmer_set_mask(references->blacklist, worker->stream, &kmers,
+                            seine_worker_on_backend(worker, worker->packed.hits),
+                            seine_worker_on_backend(worker, worker->packed.doubtful));
     }
     SEINE_TRY(list_records(&self, err));
     SEINE_TRY(queue_minima(&self, err));
     queue_kmers(&self);
-    if (packs) SEINE_TRY(keep_kmers(&self, err));
-    if (seine_has_markers(references->index)) SEINE_TRY(take_markers(&self, blacklist, err));
+    if (packs)
+        SEINE_TRY(
+            seine_references_add_packed(references->packed, worker, worker->packed.hits, err));
+    if (seine_has_markers(references->index)) SEINE_TRY(take_markers(&self, err));
     SEINE_TRY(note_kmers(&self, err));
     return take_sketches(&self, err);
 }

@@ -3,6 +3,7 @@
 #ifndef SEINE_BUILD_REFERENCE_BATCH_H
 #define SEINE_BUILD_REFERENCE_BATCH_H
 
+#include "src/base/assign.h"
 #include "src/build/collection_hint.h"
 #include "src/build/kmer_set.h"
 #include "src/build/packed_references.h"
@@ -17,7 +18,7 @@ typedef struct {
     bool per_record, skip_empty;
     bool only_for_file; /* the index will only be written, so ranks need not share columns */
     seine_packed_references *packed; /* null without a filter */
-    const seine_kmer_set *excluded;  /* from the filter */
+    const seine_kmer_set *blacklist; /* null to make it from the index's list */
     uint64_t *n_kmerless;            /* if not null, gets the count of records with no k-mer */
     seine_buffer *skipped;           /* gets the names of skipped references, as strings */
     seine_collection_hints *hints;   /* null to give none */
@@ -34,7 +35,7 @@ typedef struct {
     uint32_t first_record, end_record;
     uint32_t first_marker, n_markers;
     uint32_t first_run, n_runs;
-    uint32_t file; /* in the batch's bundle, if it has one */
+    uint32_t file; /* in the batch's bundle, if it has one; else 0 */
 } seine_found_piece;
 
 /* A batch has a piece for each of its files, or with per_record for each record. Starts zeroed, and
@@ -48,10 +49,11 @@ typedef struct {
     unsigned densest_level;
     uint32_t n_symbols;
     bool is_part;
+    bool is_whole; /* each piece is a genome */
     seine_part part;
 } seine_findings;
 
-void seine_findings_free(void *findings);
+void seine_findings_free(seine_findings *found);
 
 static inline uint32_t seine_piece_begin(const seine_findings *found,
                                          const seine_found_piece *piece) {
@@ -67,7 +69,7 @@ static inline uint32_t seine_piece_end(const seine_findings *found,
 
 /* A worker's. Starts zeroed. */
 typedef struct {
-    seine_mirror segments, minima;
+    seine_mirror segments, minima, headers;
     seine_extractor extractor;
 } seine_sketcher;
 
@@ -79,11 +81,11 @@ static inline unsigned seine_needed_k(const seine_references *references) {
     return references->packed ? params->k : params->sketch_k;
 }
 
-/* The batch's `own` is its findings, and the worker's a sketcher. A blacklist, excluded k-mers and
- * per_record need the host's route. */
+/* With `packs`, the batch's k-mers are kept for the filter. */
 SEINE_MUST_CHECK seine_status seine_reference_batch_work(const seine_references *references,
-                                                         const seine_kmer_set *blacklist,
                                                          bool packs, seine_worker *worker,
-                                                         seine_batch *batch, seine_error *err);
+                                                         seine_sketcher *sketcher,
+                                                         const seine_batch *batch,
+                                                         seine_findings *found, seine_error *err);
 
 #endif

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "src/build/bundling.h"
+#include "src/build/left_out.h"
 #include "src/build/naming.h"
 #include "src/build/reference_reader.h"
 
@@ -15,15 +16,15 @@ typedef struct {
 } reading;
 
 static seine_status read_own_files(reading *self, seine_error *err) {
-    const seine_listing *files = self->references->files;
-    const seine_index *index = self->references->index;
-    for (size_t i = 0; i < SEINE_COUNT(uint64_t, index->blacklist); i++)
-        SEINE_TRY(
-            seine_kmer_set_add(&self->blacklist, SEINE_ITEMS(uint64_t, index->blacklist)[i], err));
-    SEINE_TRY(seine_begin_own_files(index->context, files, &self->shares, &self->n_shares, err));
+    seine_references references = *self->references;
+    SEINE_TRY(seine_begin_own_files(references.index->context, references.files, &self->shares,
+                                    &self->n_shares, err));
     if (!self->n_shares) return SEINE_OK;
-    return seine_read_references(self->references, &self->blacklist, self->shares, self->n_shares,
-                                 &self->entries, err);
+    if (!references.blacklist) {
+        SEINE_TRY(seine_load_blacklist(references.index, &self->blacklist, err));
+        references.blacklist = &self->blacklist;
+    }
+    return seine_read_references(&references, self->shares, self->n_shares, &self->entries, err);
 }
 
 static int in_input_order(const void *left, const void *right) {
@@ -92,8 +93,7 @@ static seine_status add_genomes(const reading *self, seine_error *err) {
 
 seine_status seine_all_read_references(const seine_references *references, seine_error *err) {
     seine_context *context = references->index->context;
-    reading self = {.references = references,
-                    .blacklist.shape = seine_sketch_shape(&references->index->params)};
+    reading self = {.references = references};
     seine_status status = read_own_files(&self, err);
     /* Waiting for slower ranks is not reading, and would hide the imbalance. */
     seine_phase_end(&context->statistics);

@@ -1,16 +1,22 @@
 #include "src/build_kraken/first_pass.h"
 
-#include "src/build/kmer_set.h"
+#include "src/base/sort.h"
 
 /* The sample is split among sets by hash, so that threads seldom wait for each other. */
 enum { N_SETS = 16, SET_SHIFT = 60, KRAKEN_SPARE_MINIMIZERS = 8192 };
+
+/* The first n_distinct hashes are sorted. Those that came later may repeat them. */
+typedef struct {
+    seine_buffer hashes;
+    size_t n_distinct;
+} hash_set;
 
 typedef struct {
     const seine_blocks *blocks;
     const uint32_t *own_nodes;
     const seine_window_counts *distributions;
     pthread_mutex_t locks[N_SETS];
-    seine_kmer_set sets[N_SETS];
+    hash_set sets[N_SETS];
 } pass;
 
 static void give_taxa(const pass *self, const seine_reference_block *block) {
@@ -59,14 +65,26 @@ static seine_status sample(const pass *self, const seine_loaded_block *block, se
     }
 }
 
-static seine_status add_to_set(pass *self, unsigned set, const uint64_t *hashes, uint64_t count,
+static void drop_repeats(hash_set *set) {
+    uint64_t *hashes = SEINE_ITEMS(uint64_t, set->hashes);
+    size_t count = SEINE_COUNT(uint64_t, set->hashes);
+    seine_sort_words(hashes, count, SET_SHIFT);
+    set->n_distinct = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!i || hashes[i] != hashes[i - 1]) hashes[set->n_distinct++] = hashes[i];
+    set->hashes.size = set->n_distinct * sizeof *hashes;
+}
+
+static seine_status add_to_set(pass *self, unsigned number, const uint64_t *hashes, uint64_t count,
                                seine_error *err) {
-    seine_status status = SEINE_OK;
-    pthread_mutex_lock(self->locks + set);
-    for (uint64_t i = 0; !status && i < count; i++)
-        if (hashes[i] >> SET_SHIFT == set)
-            status = seine_kmer_set_add(self->sets + set, hashes[i], err);
-    pthread_mutex_unlock(self->locks + set);
+    hash_set *set = self->sets + number;
+    pthread_mutex_lock(self->locks + number);
+    for (uint64_t i = 0; i < count; i++)
+        if (hashes[i] >> SET_SHIFT == number)
+            seine_buffer_add(&set->hashes, hashes + i, sizeof *hashes);
+    if (SEINE_COUNT(uint64_t, set->hashes) > 2 * set->n_distinct) drop_repeats(set);
+    seine_status status = seine_buffer_check(&set->hashes, err);
+    pthread_mutex_unlock(self->locks + number);
     return status;
 }
 
@@ -82,21 +100,6 @@ static seine_status visit(void *user, const seine_loaded_block *block, seine_err
     return seine_block_store(self->blocks, block, err);
 }
 
-static seine_status all_join_set(pass *self, unsigned set, seine_error *err) {
-    seine_group *group = &self->blocks->context->group;
-    seine_buffer hashes = {0};
-    seine_kmer_set_list(self->sets + set, &hashes);
-    seine_status status = seine_all_agree(group, seine_buffer_check(&hashes, err), err);
-    if (!status) status = seine_all_gather_buffers(group, &hashes, err);
-    if (!status)
-        status = seine_all_agree(group,
-                                 add_to_set(self, set, SEINE_ITEMS(uint64_t, hashes),
-                                            SEINE_COUNT(uint64_t, hashes), err),
-                                 err);
-    seine_buffer_free(&hashes);
-    return status;
-}
-
 seine_status seine_all_first_pass(const seine_blocks *blocks, const uint32_t *own_nodes,
                                   const seine_window_counts *distributions, uint64_t *n_minimizers,
                                   seine_error *err) {
@@ -108,9 +111,13 @@ seine_status seine_all_first_pass(const seine_blocks *blocks, const uint32_t *ow
         &context->group, seine_visit_blocks(blocks, 0, UINT64_MAX, visit, &self, err), err);
     uint64_t n_sampled = 1;
     for (unsigned set = 0; set < N_SETS; set++) {
-        if (!status && seine_has_peers(context)) status = all_join_set(&self, set, err);
-        n_sampled += self.sets[set].count;
-        seine_kmer_set_free(self.sets + set);
+        if (!status && seine_has_peers(context)) {
+            drop_repeats(self.sets + set);
+            status = seine_all_gather_buffers(&context->group, &self.sets[set].hashes, err);
+        }
+        drop_repeats(self.sets + set);
+        n_sampled += self.sets[set].n_distinct;
+        seine_buffer_free(&self.sets[set].hashes);
     }
     *n_minimizers =
         n_sampled * (SEINE_SAMPLE_MODULUS / SEINE_SAMPLE_RESIDUES) + KRAKEN_SPARE_MINIMIZERS;

@@ -51,12 +51,13 @@ static void assert_holds(seine_packed_references *packed, const seine_shape *sha
                          digest expected) {
     digest found = {0};
     seine_mirror batch = {0};
-    uint64_t room = (uint64_t)context->batch_symbols * roll(1, 4), n_symbols;
+    uint64_t room = (uint64_t)context->batch_symbols * roll(1, 4);
+    seine_taken_references taken;
     assert_ok(seine_mirror_reserve(&context->allocator, &batch,
                                    seine_references_bytes(room, shape->symbol_bits), &failure));
     for (seine_references_rewind(packed);; release_all()) {
-        assert_ok(
-            seine_references_next(packed, context->stream, &batch, room, &n_symbols, &failure));
+        assert_ok(seine_references_next(packed, context->stream, &batch, room, &taken, &failure));
+        uint64_t n_symbols = taken.n_symbols;
         if (!n_symbols) break;
         assert_in_range(n_symbols, 1, room);
         seine_kmers kmers = seine_packed_kmers(batch.device, n_symbols, shape->symbol_bits);
