@@ -13,12 +13,14 @@ struct seine_decoder {
     seine_input_buffer in;
     const seine_codec *codec;
     void *state;
-    seine_parallel_decoder *parallel; /* may be null */
+    const seine_decoding_threads *threads; /* both null without help */
+    seine_parallel_decoder *parallel;
     bool detected, in_member, in_parallel;
     uint64_t text_bytes; /* so far */
     seine_bgzf_run run;
     bool owes_razf_index; /* the last member was RAZF */
     uint64_t member_start;
+    uint64_t n_zeros; /* that an xz decoder has last taken */
     uint64_t file_bytes;
     bool has_range, is_peeking;
     bool stops_early;  /* the range ends before the file does */
@@ -65,6 +67,7 @@ void seine_decoder_close(seine_decoder *decoder) {
 
 seine_status seine_decoder_accept_help(seine_decoder *self, const seine_decoding_threads *threads,
                                        seine_parallel_decoder **parallel, seine_error *err) {
+    self->threads = threads;
     *parallel = self->parallel = seine_parallel_decoder_create(threads, &self->in);
     return self->parallel ? SEINE_OK : seine_no_memory(err);
 }
@@ -89,6 +92,7 @@ void seine_decoder_set_range(seine_decoder *self, uint64_t from, uint64_t to) {
     *self = (seine_decoder){.in = self->in,
                             .codec = self->codec,
                             .state = self->state,
+                            .threads = self->threads,
                             .parallel = self->parallel,
                             .detected = self->detected,
                             .held = {.data = self->held.data, .capacity = self->held.capacity},
@@ -319,21 +323,36 @@ static seine_status begin_member(seine_decoder *self, seine_error *err) {
                                        ? seine_bgzf_text_size(next_bytes(self), block_size)
                                        : 0);
     self->in_member = true;
-    return self->codec->begin(&self->state) ? SEINE_OK : seine_no_memory(err);
+    unsigned n_threads =
+        self->threads && self->codec->begin_on_threads ? self->threads->n_threads : 1;
+    bool began = n_threads > 1 ? self->codec->begin_on_threads(&self->state, n_threads)
+                               : self->codec->begin(&self->state);
+    return began ? SEINE_OK : seine_no_memory(err);
 }
 
-/* How far a gzip decoder has read ahead depends on its buffers, so its text tells the place. */
+/* How far gzip and xz have been read ahead depends on buffers and threads, so the text tells the
+ * place. */
 static seine_status check_member(const seine_decoder *self, seine_flow_state state,
                                  const seine_flow *flow, size_t size, seine_error *err) {
-    if (self->codec != &seine_gzip || state != SEINE_FLOW_DAMAGED)
+    if ((self->codec != &seine_gzip && self->codec != &seine_xz) || state != SEINE_FLOW_DAMAGED)
         return check_flow(self, state, flow, position(self), err);
-    return seine_fail(err, "%s: the gzip data is damaged after %" PRIu64 " bytes of text: %s",
-                      self->in.input.name, self->text_bytes + size, flow->damage);
+    return seine_fail(err, "%s: the %s data is damaged after %" PRIu64 " bytes of text: %s",
+                      self->in.input.name, self->codec->name, self->text_bytes + size,
+                      flow->damage);
+}
+
+/* liblzma skips padding by itself, among the `n_taken` bytes before the input's position. */
+static seine_status check_xz_padding(seine_decoder *self, size_t n_taken, seine_error *err) {
+    size_t n_zeros = 0;
+    while (n_zeros < n_taken && !*(next_bytes(self) - 1 - n_zeros))
+        n_zeros++;
+    self->n_zeros = n_zeros + (n_zeros == n_taken ? self->n_zeros : 0);
+    return check_padding(self, position(self) - self->n_zeros, err);
 }
 
 static seine_status read_member(seine_decoder *self, char *to, size_t room, size_t *size,
                                 seine_error *err) {
-    for (uint64_t last_text_at = position(self);;) {
+    for (;;) {
         size_t had = buffered(self);
         seine_flow flow = {.in = next_bytes(self),
                            .out = to + *size,
@@ -344,10 +363,8 @@ static seine_status read_member(seine_decoder *self, char *to, size_t room, size
         seine_flow_state state = self->codec->decode(self->state, &flow);
         bool stuck = flow.in_left == had && flow.out_left == room - *size;
         self->in.at = self->in.end - flow.in_left;
-        if (room - flow.out_left > *size) last_text_at = position(self);
         *size = room - flow.out_left;
-        /* liblzma skips padding by itself. */
-        if (self->codec == &seine_xz) SEINE_TRY(check_padding(self, last_text_at, err));
+        if (self->codec == &seine_xz) SEINE_TRY(check_xz_padding(self, had - flow.in_left, err));
         SEINE_TRY(check_member(self, state, &flow, *size, err));
         self->in_member = state == SEINE_FLOW_MORE;
         if (!self->in_member || *size == room) return SEINE_OK;
@@ -407,7 +424,8 @@ seine_status seine_decoder_read(seine_decoder *self, char *to, size_t room, size
                                 seine_decode_job *job, seine_error *err) {
     *size = 0;
     if (job) job->pending = false;
-    if (!self->failed) self->failed = read_text(self, to, room, size, job, &self->failure);
+    if (!self->failed || self->failed == SEINE_STOPPED)
+        self->failed = read_text(self, to, room, size, job, &self->failure);
     self->text_bytes += *size;
     if (job) job->to = to, job->size = *size;
     if (*size || !self->failed) return SEINE_OK;

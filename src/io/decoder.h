@@ -48,9 +48,9 @@ SEINE_MUST_CHECK seine_status seine_decoder_peek_from(seine_decoder *decoder, ui
                                                       seine_error *err);
 
 /* As read(2). All text before any damage comes first, but none of a damaged BGZF block, and then
- * every call fails. With a job, and room for a BGZF block, the text may be left pending instead,
- * for seine_decode_finish, which runs beside later calls. If that fails, it cuts the job's size to
- * the good text. */
+ * every call fails. A call that was stopped loses nothing. With a job, and room for a BGZF block,
+ * the text may be left pending instead, for seine_decode_finish, which runs beside later calls. If
+ * that fails, it cuts the job's size to the good text. */
 SEINE_MUST_CHECK seine_status seine_decoder_read(seine_decoder *decoder, char *to, size_t room,
                                                  size_t *size, seine_decode_job *job,
                                                  seine_error *err);

@@ -9,7 +9,7 @@
  * Sizes of files are in sections. A long file is worth it even while other files have the threads,
  * since it may outlast them, and a member cannot be taken over in its middle. */
 enum { LEAST_THREADS = 3, LEAST_FILE = 1, LONG_FILE = 64 };
-enum { MOST_SECTIONS = 48, MOST_AHEAD_BYTES = 512 << 20, MOST_CELL_BYTES = 8 << 20 };
+enum { MOST_SECTIONS = 48, MOST_CELL_BYTES = 8 << 20 };
 enum { RING_BYTES = 48 << 20 };
 
 typedef enum { DECODING, DECODED, JOINED, RESOLVING, READY } section_state;
@@ -97,7 +97,8 @@ static bool may_begin(const seine_parallel_decoder *self) {
     unsigned n_threads = self->threads->n_threads;
     uint64_t most =
         n_threads < LEAST_THREADS ? 1 : seine_min(n_threads + n_threads / 2, MOST_SECTIONS);
-    most = seine_min(seine_min(most, self->n_allowed), MOST_AHEAD_BYTES / (self->section_text + 1));
+    most = seine_min(seine_min(most, self->n_allowed),
+                     SEINE_MOST_AHEAD_BYTES / (self->section_text + 1));
     if (!self->is_running || self->is_astray || self->n_queued >= most) return false;
     return self->input_ended
                ? next_begin(self) < self->input_end || !*self->unjoined

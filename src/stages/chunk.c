@@ -24,6 +24,7 @@ seine_text_chunk *seine_chunk_take(seine_chunk_pool *pool) {
                                 .text = chunk->text,
                                 .records = chunk->records,
                                 .job = chunk->job,
+                                .longest_carry = chunk->longest_carry,
                                 .n_holders = 1};
     chunk->job.pending = false;
     return chunk;
@@ -56,6 +57,7 @@ seine_status seine_chunk_make_room(seine_text_chunk *chunk, seine_stream_context
     size_t begin = seine_max(chunk->begin, seine_round_up(before, 256));
     /* The text may yet get a last line end. */
     size_t needed = begin + size + after + 1 + SEINE_TEXT_MARGIN;
+    chunk->longest_carry = (uint32_t)seine_max(chunk->longest_carry, before);
     chunk->fresh += (uint32_t)(begin - from);
     chunk->begin = (uint32_t)begin;
     chunk->end = (uint32_t)(begin + size);

@@ -33,6 +33,8 @@ typedef struct seine_text_chunk {
     seine_chunk_pool *pool;
     seine_memory text, records;
     seine_decode_job job;
+    /* In any of its uses. Making room for a long one later falls to the one thread that frames. */
+    uint32_t longest_carry;
 
     /* Offsets into `text`: what the last chunk left over, and then what was decoded for this. */
     uint32_t begin, fresh, end;

@@ -16,7 +16,8 @@ static seine_status read_on_host(seine_text_source *self, seine_text_chunk *chun
     const seine_codec *codec;
     const seine_input_buffer *in = seine_decoder_input_buffer(self->decoder);
     self->holds_text = false;
-    SEINE_TRY(seine_chunk_make_room(chunk, stream_context, CARRY_BYTES, room, err));
+    SEINE_TRY(seine_chunk_make_room(chunk, stream_context,
+                                    seine_max(CARRY_BYTES, chunk->longest_carry), room, err));
     SEINE_TRY(seine_decoder_detect(self->decoder, &codec, err));
     uint64_t began = seine_input_buffer_position(in);
     while (room && !chunk->job.pending && !(self->hurry && self->holds_text)) {

@@ -140,12 +140,47 @@ static void helpers_decode_the_members_of(void **state) {
     expect_help_all_the_way(&packed, &text, 5000, 15000);
 }
 
+static unsigned n_damages(void) { return (unsigned)seine_env_integer("SEINE_TEST_DAMAGES", 600); }
+
+/* Does some damage, and says whether that was refused. */
+static bool expect_the_same_verdict(const seine_buffer *packed) {
+    seine_buffer damaged = {0};
+    seine_buffer_add(&damaged, packed->data, packed->size);
+    do_damage(&damaged);
+    named_fd file = make_file(&damaged);
+    decoding alone = decode_on_host(
+        &(decoding_order){.path = file.path, .most_room = 50000, .random = &dice}, false);
+    decoding helped = in_sections(&damaged, roll(1, 1 + (unsigned)packed->size), !roll(0, 3));
+    if (!decodings_agree(&alone, &helped))
+        fail_msg("%zu bytes and '%s' alone, but %zu and '%s'", alone.text.size, alone.error.message,
+                 helped.text.size, helped.error.message);
+    close(file.fd);
+    seine_buffer_free(&alone.text);
+    seine_buffer_free(&helped.text);
+    seine_buffer_free(&damaged);
+    return alone.status != SEINE_OK;
+}
+
+/* liblzma's own threads take the blocks of one stream. */
+static void xz_in_blocks_is_the_same_on_threads(void **state) {
+    (void)state;
+    if (!seine_xz.begin_on_threads) skip();
+    seine_buffer text = sample_text(READS, 100000), packed = {0};
+    bool is_installed = add_output_of("xz -0 -T2 --block-size=9000", &text, &packed);
+    if (is_installed) expect_text(in_sections(&packed, 5000, false), text.data, text.size);
+    for (unsigned round = 0; is_installed && round < n_damages() / 20; round++)
+        expect_the_same_verdict(&packed);
+    seine_buffer_free(&text);
+    seine_buffer_free(&packed);
+    if (!is_installed) skip();
+}
+
 static void damage_gets_the_librarys_verdict_in(void **state) {
     const seine_codec *codec = *state;
     if (!codec->decode) skip();
-    unsigned n_rounds = (unsigned)seine_env_integer("SEINE_TEST_DAMAGES", 600), n_failed = 0;
+    unsigned n_rounds = n_damages(), n_failed = 0;
     if (codec != &seine_gzip) n_rounds /= 6;
-    seine_buffer text = {0}, packed = {0}, damaged = {0};
+    seine_buffer text = {0}, packed = {0};
     for (unsigned round = 0; round < n_rounds; round++) {
         if (round % 20 == 0) {
             seine_buffer_free(&text);
@@ -155,25 +190,11 @@ static void damage_gets_the_librarys_verdict_in(void **state) {
             packed = codec == &seine_gzip ? sample_gzip(&text, round / 20 % N_LAYOUTS)
                                           : members_of(codec, &text, 4000);
         }
-        damaged.size = 0;
-        seine_buffer_add(&damaged, packed.data, packed.size);
-        do_damage(&damaged);
-        named_fd file = make_file(&damaged);
-        decoding alone = decode_on_host(
-            &(decoding_order){.path = file.path, .most_room = 50000, .random = &dice}, false);
-        decoding helped = in_sections(&damaged, roll(1, 1 + (unsigned)packed.size), !roll(0, 3));
-        if (!decodings_agree(&alone, &helped))
-            fail_msg("round %u: %zu bytes and '%s' alone, but %zu and '%s'", round, alone.text.size,
-                     alone.error.message, helped.text.size, helped.error.message);
-        n_failed += alone.status != SEINE_OK;
-        close(file.fd);
-        seine_buffer_free(&alone.text);
-        seine_buffer_free(&helped.text);
+        n_failed += expect_the_same_verdict(&packed);
     }
     assert_in_range(n_failed, n_rounds * 3 / 4, n_rounds);
     seine_buffer_free(&text);
     seine_buffer_free(&packed);
-    seine_buffer_free(&damaged);
 }
 
 #define OF_CODEC(test, codec) \
@@ -221,6 +242,7 @@ int main(void) {
         OF_CODEC(helpers_decode_the_members_of, zstd),
         OF_CODEC(helpers_decode_the_members_of, xz),
         OF_CODEC(helpers_decode_the_members_of, bzip2),
+        cmocka_unit_test(xz_in_blocks_is_the_same_on_threads),
         OF_CODEC(damage_gets_the_librarys_verdict_in, gzip),
         OF_CODEC(damage_gets_the_librarys_verdict_in, zstd),
         OF_CODEC(damage_gets_the_librarys_verdict_in, xz),

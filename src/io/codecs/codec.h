@@ -20,6 +20,9 @@ typedef enum {
     SEINE_FLOW_NO_MEMORY
 } seine_flow_state;
 
+/* The most that threads may decode ahead of one stream's reader. */
+enum { SEINE_MOST_AHEAD_BYTES = 512 << 20 };
+
 /* In a build without the library, only the first three are set. */
 typedef struct {
     const char *name, *package;
@@ -27,6 +30,8 @@ typedef struct {
     /* Readies a decoder for the next member, making one if `state` is null. False when out of
      * memory. */
     bool (*begin)(void **state);
+    /* The same, for a library that has threads of its own. May be null. */
+    bool (*begin_on_threads)(void **state, unsigned n_threads);
     seine_flow_state (*decode)(void *state, seine_flow *flow);
     void (*close)(void *state);
     /* Appends whole members. No bytes give the empty member that ends a file. */

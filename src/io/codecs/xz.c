@@ -10,6 +10,18 @@ static bool begin(void **state) {
     return *state && lzma_stream_decoder(*state, UINT64_MAX, LZMA_CONCATENATED) == LZMA_OK;
 }
 
+#if LZMA_VERSION >= 50040002
+#define DECODES_ON_THREADS
+/* Blocks are decoded at once if their headers give their sizes, as those of `xz -T` do. */
+static bool begin_on_threads(void **state, unsigned n_threads) {
+    lzma_mt options = {.flags = LZMA_CONCATENATED,
+                       .threads = n_threads,
+                       .memlimit_threading = SEINE_MOST_AHEAD_BYTES,
+                       .memlimit_stop = UINT64_MAX};
+    return begin(state) && lzma_stream_decoder_mt(*state, &options) == LZMA_OK;
+}
+#endif
+
 static seine_flow_state decode(void *state, seine_flow *flow) {
     lzma_stream *stream = state;
     stream->next_in = (const uint8_t *)flow->in;
@@ -49,6 +61,9 @@ const seine_codec seine_xz = {
     .name = "xz",
     .package = "liblzma-dev",
     .magic = "\xFD\x37zXZ",
+#ifdef DECODES_ON_THREADS
+    .begin_on_threads = begin_on_threads,
+#endif
 #ifdef SEINE_WITH_XZ
     .begin = begin,
     .decode = decode,
