@@ -5,10 +5,10 @@
 
 #include "src/io/gzip_section.h"
 
-/* A section of gzip costs more CPU time than the library, so it takes this many threads to gain.
- * Sizes of files are in sections. A long file is worth it even while other files have the threads,
- * since it may outlast them, and a member cannot be taken over in its middle. */
-enum { LEAST_THREADS = 3, LEAST_FILE = 1, LONG_FILE = 64 };
+/* Sections cost more CPU time than the library does, so it takes this many threads to gain. */
+enum { LEAST_THREADS = 3 };
+/* In sections. After a trial, the other files have been opened and their sizes count. */
+enum { LONG_FILE = 64, TRIAL = 16 };
 enum { MOST_SECTIONS = 48, MOST_CELL_BYTES = 8 << 20 };
 enum { RING_BYTES = 48 << 20 };
 
@@ -88,6 +88,15 @@ void seine_parallel_decoder_destroy(seine_parallel_decoder *self) {
 
 static bool is_gzip(const seine_parallel_decoder *self) { return self->codec == &seine_gzip; }
 
+/* A member cannot be taken over in its middle. So a long file that will outlast the others is
+ * decoded in sections, one at a time, even while they have the threads. */
+static bool is_worthwhile(const seine_parallel_decoder *self) {
+    const seine_decoding_threads *threads = self->threads;
+    return threads->n_threads >= LEAST_THREADS ||
+           (threads->n_threads_by_size >= LEAST_THREADS &&
+            self->in->input.size_bytes >= LONG_FILE * threads->section_bytes);
+}
+
 /* With no guess under way, the next section begins where the last one ended. */
 static uint64_t next_begin(const seine_parallel_decoder *self) {
     return *self->unjoined ? self->next_cell : self->joined.bit / 8;
@@ -140,6 +149,7 @@ static void size_cells(seine_parallel_decoder *self, const seine_section *sectio
 static bool join(seine_parallel_decoder *self, queued_section *queued) {
     const seine_section *section = &queued->section;
     if (section->end.bit == section->start.bit ||
+        (self->n_allowed > TRIAL && !is_worthwhile(self)) ||
         (is_gzip(self) && !seine_gzip_section_join(section, &queued->symbols,
                                                    self->threads->simd->inflate, &self->window)))
         return false;
@@ -235,12 +245,8 @@ bool seine_parallel_decoder_start(seine_parallel_decoder *self, const seine_code
     const seine_input *input = &self->in->input;
     const seine_decoding_threads *threads = self->threads;
     uint64_t position = seine_input_buffer_position(self->in);
-    uint64_t n_left = input->size_bytes - seine_min(position, input->size_bytes);
-    unsigned n_threads = !input->regular || n_left < LONG_FILE * threads->section_bytes
-                             ? threads->n_threads
-                             : threads->most_threads;
-    if (n_threads < LEAST_THREADS || position < self->next_try ||
-        (input->regular && n_left < LEAST_FILE * threads->section_bytes))
+    if (!is_worthwhile(self) || position < self->next_try ||
+        (input->regular && position + threads->section_bytes > input->size_bytes))
         return false;
     pthread_mutex_lock(&self->lock);
     if (!input->regular && !self->from.ring) self->from.ring = malloc(RING_BYTES);

@@ -15,8 +15,9 @@ typedef struct {
     const seine_simd *simd;
     size_t section_bytes; /* of text, to aim at */
     seine_wake wake;      /* may be unset; called when the owner has made work for helpers */
-    /* The threads that this stream may keep busy: now, and once other files have ended. */
-    _Atomic unsigned n_threads, most_threads;
+    /* The threads that this stream may keep busy: now, and if the open files shared them by size.
+     */
+    _Atomic unsigned n_threads, n_threads_by_size;
 } seine_decoding_threads;
 
 typedef struct seine_parallel_decoder seine_parallel_decoder;

@@ -19,9 +19,9 @@ typedef enum {
 /* Starts zeroed but for the first fields and the feed's number. Must not move. */
 typedef struct {
     seine_pools *pools;
-    seine_stop stop;       /* the whole pipeline's */
-    unsigned n_threads;    /* its share, which sizes its queues */
-    unsigned most_threads; /* the whole pipeline's */
+    seine_stop stop;    /* the whole pipeline's */
+    unsigned n_threads; /* its share, which sizes its queues */
+    unsigned all_threads;
     seine_feed feed;
 
     /* A FEED_STEP or SYNC task has these to itself. */
@@ -40,6 +40,7 @@ typedef struct {
     seine_decode_slot *decode_slots[2];
     uint64_t slots, slots_being_written;
     unsigned n_tasks;
+    uint64_t open_bytes, others_bytes; /* the sizes of the files that it and other feeds read */
 
     /* A failure to read waits behind the batches before it, one of which may fail too. */
     seine_status status;

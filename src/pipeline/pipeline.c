@@ -44,13 +44,14 @@ static void begin_feed(pipeline *self, seine_feed_state *state) {
     *state = (seine_feed_state){
         .pools = &self->pools,
         .stop = {.requested = should_stop, .owner = self},
-        .most_threads = self->n_threads,
+        .all_threads = self->n_threads,
         .feed = {.number = self->n_feeds_begun++, .own = memset(own, 0, feed_stride(self))}};
     self->n_open++;
 }
 
 static void end_feed(pipeline *self, seine_feed_state *state) {
     note_failure(self, state->status, &state->err);
+    state->open_bytes = 0;
     self->n_open--;
     if (!self->status && self->n_feeds_begun < self->consumer->n_feeds) begin_feed(self, state);
     if (!self->n_open) pthread_cond_broadcast(&self->has_work);
@@ -58,9 +59,13 @@ static void end_feed(pipeline *self, seine_feed_state *state) {
 
 /* A thread keeps to one feed while that has work, whose text is in its cache. */
 static seine_feed_state *find_task(pipeline *self, unsigned home, seine_task *task) {
+    uint64_t open_bytes = 0;
+    for (unsigned i = 0; i < self->n_states; i++)
+        open_bytes += self->states[i].open_bytes;
     for (unsigned i = 0; i < self->n_states; i++) {
         seine_feed_state *state = self->states + (home + i) % self->n_states;
         state->n_threads = (unsigned)seine_div_up(self->n_threads, self->n_open);
+        state->others_bytes = open_bytes - state->open_bytes;
         if (state->step != SEINE_FEED_IS_CLOSED &&
             seine_schedule_offer(state, self->n_computing < self->n_threads, task))
             return state;

@@ -69,18 +69,36 @@ static bool offer_work(seine_feed_state *self, bool may_compute, seine_task *tas
     return true;
 }
 
+static bool has_piped_mates(const seine_feed_state *self) {
+    seine_reader *const *readers = self->batcher.readers;
+    return seine_batcher_files(&self->batcher) == 2 && readers[0]->source.is_pipe &&
+           readers[1]->source.is_pipe;
+}
+
+static uint64_t file_bytes(const seine_text_source *source) {
+    return source->input ? source->input->size_bytes : 0;
+}
+
+/* Decoding on many threads holds text back, for which the writer of two pipes may be waiting. */
+static void share_decoding_threads(seine_feed_state *self) {
+    unsigned n_files = seine_batcher_files(&self->batcher);
+    self->open_bytes = 0;
+    for (unsigned mate = 0; mate < n_files; mate++)
+        self->open_bytes += file_bytes(&self->batcher.readers[mate]->source);
+    for (unsigned mate = 0; mate < n_files; mate++) {
+        seine_text_source *source = &self->batcher.readers[mate]->source;
+        source->threads.n_threads = has_piped_mates(self) ? 1 : self->n_threads / n_files;
+        source->threads.n_threads_by_size = (unsigned)(self->all_threads * file_bytes(source) /
+                                                       (self->open_bytes + self->others_bytes + 1));
+    }
+}
+
 static void size_queues(seine_feed_state *self) {
     seine_reader **readers = self->batcher.readers;
-    bool piped_mates = seine_batcher_files(&self->batcher) == 2 && readers[0]->source.is_pipe &&
-                       readers[1]->source.is_pipe;
+    bool piped_mates = has_piped_mates(self);
     for (unsigned mate = 0; mate < seine_batcher_files(&self->batcher); mate++) {
         seine_reader *reader = readers[mate];
         reader->max_queued = self->n_threads + (piped_mates ? PIPED_MATE_CHUNKS : SPARE_CHUNKS);
-        /* Decoding in sections holds text back, for which the writer of two pipes may be waiting.
-         */
-        unsigned n_files = seine_batcher_files(&self->batcher);
-        reader->source.threads.n_threads = piped_mates ? 1 : self->n_threads / n_files;
-        reader->source.threads.most_threads = self->most_threads / n_files;
         if (reader->is_shared) reader->max_queued = 2 * (unsigned)reader->share.run;
         if (self->route_pool->route.on_device) reader->max_queued = SEINE_DEVICE_QUEUE;
     }
@@ -173,6 +191,7 @@ static bool find_task(seine_feed_state *self, bool may_compute, seine_task *task
                                             SEINE_FILL,  SEINE_FEED_STEP, SEINE_DECODE,
                                             SEINE_RANGE, SEINE_FETCH,     SEINE_SECTION};
     if (is_reading(self)) size_queues(self);
+    if (is_reading(self)) share_decoding_threads(self);
     if (is_reading(self) && self->n_threads > seine_batcher_files(&self->batcher) &&
         offer(self, SEINE_DECODE, may_compute, task))
         return true;

@@ -39,7 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     decoding host = decode_on_host(&order, size % 2);
     decoding device = decode_on_device(&order, buffers[size % N_SIZES], context->stream, room);
     seine_decoding_threads threads = {
-        .simd = context->simd, .section_bytes = 1 + size / 4, .n_threads = 8, .most_threads = 8};
+        .simd = context->simd, .section_bytes = 1 + size / 4, .n_threads = 8};
     order.threads = &threads;
     order.most_room = 1 + size;
     decoding sections = decode_on_host(&order, size % 2);

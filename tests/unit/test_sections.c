@@ -12,10 +12,8 @@ static const seine_simd *any_simd_level(void) {
 }
 
 static decoding in_sections(const seine_buffer *bytes, size_t section_bytes, bool piped) {
-    seine_decoding_threads threads = {.simd = any_simd_level(),
-                                      .section_bytes = section_bytes,
-                                      .n_threads = roll(3, 16),
-                                      .most_threads = 16};
+    seine_decoding_threads threads = {
+        .simd = any_simd_level(), .section_bytes = section_bytes, .n_threads = roll(3, 16)};
     open_pipe fed;
     named_fd file = make_file(bytes);
     if (piped) start_pipe(&fed, bytes);
@@ -107,6 +105,27 @@ static void stored_and_fixed_blocks_are_left_to_the_library(void **state) {
         seine_buffer_free(&text);
         seine_buffer_free(&packed);
     }
+}
+
+static void busy_threads_leave_a_file_to_the_library_unless_it_is_the_longest(void **state) {
+    (void)state;
+    seine_buffer text = sample_text(READS, 400000), packed = {0};
+    add_member(&packed, text.data, text.size, (packing){.level = 1, .memory_level = 2});
+    named_fd file = make_file(&packed);
+    for (unsigned by_size = 1; by_size <= 8; by_size *= 8) {
+        seine_decoding_threads threads = {.simd = context->simd,
+                                          .section_bytes = 1000,
+                                          .n_threads = 1,
+                                          .n_threads_by_size = by_size};
+        decoding_order order = {
+            .path = file.path, .most_room = 5000, .random = &dice, .threads = &threads};
+        decoding result = decode_on_host(&order, false);
+        assert_int_equal(result.n_helped > 0, by_size > 1);
+        expect_text(result, text.data, text.size);
+    }
+    close(file.fd);
+    seine_buffer_free(&text);
+    seine_buffer_free(&packed);
 }
 
 /* The cell that was sized for the reads holds more of the gap's text than a section may. */
@@ -237,6 +256,7 @@ int main(void) {
         WRITER("libdeflate-gzip -3"),
         cmocka_unit_test(false_starts_are_passed_over),
         cmocka_unit_test(stored_and_fixed_blocks_are_left_to_the_library),
+        cmocka_unit_test(busy_threads_leave_a_file_to_the_library_unless_it_is_the_longest),
         cmocka_unit_test(a_sudden_gap_is_cut_into_sections),
         cmocka_unit_test(a_member_may_not_refer_to_the_one_before),
         OF_CODEC(helpers_decode_the_members_of, zstd),
