@@ -2,7 +2,7 @@
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(NEEDED REQUIRED IMPORTED_TARGET hwloc>=2.0 libxxhash>=0.8 jansson>=2.13 inih)
+pkg_check_modules(NEEDED REQUIRED IMPORTED_TARGET hwloc>=2.0 libxxhash>=0.8 jansson>=2.13)
 set(SEINE_LIBRARIES PkgConfig::NEEDED ZLIB::ZLIB Threads::Threads m ${CMAKE_DL_LIBS})
 set(SEINE_FEATURES "")
 
@@ -76,7 +76,7 @@ if(NOT SEINE_HAS_CUDA)
 endif()
 
 # Machine code for Turing to Blackwell, as far as the toolkit goes, and PTX for GPUs after those.
-if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND "$ENV{CUDAARCHS}" STREQUAL "")
   execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known)
   set(architectures 75-real 80-real 90)
   foreach(blackwell 100 120)

@@ -1,9 +1,8 @@
 /* Parameters from INI text: a user's file, or one of config/, which are compiled in. */
-#include <ini.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "src/base/buffer.h"
+#include "src/base/text.h"
 #include "src/io/lines.h"
 
 enum { MAX_CONFIG_BYTES = 1 << 20 };
@@ -14,51 +13,35 @@ static const struct {
 #include "presets.inc"
 };
 
-typedef struct {
-    seine_params *params;
-    char *rest;
-    int line;
-    seine_status status;
-    seine_error *err;
-} reading;
-
-/* Trimmed lines, because inih takes an indented one as the continuation of the last. */
-static char *next_line(char *to, int room, void *stream) {
-    reading *self = stream;
-    const char *line = self->status ? NULL : seine_lines_next(&self->rest);
-    if (!line) return NULL;
-    self->line++;
-    if (*line == '#' || *line == ';') line = "";
-    if (snprintf(to, (size_t)room, "%s\n", line) < room - 1) return to;
-    self->status =
-        seine_invalid(self->err, "the line is longer than the limit of %d bytes", room - 3);
-    return NULL;
+/* A semicolon starts a comment only at the start of a word. */
+static char *without_comment(char *line) {
+    for (char *c = line; (c = strpbrk(c, "#;")); c++)
+        if (*c == '#' || c == line || c[-1] == ' ' || c[-1] == '\t') {
+            *c = '\0';
+            break;
+        }
+    return seine_trim(line);
 }
 
-static int set_parameter(void *user, const char *section, const char *name, const char *value) {
-    reading *self = user;
-    (void)section;
-    char *copy = strndup(value, strcspn(value, "#")), *plain = copy ? seine_trim(copy) : NULL;
-    size_t size = plain ? strlen(plain) : 0;
-    if (size > 1 && (*plain == '"' || *plain == '\'') && plain[size - 1] == *plain) {
-        plain[size - 1] = '\0';
-        plain++;
-    }
-    self->status =
-        plain ? seine_params_set(self->params, name, plain, self->err) : seine_no_memory(self->err);
-    free(copy);
-    return 1;
+/* Sections only group the lines for a reader. */
+static seine_status apply_line(seine_params *params, char *line, seine_error *err) {
+    if (!*line || (*line == '[' && strchr(line, ']'))) return SEINE_OK;
+    char *name = strsep(&line, "=:");
+    if (!line) return seine_invalid(err, "expected name = value");
+    return seine_params_set(params, seine_trim(name), seine_unquoted(seine_trim(line)), err);
 }
 
 /* Frees the text. */
 static seine_status apply(seine_params *params, char *text, const char *name, seine_error *err) {
     if (!text) return seine_no_memory(err);
-    reading self = {params, text, 0, SEINE_OK, err};
-    int bad_line = ini_parse_stream(next_line, &self, set_parameter, &self);
+    seine_status status = SEINE_OK;
+    char *rest = text;
+    for (int number = 1; !status && rest; number++) {
+        status = apply_line(params, without_comment(seine_lines_next(&rest)), err);
+        if (status) seine_error_prefix(err, "%s: line %d", name, number);
+    }
     free(text);
-    if (bad_line) return seine_invalid(err, "%s: line %d: expected name = value", name, bad_line);
-    if (self.status) seine_error_prefix(err, "%s: line %d", name, self.line);
-    return self.status;
+    return status;
 }
 
 seine_status seine_params_load(seine_params *params, const char *ini_path, seine_error *err) {
