@@ -20,12 +20,11 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # A wheel has bin and lib in the package's folder, where auditwheel can give them their libraries,
-# and share in the environment's prefix. It may find NCCL in another wheel.
+# and share in the environment's prefix.
 if(SKBUILD)
   set(CMAKE_INSTALL_LIBDIR lib)
   set(CMAKE_INSTALL_DATAROOTDIR ${SKBUILD_DATA_DIR}/share)
   set(SEINE_PYTHON_DIR ${SKBUILD_PLATLIB_DIR})
-  list(APPEND CMAKE_INSTALL_RPATH $ORIGIN/lib $ORIGIN/../../nvidia/nccl/lib)
   set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 endif()
 include(GNUInstallDirs)
@@ -61,7 +60,6 @@ if(SEINE_LINK_SHARED)
   set(CMAKE_CUDA_VISIBILITY_PRESET default)
   add_compile_options($<$<COMPILE_LANGUAGE:C>:-fno-semantic-interposition>)
   add_link_options(LINKER:-Bsymbolic-functions)
-  list(APPEND CMAKE_INSTALL_RPATH $ORIGIN/${bin_to_lib})
 endif()
 
 file(GLOB library_sources CONFIGURE_DEPENDS kernels/cpu/*.c src/*/*.c src/io/codecs/*.c)

@@ -1,12 +1,18 @@
 set(shared_folder ${CMAKE_INSTALL_DATADIR}/seine)
 
+if(SEINE_LINK_SHARED)
+  set_property(TARGET seine seine-bench APPEND PROPERTY INSTALL_RPATH $ORIGIN/${bin_to_lib})
+endif()
 install(TARGETS seine seine-bench)
 install(DIRECTORY config slurm examples DESTINATION ${shared_folder} PATTERN __pycache__ EXCLUDE)
 install(FILES packaging/completion.bash RENAME seine
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
-if(SEINE_PYTHON_DIR)
+if(TARGET seine_python AND SEINE_PYTHON_DIR)
+  cmake_path(ABSOLUTE_PATH SEINE_PYTHON_DIR BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX} OUTPUT_VARIABLE packages)
+  file(RELATIVE_PATH package_to_lib ${packages}/seine ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_property(TARGET seine_python APPEND PROPERTY INSTALL_RPATH $ORIGIN/${package_to_lib})
   install(DIRECTORY scripts/seine_plot DESTINATION ${SEINE_PYTHON_DIR} PATTERN __pycache__ EXCLUDE)
 endif()
 
@@ -21,6 +27,8 @@ endif()
 if(SKBUILD)
   # A wheel stores a link as another copy, so the library has only one name there.
   set_property(TARGET seine_shared PROPERTY VERSION)
+  # pip puts NVIDIA's wheel of NCCL beside this one.
+  set_property(TARGET seine_shared APPEND PROPERTY INSTALL_RPATH $ORIGIN/../../nvidia/nccl/lib)
   install(TARGETS seine_shared LIBRARY NAMELINK_SKIP)
   install(PROGRAMS $<TARGET_FILE:wheel_command> RENAME seine DESTINATION ${SKBUILD_SCRIPTS_DIR})
   return()

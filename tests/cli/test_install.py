@@ -190,3 +190,12 @@ def test_the_command_of_a_wheel_starts_the_program_of_its_own_version(packages):
     assert run("plot", "ani") == "plot ani /mine"
     write(home / "lib/libmpi.so.12", "")
     assert run() == f"program /mine:{home.resolve()}/bin/../lib"
+
+
+def test_the_packages_have_the_version_of_the_program():
+    version = seine("--version").stdout.split()[1].decode()
+    (pattern,) = re.findall(
+        r"^regex = '(.*)'$", (ROOT / "pyproject.toml").read_text(), re.MULTILINE
+    )
+    assert re.findall(pattern, (ROOT / "CMakeLists.txt").read_text()) == [version]
+    assert f'version: "{version}"' in (ROOT / "packaging/conda/recipe.yaml").read_text()
