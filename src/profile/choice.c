@@ -252,6 +252,8 @@ static seine_status select_genomes(selection *self, const seine_screened_genome 
 
 seine_status seine_choose_genomes(const seine_counted_sample *sample, seine_partition *partitions,
                                   bool lists_plausible, seine_choice *choice, seine_error *err) {
+    seine_chosen_clear(&choice->chosen);
+    choice->misses.size = choice->plausible.size = 0;
     seine_buffer screened = {0};
     seine_status status = seine_screen_index(sample, &screened, err);
     size_t count = SEINE_COUNT(seine_screened_genome, screened);

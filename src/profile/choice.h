@@ -6,7 +6,7 @@
 
 #include "src/profile/partition.h"
 
-/* Starts zeroed. */
+/* Starts zeroed, and may serve one sample after another. */
 typedef struct {
     seine_chosen chosen;
     seine_buffer misses;    /* a few genomes, as u64, that are nearest to other organisms */

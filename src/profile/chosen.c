@@ -2,7 +2,11 @@
 
 #include "src/base/pages.h"
 
-enum { AHEAD = 16 };
+enum { AHEAD = 16, ENTRIES_PER_WORD = 12 };
+
+static size_t table_bytes(uint64_t n_entries) {
+    return (n_entries + n_entries / ENTRIES_PER_WORD) * sizeof(uint64_t);
+}
 
 static void insert(seine_chosen *self, seine_chosen_search search, uint32_t number) {
     for (uint32_t there; (there = seine_next_chosen(self, &search)) != SEINE_NOT_CHOSEN;)
@@ -11,23 +15,29 @@ static void insert(seine_chosen *self, seine_chosen_search search, uint32_t numb
     self->n_used++;
 }
 
-/* Keeps the table from a third to two thirds full. */
+/* Keeps the table at most two thirds full. The entries move from a free one on, which keeps those
+ * of one marker in their order: their depths are added as floats. */
 static seine_status make_room(seine_chosen *self, uint64_t n_more, seine_error *err) {
     if (3 * (self->n_used + n_more) < 2 * self->n_entries) return SEINE_OK;
-    uint64_t *old = self->entries, n_old = self->n_entries;
+    uint64_t *old = self->entries, n_old = self->n_entries, from = 0;
     uint64_t n_entries = 3 * (self->n_used + n_more) + 1024;
-    uint64_t *entries = seine_pages_alloc(n_entries * sizeof *entries);
+    uint64_t *entries = seine_pages_alloc(table_bytes(n_entries));
     if (!entries) return seine_no_memory(err);
     self->entries = entries;
     self->n_entries = n_entries;
-    for (const uint64_t *entry = old; entry < old + n_old; entry++) {
-        if (!*entry) continue;
-        uint64_t place = seine_reduce(*entry >> SEINE_CHOSEN_BITS << SEINE_CHOSEN_BITS, n_entries);
+    self->bloom = (seine_bloom){entries + n_entries, n_entries / ENTRIES_PER_WORD};
+    while (from < n_old && old[from])
+        from++;
+    for (uint64_t i = 0; i < n_old; i++, from = from + 1 < n_old ? from + 1 : 0) {
+        if (!old[from]) continue;
+        uint64_t hash = old[from] >> SEINE_CHOSEN_BITS << SEINE_CHOSEN_BITS;
+        uint64_t place = seine_reduce(hash, n_entries);
         while (entries[place])
             place = place + 1 < n_entries ? place + 1 : 0;
-        entries[place] = *entry;
+        entries[place] = old[from];
+        seine_bloom_add(self->bloom, hash);
     }
-    seine_pages_free(old, n_old * sizeof *old);
+    seine_pages_free(old, table_bytes(n_old));
     return SEINE_OK;
 }
 
@@ -54,7 +64,35 @@ seine_status seine_chosen_add(seine_chosen *self, const seine_index *index, uint
                            seine_search_chosen(self, seine_marker_kmer(later)).place);
         insert(self, seine_search_chosen(self, seine_marker_kmer(markers[i])), number);
     }
+    for (uint64_t i = 0; i < row->n_markers; i++)
+        seine_bloom_add(self->bloom, seine_chosen_hash(seine_marker_kmer(markers[i])));
     return SEINE_OK;
+}
+
+seine_status seine_match_chosen(const seine_chosen *self, uint32_t ignored, const uint64_t *kmers,
+                                uint32_t count, seine_buffer *matches, seine_error *err) {
+    enum { GROUP = 1024 };
+    uint64_t hashes[GROUP];
+    uint32_t places[GROUP];
+    matches->size = 0;
+    for (uint32_t first = 0; seine_n_chosen(self) && first < count; first += GROUP) {
+        uint32_t size = (uint32_t)seine_min(count - first, GROUP);
+        for (uint32_t i = 0; i < size; i++)
+            hashes[i] = seine_chosen_hash(kmers[first + i]);
+        uint32_t n_listed = seine_bloom_select(self->bloom, hashes, size, places);
+        for (uint32_t i = 0; i < n_listed; i++) {
+            uint64_t later = hashes[places[seine_min(i + AHEAD, n_listed - 1)]];
+            const uint64_t *home = self->entries + seine_reduce(later, self->n_entries);
+            __builtin_prefetch(home);
+            __builtin_prefetch(home + 4); /* a search may well run into the next cache line */
+            seine_chosen_search search = seine_search_chosen(self, kmers[first + places[i]]);
+            for (uint32_t other; (other = seine_next_chosen(self, &search)) != SEINE_NOT_CHOSEN;)
+                if (other != ignored && seine_chosen_at(self, other)->is_active)
+                    seine_buffer_add(matches, &(seine_chosen_match){first + places[i], other},
+                                     sizeof(seine_chosen_match));
+        }
+    }
+    return seine_buffer_check(matches, err);
 }
 
 void seine_chosen_drop(seine_chosen *self, uint32_t number) {
@@ -62,8 +100,16 @@ void seine_chosen_drop(seine_chosen *self, uint32_t number) {
     seine_chosen_at(self, number)->changed_at = ++self->clock;
 }
 
+/* Fresh pages cost far more than zeroing, so the table is kept unless it was far too large. */
+void seine_chosen_clear(seine_chosen *self) {
+    if (self->n_used <= self->n_entries / 16) seine_chosen_free(self);
+    if (self->entries) memset(self->entries, 0, table_bytes(self->n_entries));
+    self->genomes.size = self->n_used = self->clock = 0;
+}
+
 void seine_chosen_free(seine_chosen *self) {
     seine_buffer_free(&self->genomes);
     seine_buffer_free(&self->markers);
-    seine_pages_free(self->entries, self->n_entries * sizeof *self->entries);
+    seine_pages_free(self->entries, table_bytes(self->n_entries));
+    *self = (seine_chosen){0};
 }

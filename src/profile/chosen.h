@@ -23,6 +23,7 @@ typedef struct {
     /* A hash table with an entry for each marker of each genome: 40 bits of its hash, and the
      * genome's number from 1. */
     uint64_t *entries, n_entries, n_used;
+    seine_bloom bloom; /* of those hashes; it follows the entries in memory */
     seine_buffer markers;
 } seine_chosen;
 
@@ -38,7 +39,19 @@ static inline seine_chosen_genome *seine_chosen_at(const seine_chosen *chosen, u
 SEINE_MUST_CHECK seine_status seine_chosen_add(seine_chosen *chosen, const seine_index *index,
                                                uint64_t genome, seine_error *err);
 void seine_chosen_drop(seine_chosen *chosen, uint32_t number);
+/* Empties it for the next sample. */
+void seine_chosen_clear(seine_chosen *chosen);
 void seine_chosen_free(seine_chosen *chosen);
+
+/* A chosen genome that has one of a list of markers. */
+typedef struct {
+    uint32_t marker, chosen;
+} seine_chosen_match;
+
+/* Replaces `matches` with those of the active genomes, but for the one of number `ignored`. */
+SEINE_MUST_CHECK seine_status seine_match_chosen(const seine_chosen *chosen, uint32_t ignored,
+                                                 const uint64_t *kmers, uint32_t count,
+                                                 seine_buffer *matches, seine_error *err);
 
 enum { SEINE_CHOSEN_BITS = 24 };
 
@@ -47,8 +60,12 @@ typedef struct {
     uint64_t hash, place;
 } seine_chosen_search;
 
+static inline uint64_t seine_chosen_hash(uint64_t kmer) {
+    return seine_mix64(kmer) >> SEINE_CHOSEN_BITS << SEINE_CHOSEN_BITS;
+}
+
 static inline seine_chosen_search seine_search_chosen(const seine_chosen *chosen, uint64_t kmer) {
-    uint64_t hash = seine_mix64(kmer) >> SEINE_CHOSEN_BITS << SEINE_CHOSEN_BITS;
+    uint64_t hash = seine_chosen_hash(kmer);
     return (seine_chosen_search){.hash = hash, .place = seine_reduce(hash, chosen->n_entries)};
 }
 

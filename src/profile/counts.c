@@ -2,7 +2,12 @@
 
 #include <stdlib.h>
 
-enum { STAGED = 1 << 15, MOVED_AT_ONCE = 1 << 20, FIRST_SLOTS = 1 << 12 };
+enum {
+    STAGED = 1 << 15,
+    MOVED_AT_ONCE = 1 << 20,
+    FIRST_SLOTS = 1 << 12,
+    MOST_BLOOM_KEYS = 1 << 20
+};
 /* Growing stops all of a GPU's streams, so there the table starts large. */
 enum { FIRST_DEVICE_SLOTS = 1 << 24 };
 
@@ -11,6 +16,7 @@ typedef union {
     struct {
         uint64_t kmers[STAGED];
         seine_marker_count counts[STAGED];
+        uint32_t places[STAGED]; /* of the k-mers in the caller's list */
     };
     struct {
         seine_marker_slot slots[STAGED / 2];
@@ -164,6 +170,7 @@ void seine_counts_close(seine_sample_counts *self) {
     for (unsigned thread = 0; thread < self->context->n_threads && self->streams[thread]; thread++)
         self->context->backend->memory->stream_close(self->streams[thread]);
     free(self->streams);
+    free(self->bloom.words);
     seine_mirror_free(&self->context->allocator, &self->staging);
     seine_memory_free(&self->context->allocator, &self->slots);
 }
@@ -171,7 +178,12 @@ void seine_counts_close(seine_sample_counts *self) {
 seine_status seine_counts_clear(seine_sample_counts *self, seine_error *err) {
     if (self->filter->is_ready) use_filter(self);
     if (!self->n_used) return SEINE_OK;
+    bool is_oversized = self->n_used < self->table.n_slots / 64;
     self->n_used = 0;
+    /* Samples come largest first, and the host is slow to clear a large table for each small one.
+     */
+    if (is_oversized && !seine_has_device_memory(self->context))
+        return rehash(self, FIRST_SLOTS, err);
     self->context->backend->memory->fill(self->streams[0], self->slots.at, 0,
                                          self->slots.size_bytes);
     return seine_wait(&self->context->allocator, self->streams[0], err);
@@ -238,15 +250,33 @@ seine_status seine_all_merge_counts(seine_sample_counts *self, seine_error *err)
     return SEINE_OK;
 }
 
+/* A small sample lacks nearly all of a genome's markers, and its filter fits the cache. */
+seine_status seine_counts_finish(seine_sample_counts *self, seine_error *err) {
+    free(self->bloom.words);
+    self->bloom = (seine_bloom){0};
+    if (seine_has_device_memory(self->context) || self->n_used > MOST_BLOOM_KEYS) return SEINE_OK;
+    uint64_t n_words = self->n_used / 3 + 1, *words = calloc(n_words, sizeof *words);
+    if (!words) return seine_no_memory(err);
+    self->bloom = (seine_bloom){words, n_words};
+    for (uint64_t i = 0; i < self->table.n_slots; i++)
+        if (self->table.slots[i].key)
+            seine_bloom_add(self->bloom, self->table.slots[i].key ^ seine_marker_key(0));
+    return SEINE_OK;
+}
+
 seine_status seine_counts_look_up(const seine_sample_counts *self, unsigned thread,
                                   const uint64_t *kmers, uint64_t n_kmers,
                                   seine_marker_count *found, seine_error *err) {
     seine_allocator *allocator = &self->context->allocator;
     seine_stream *stream = self->streams[thread];
     staging *staged = staging_of(self, thread);
+    memset(found, 0, n_kmers * sizeof *found);
     for (uint64_t first = 0; first < n_kmers; first += STAGED) {
-        uint32_t count = (uint32_t)seine_min(n_kmers - first, STAGED);
-        memcpy(staged->kmers, kmers + first, count * sizeof *kmers);
+        uint32_t count =
+            seine_bloom_select(self->bloom, kmers + first,
+                               (uint32_t)seine_min(n_kmers - first, STAGED), staged->places);
+        for (uint32_t i = 0; i < count; i++)
+            staged->kmers[i] = kmers[first + staged->places[i]];
         seine_upload(allocator, stream, &self->staging, staged->kmers, count * sizeof *kmers,
                      SEINE_STAGED);
         self->context->backend->marker_table->look_up(
@@ -254,7 +284,8 @@ seine_status seine_counts_look_up(const seine_sample_counts *self, unsigned thre
             seine_on_device(&self->staging, staged->counts));
         seine_download(allocator, stream, &self->staging, staged->counts, count * sizeof *found);
         SEINE_TRY(seine_wait(allocator, stream, err));
-        memcpy(found + first, staged->counts, count * sizeof *found);
+        for (uint32_t i = 0; i < count; i++)
+            found[first + staged->places[i]] = staged->counts[i];
     }
     return SEINE_OK;
 }

@@ -24,8 +24,8 @@ static double unevenness_of(const seine_genome_view *view, seine_marker_subset s
                             const seine_fit *fit) {
     if (fit->kind != SEINE_SHOTGUN || fit->depth < LOGARITHMIC_DEPTH) return 1;
     double sum = 0, logs = 0, n = 0;
-    for (uint32_t i = 0; i < subset.count; i++) {
-        const seine_marker_count *count = view->counts + subset.items[i];
+    for (uint32_t i = 0; i < subset.n_found; i++) {
+        const seine_marker_count *count = view->counts + seine_found_marker(subset, i);
         unsigned bin = seine_bin_of(count, fit->scale);
         if (bin < fit->least_bin || bin > fit->most_bin) continue;
         sum += count->n_reads;
@@ -72,7 +72,7 @@ seine_status seine_gather_stats(const seine_counted_sample *sample,
                              .rest = seine_partition_histogram(partition, sample, rest),
                              .rest_share = rest.count / (double)seine_max(partition->all.count, 1),
                              .others_depth = is_nested ? seine_others_depth(partition) : 0,
-                             .breadth = seine_breadth(view, measured, clumping)};
+                             .breadth = seine_breadth(measured, clumping)};
     for (uint32_t i = 0; i < view->count; i++) {
         stats->n_markers += view->copies[i] == SEINE_UNIQUE;
         stats->n_found += view->copies[i] == SEINE_UNIQUE && view->counts[i].n_reads;

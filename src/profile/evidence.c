@@ -16,10 +16,10 @@ double seine_genome_score(double n_bases, double found_share) {
 
 /* A reference with contigs of something else goes after one that is covered throughout. */
 static double score_of(const seine_partition *partition, seine_marker_subset subset,
-                       uint32_t n_found, double breadth) {
+                       double breadth) {
     return breadth * breadth *
            seine_genome_score(partition->bases_per_marker * subset.count,
-                              n_found / (double)seine_max(subset.count, 1));
+                              subset.n_found / (double)seine_max(subset.count, 1));
 }
 
 static seine_fit fit_subset(const seine_counted_sample *sample, const seine_partition *partition,
@@ -47,13 +47,13 @@ static seine_presence judge_own(const seine_fit *own, double own_share, double a
     return own->n_found < SEINE_LEAST_FOUND ? SEINE_ABSENT : SEINE_DOUBTFUL;
 }
 
+/* Half of the probes, evenly spread over the subset's found markers. */
 static void take_probes(seine_genome_evidence *evidence, const seine_genome_view *view,
-                        seine_marker_subset subset, uint32_t n_found) {
-    for (uint64_t i = 0, n_passed = 0, n_taken = 0; i < subset.count; i++) {
-        uint32_t marker = subset.items[i];
-        if (!view->counts[marker].n_reads || n_passed++ * (SEINE_N_PROBES / 2) < n_taken * n_found)
-            continue;
-        evidence->probes[evidence->n_probes++] = seine_marker_kmer(view->markers[marker]);
+                        seine_marker_subset subset) {
+    for (uint64_t i = 0, n_taken = 0; i < subset.n_found; i++) {
+        if (i * (SEINE_N_PROBES / 2) < n_taken * subset.n_found) continue;
+        evidence->probes[evidence->n_probes++] =
+            view->kmers[seine_found_marker(subset, (uint32_t)i)];
         n_taken++;
     }
 }
@@ -65,7 +65,7 @@ static void judge_nested(seine_genome_evidence *evidence, const seine_partition 
     double others = seine_others_depth(partition);
     if (shared->n_found < SEINE_LEAST_FOUND || shared->depth_low <= 3 * others ||
         shared->share * partition->shared.count < 0.5 * partition->all.count ||
-        seine_breadth(&partition->view, partition->all, clumping) < 1)
+        seine_breadth(partition->all, clumping) < 1)
         return;
     evidence->presence = SEINE_NESTED;
     /* In their own order, after all genomes that have markers of their own. */
@@ -83,14 +83,12 @@ seine_genome_evidence seine_weigh_evidence(const seine_counted_sample *sample,
     double n_markers = (double)seine_max(partition->all.count, 1);
     double own_share = partition->own.count / n_markers;
     double clumping = seine_guess_clumping(sample, partition->level);
-    uint32_t n_own_found = seine_count_found(view, partition->own);
-    uint32_t n_found = n_own_found + seine_count_found(view, partition->shared);
-    double breadth = seine_breadth(view, partition->own, clumping);
+    double breadth = seine_breadth(partition->own, clumping);
     seine_fit shared = fit_subset(sample, partition, partition->shared);
     seine_genome_evidence evidence = {
         .genome = view->genome,
-        .score = score_of(partition, partition->own, n_own_found, breadth),
-        .score_alone = score_of(partition, partition->all, n_found, 1),
+        .score = score_of(partition, partition->own, breadth),
+        .score_alone = score_of(partition, partition->all, 1),
         .fit = fit_subset(sample, partition, partition->own),
         .relative = partition->relative,
         .common_share = partition->common.count / n_markers,
@@ -101,14 +99,15 @@ seine_genome_evidence seine_weigh_evidence(const seine_counted_sample *sample,
         .clock = chosen->clock};
     evidence.presence = judge_own(&evidence.fit, own_share, seine_species_ani(sample));
     /* Shared genes make no near miss. */
-    if (evidence.presence == SEINE_NEAR_MISS && (breadth < 0.6 || 2 * n_own_found < n_found))
+    if (evidence.presence == SEINE_NEAR_MISS &&
+        (breadth < 0.6 || 2 * partition->own.n_found < partition->all.n_found))
         evidence.presence = SEINE_DOUBTFUL;
     if (evidence.presence > SEINE_DOUBTFUL &&
         seine_may_be_errors(sample->model, &evidence.fit, &shared, 1 - own_share, n_markers))
         evidence.presence = SEINE_DOUBTFUL;
     if (!seine_is_present(&evidence)) judge_nested(&evidence, partition, &shared, clumping);
-    take_probes(&evidence, view, partition->own, n_own_found);
-    take_probes(&evidence, view, partition->shared, n_found - n_own_found);
+    take_probes(&evidence, view, partition->own);
+    take_probes(&evidence, view, partition->shared);
     return evidence;
 }
 

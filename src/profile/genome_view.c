@@ -39,7 +39,7 @@ seine_status seine_genome_view_load(seine_genome_view *view, const seine_counted
     size_t each = sizeof(uint64_t) + sizeof *view->counts + sizeof *view->markers + 1;
     char *memory = seine_buffer_room(&view->memory, table_bytes + count * each);
     if (!memory) return seine_no_memory(err);
-    uint64_t *kmers = (uint64_t *)(memory + table_bytes);
+    uint64_t *kmers = view->kmers = (uint64_t *)(memory + table_bytes);
     view->genome = genome;
     view->level = seine_genome_of(sample->index, genome)->marker_level;
     view->count = (uint32_t)count;

@@ -41,9 +41,8 @@ static void try_neighbour(seine_linkage *self, const seine_genome_view *view, ui
 seine_linkage seine_measure_linkage(const seine_genome_view *view, seine_marker_subset subset,
                                     bool has_duplicates) {
     seine_linkage self = {0};
-    for (uint32_t i = 0; i < subset.count; i++) {
-        uint32_t marker = subset.items[i];
-        if (!view->counts[marker].n_reads) continue;
+    for (uint32_t n = 0; n < subset.n_found; n++) {
+        uint32_t i = subset.found[n], marker = subset.items[i];
         seine_sampled_read read = seine_unpack_read(view->counts[marker].read);
         double n_windows = read.length - SEINE_MARKER_BASES + 1.0;
         double place = (read.offset + 0.5) / n_windows;

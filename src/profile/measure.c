@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "src/profile/choice.h"
 #include "src/profile/estimate.h"
 
 /* The genomes to measure are the chosen, then the near misses, and then any that are judged alone.
@@ -10,7 +9,7 @@
 typedef struct {
     const seine_counted_sample *sample;
     seine_partition *partitions; /* for each thread */
-    seine_choice choice;
+    seine_choice *choice;
     seine_buffer numbers; /* of the active chosen genomes */
     size_t n_chosen, n_misses, count;
     seine_genome_stats *stats;
@@ -20,7 +19,7 @@ typedef struct {
 
 static seine_status gather_one(const seine_iteration *at, seine_error *err) {
     measuring *self = at->shared;
-    const seine_choice *choice = &self->choice;
+    const seine_choice *choice = self->choice;
     seine_partition *partition = self->partitions + at->thread;
     size_t item = at->item, first_alone = self->n_chosen + self->n_misses;
     uint32_t number =
@@ -66,13 +65,13 @@ static seine_status estimate_genomes(measuring *self, bool alone, seine_error *e
     const seine_counted_sample *sample = self->sample;
     seine_context *context = sample->index->context;
     adapt_depth_model(sample, 2);
-    SEINE_TRY(seine_choose_genomes(sample, self->partitions, alone, &self->choice, err));
-    for (uint32_t number = 0; number < seine_n_chosen(&self->choice.chosen); number++)
-        if (seine_chosen_at(&self->choice.chosen, number)->is_active)
+    SEINE_TRY(seine_choose_genomes(sample, self->partitions, alone, self->choice, err));
+    for (uint32_t number = 0; number < seine_n_chosen(&self->choice->chosen); number++)
+        if (seine_chosen_at(&self->choice->chosen, number)->is_active)
             seine_buffer_add(&self->numbers, &number, sizeof number);
     self->n_chosen = SEINE_COUNT(uint32_t, self->numbers);
-    self->n_misses = SEINE_COUNT(uint64_t, self->choice.misses);
-    size_t count = self->n_chosen + self->n_misses + SEINE_COUNT(uint64_t, self->choice.plausible);
+    self->n_misses = SEINE_COUNT(uint64_t, self->choice->misses);
+    size_t count = self->n_chosen + self->n_misses + SEINE_COUNT(uint64_t, self->choice->plausible);
     self->stats = calloc(count + 1, sizeof *self->stats);
     self->estimates = calloc(count + 1, sizeof *self->estimates);
     if (!self->stats || !self->estimates || self->numbers.failed) return seine_no_memory(err);
@@ -173,20 +172,26 @@ static seine_status add_profile(const measuring *self, uint64_t number, bool alo
     return SEINE_OK;
 }
 
+void seine_measuring_memory_free(seine_measuring_memory *memory, const seine_context *context) {
+    for (unsigned thread = 0; memory->partitions && thread < context->n_threads; thread++)
+        seine_partition_free(memory->partitions + thread);
+    free(memory->partitions);
+    seine_choice_free(&memory->choice);
+}
+
 seine_status seine_measure_sample(const seine_counted_sample *sample, uint64_t number, bool alone,
-                                  seine_buffer *profiles, seine_error *err) {
-    unsigned n_threads = sample->index->context->n_threads;
-    measuring self = {.sample = sample, .partitions = calloc(n_threads, sizeof *self.partitions)};
-    if (!self.partitions) return seine_no_memory(err);
+                                  seine_measuring_memory *memory, seine_buffer *profiles,
+                                  seine_error *err) {
+    if (!memory->partitions)
+        memory->partitions = calloc(sample->index->context->n_threads, sizeof *memory->partitions);
+    if (!memory->partitions) return seine_no_memory(err);
+    measuring self = {
+        .sample = sample, .partitions = memory->partitions, .choice = &memory->choice};
     seine_status status = estimate_genomes(&self, alone, err);
     if (!status) status = add_profile(&self, number, alone, profiles, err);
-    for (unsigned thread = 0; thread < n_threads; thread++)
-        seine_partition_free(self.partitions + thread);
     for (size_t i = 0; i < self.count; i++)
         seine_buffer_free(&self.stats[i].long_reads);
-    seine_choice_free(&self.choice);
     seine_buffer_free(&self.numbers);
-    free(self.partitions);
     free(self.stats);
     free(self.estimates);
     return status;

@@ -2,7 +2,7 @@
 #ifndef SEINE_PROFILE_MEASURE_H
 #define SEINE_PROFILE_MEASURE_H
 
-#include "src/profile/sample.h"
+#include "src/profile/choice.h"
 
 typedef struct {
     uint64_t genome, n_found, n_markers;
@@ -26,9 +26,18 @@ typedef struct {
     seine_profile_row misses[SEINE_MOST_MISSES];
 } seine_sample_profile;
 
+/* Lasts from one sample to the next. Starts zeroed. */
+typedef struct {
+    seine_partition *partitions; /* for each of the context's threads */
+    seine_choice choice;
+} seine_measuring_memory;
+
+void seine_measuring_memory_free(seine_measuring_memory *memory, const seine_context *context);
+
 /* Adds the sample's profile and rows to `profiles`. With `alone`, relatives keep their markers. */
 SEINE_MUST_CHECK seine_status seine_measure_sample(const seine_counted_sample *sample,
                                                    uint64_t number, bool alone,
+                                                   seine_measuring_memory *memory,
                                                    seine_buffer *profiles, seine_error *err);
 
 #endif

@@ -32,7 +32,6 @@ void seine_partition_free(seine_partition *partition);
 seine_histogram seine_partition_histogram(const seine_partition *partition,
                                           const seine_counted_sample *sample,
                                           seine_marker_subset subset);
-uint32_t seine_count_found(const seine_genome_view *view, seine_marker_subset subset);
 /* The summed depth of the other genomes, on average over the shared markers. */
 double seine_others_depth(const seine_partition *partition);
 

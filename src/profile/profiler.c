@@ -16,6 +16,7 @@ enum { MOST_FRAGMENTS = 1 << 18 };
 typedef struct {
     seine_sample_counts counts;
     seine_depth_model *model;
+    seine_measuring_memory memory;
     size_t sample;
     seine_read_totals totals;
     bool is_taken;
@@ -86,6 +87,7 @@ static seine_status work(void *user, seine_worker *worker, seine_batch *batch, s
 }
 
 static seine_status measure(profiler *self, sample_state *own, seine_error *err) {
+    SEINE_TRY(seine_counts_finish(&own->counts, err));
     double min_ani = self->options->min_ani;
     seine_counted_sample sample = {.index = self->index,
                                    .counts = &own->counts,
@@ -94,7 +96,7 @@ static seine_status measure(profiler *self, sample_state *own, seine_error *err)
                                    .min_ani = min_ani != 0 ? min_ani : DEFAULT_MIN_ANI};
     seine_buffer profile = {0};
     seine_status status =
-        seine_measure_sample(&sample, own->sample, self->options->all, &profile, err);
+        seine_measure_sample(&sample, own->sample, self->options->all, &own->memory, &profile, err);
     pthread_mutex_lock(&self->lock);
     seine_buffer_add(self->profiles, profile.data, profile.size);
     pthread_mutex_unlock(&self->lock);
@@ -246,6 +248,7 @@ seine_status seine_all_profile_samples(const seine_index *index,
     for (unsigned i = 0; i < self.n_sample_states; i++) {
         seine_counts_close(&self.sample_states[i].counts);
         free(self.sample_states[i].model);
+        seine_measuring_memory_free(&self.sample_states[i].memory, context);
     }
     seine_marker_filter_free(&self.filter);
     free(self.shares);

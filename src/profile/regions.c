@@ -18,14 +18,12 @@ static double median_of(double *values, unsigned count) {
 double seine_typical_extra(const seine_genome_view *view, seine_marker_subset subset) {
     double extras[N_BLOCKS], shares[N_BLOCKS];
     unsigned n_blocks = 0;
-    for (uint64_t block = 0; block < N_BLOCKS; block++) {
+    for (uint64_t block = 0, next = 0; block < N_BLOCKS; block++) {
         uint64_t begin = block * subset.count / N_BLOCKS,
                  end = (block + 1) * subset.count / N_BLOCKS;
         uint64_t n_found = 0, n_starts = 0;
-        for (uint64_t i = begin; i < end; i++) {
-            n_found += view->counts[subset.items[i]].n_starts > 0;
-            n_starts += view->counts[subset.items[i]].n_starts;
-        }
+        for (; next < subset.n_found && subset.found[next] < end; next++, n_found++)
+            n_starts += view->counts[seine_found_marker(subset, (uint32_t)next)].n_starts;
         if (!n_found) continue;
         extras[n_blocks] = (double)n_starts / (double)n_found - 1;
         shares[n_blocks++] = (double)n_found / (double)(end - begin);
@@ -33,10 +31,10 @@ double seine_typical_extra(const seine_genome_view *view, seine_marker_subset su
     return n_blocks ? fmax(median_of(extras, n_blocks), median_of(shares, n_blocks) / 2) : 0;
 }
 
-static void add_range(seine_histogram *histogram, const seine_genome_view *view,
+static void add_found(seine_histogram *histogram, const seine_genome_view *view,
                       seine_marker_subset subset, uint32_t begin, uint32_t end) {
     for (uint32_t i = begin; i < end; i++)
-        seine_histogram_add(histogram, view->counts + subset.items[i]);
+        seine_histogram_add(histogram, view->counts + seine_found_marker(subset, i));
 }
 
 /* Page's cumulative sum, of the log likelihood ratio between four times the typical depth and that
@@ -47,38 +45,39 @@ seine_histogram seine_histogram_of_typical(const seine_genome_view *view,
     seine_histogram histogram = {0};
     double usual = fmax(typical_extra, 1e-3), deep = fmax(4 * usual, 0.25);
     double per_fragment = log(deep / usual), least_peak = 8 * clumping, sum = 0, peak = 0;
-    uint32_t n_done = 0, begin = 0, end = 0;
-    for (uint32_t i = 0; i < subset.count; i++) {
-        unsigned n_starts = view->counts[subset.items[i]].n_starts;
-        double ratio = n_starts ? (n_starts - 1) * per_fragment - (deep - usual) : 0;
+    uint32_t n_done = 0, begin = 0, end = 0, n_missed = subset.count - subset.n_found;
+    for (uint32_t i = 0; i < subset.n_found; i++) {
+        unsigned n_starts = view->counts[seine_found_marker(subset, i)].n_starts;
+        double ratio = (n_starts - 1) * per_fragment - (deep - usual);
         if (sum == 0) begin = i;
         sum += ratio < 3 ? ratio : 3;
         if (sum > peak) {
             peak = sum;
             end = i + 1;
         }
-        if (sum > 0 && sum > peak - least_peak && i + 1 < subset.count) continue;
+        if (sum > 0 && sum > peak - least_peak && i + 1 < subset.n_found) continue;
         if (peak > least_peak) {
-            add_range(&histogram, view, subset, n_done, begin);
+            add_found(&histogram, view, subset, n_done, begin);
+            n_missed -= subset.found[end - 1] + 1 - subset.found[begin] - (end - begin);
             n_done = end;
         }
         sum = peak = 0;
     }
-    add_range(&histogram, view, subset, n_done, subset.count);
+    add_found(&histogram, view, subset, n_done, subset.n_found);
+    for (seine_scale scale = 0; scale < SEINE_N_SCALES; scale++)
+        histogram.n_markers[scale][0] = n_missed;
     return histogram;
 }
 
 /* Each block is long enough for ten reads, so that hardly any is empty by chance. */
-double seine_breadth(const seine_genome_view *view, seine_marker_subset subset, double clumping) {
-    uint64_t n_found = 0, n_present = 0;
-    for (uint32_t i = 0; i < subset.count; i++)
-        n_found += view->counts[subset.items[i]].n_reads > 0;
+double seine_breadth(seine_marker_subset subset, double clumping) {
+    uint64_t n_found = subset.n_found, n_present = 0;
     uint64_t n_blocks = (uint64_t)((double)n_found / (10 * clumping));
     if (n_blocks < 3) return 1;
     for (uint64_t block = 0, i = 0; block < n_blocks; block++) {
-        uint64_t n_here = 0;
-        for (uint64_t end = (block + 1) * subset.count / n_blocks; i < end; i++)
-            n_here += view->counts[subset.items[i]].n_reads > 0;
+        uint64_t n_here = 0, end = (block + 1) * subset.count / n_blocks;
+        for (; i < n_found && subset.found[i] < end; i++)
+            n_here++;
         n_present += 8 * n_here * n_blocks > n_found;
     }
     return fmin(1, 1.25 * (double)n_present / (double)n_blocks);
@@ -88,16 +87,14 @@ double seine_breadth(const seine_genome_view *view, seine_marker_subset subset, 
 double seine_found_apart(const seine_genome_view *view, seine_marker_subset all,
                          seine_marker_subset shared) {
     if (!shared.count) return 1;
-    uint64_t reach = 5ULL * view->count / shared.count, n_found = 0, n_apart = 0;
-    for (uint32_t i = 0, next = 0; i < all.count; i++) {
-        uint32_t marker = all.items[i];
-        if (!view->counts[marker].n_reads) continue;
+    uint64_t reach = 5ULL * view->count / shared.count, n_apart = 0;
+    for (uint32_t i = 0, next = 0; i < all.n_found; i++) {
+        uint32_t marker = seine_found_marker(all, i);
         while (next < shared.count && shared.items[next] + reach < marker)
             next++;
-        n_found++;
         n_apart += next == shared.count || shared.items[next] > marker + reach;
     }
-    return (double)n_apart / (double)seine_max(n_found, 1);
+    return (double)n_apart / (double)seine_max(all.n_found, 1);
 }
 
 double seine_reads_of_marker(const seine_genome_view *view, uint32_t marker, double usual) {

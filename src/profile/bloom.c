@@ -1,0 +1,27 @@
+#include "src/profile/bloom.h"
+
+enum { GROUP = 256 };
+
+/* A group's words are loaded in a loop of their own, so that many loads wait at once. */
+uint32_t seine_bloom_select(seine_bloom bloom, const uint64_t *keys, uint32_t count,
+                            uint32_t *places) {
+    uint32_t n_listed = 0;
+    for (; !bloom.words && n_listed < count; n_listed++)
+        places[n_listed] = n_listed;
+    for (uint32_t first = 0; bloom.words && first < count; first += GROUP) {
+        uint32_t size = (uint32_t)seine_min(count - first, GROUP);
+        uint64_t words[GROUP], missing[GROUP];
+        for (uint32_t i = 0; i < size; i++) {
+            words[i] = seine_marker_filter_word(keys[first + i], bloom.n_words);
+            missing[i] = seine_marker_filter_bits(keys[first + i]);
+            __builtin_prefetch(bloom.words + words[i]);
+        }
+        for (uint32_t i = 0; i < size; i++)
+            missing[i] &= ~bloom.words[words[i]];
+        for (uint32_t i = 0; i < size; i++) {
+            places[n_listed] = first + i;
+            n_listed += !missing[i];
+        }
+    }
+    return n_listed;
+}
