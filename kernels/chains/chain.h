@@ -4,6 +4,11 @@
 
 #include "kernels/chains/chain_end.h"
 
+/* A SIMD level may name a faster one. */
+#ifndef EXTEND_CHAIN
+#define EXTEND_CHAIN extend_chain
+#endif
+
 enum { WARPS_PER_PAIR = 8 };
 
 SEINE_KERNEL_CODE uint32_t count_segments(uint32_t n_loci) {
@@ -30,7 +35,7 @@ SEINE_KERNEL_CODE uint32_t map_loci(const seine_loci genomes[2], int32_t begin, 
             continue;
         }
         link_counts counts = {{{0}}};
-        while (extend_chain(&self, window, &counts))
+        while (EXTEND_CHAIN(&self, window, &counts))
             continue;
         if (self.n_anchors)
             n_covered += end_chain(&self, begin, &covered_to, &counts, out);

@@ -156,11 +156,32 @@ SEINE_KERNEL_CODE void choose_anchors(const chainer *self, chain_window *window,
     }
 }
 
+/* The target's loci from the last anchor to the window. A new chain also takes in the loci before
+ * its seed. */
+SEINE_KERNEL_CODE int32_t loci_to_window(const chainer *self) {
+    return self->n_anchors ? 1 : self->next - self->last.own - SEINE_WARP / 2;
+}
+
+/* Moves the chain's end to the last of the linked lanes. Returns whether the chain may go on. */
+SEINE_KERNEL_CODE bool take_anchors(chainer *self, int32_t window_start, const uint32_t *slots,
+                                    uint32_t linked, uint32_t gapless, uint32_t within) {
+    unsigned first = seine_lowest_bit(linked), last = seine_highest_bit(linked);
+    if (!self->n_anchors) {
+        self->first.own = self->next + (int32_t)first;
+        self->first.other = window_start + self->direction * (int32_t)seine_warp_pick(slots, first);
+    }
+    self->last.own = self->next + (int32_t)last;
+    self->last.other = window_start + self->direction * (int32_t)seine_warp_pick(slots, last);
+    self->n_anchors += seine_popcount32(linked);
+    self->n_gapless += seine_popcount32(gapless & linked);
+    self->next = self->last.own + 1;
+    return self->next < self->end && !(~within >> last & 2);
+}
+
 /* Adds the next anchors to the chain, and their links to each lane's counts. Returns
  * whether the chain may go on. */
 SEINE_KERNEL_CODE bool extend_chain(chainer *self, chain_window *window, link_counts *counts) {
-    /* A new chain also takes in the loci before its seed. */
-    int32_t skipped = self->n_anchors ? 1 : self->next - self->last.own - SEINE_WARP / 2;
+    int32_t skipped = loci_to_window(self);
     candidates found;
     uint32_t origin = self->query.loci[self->last.own].position;
     SEINE_EACH(lane, SEINE_WARP) {
@@ -173,21 +194,10 @@ SEINE_KERNEL_CODE bool extend_chain(chainer *self, chain_window *window, link_co
     uint32_t linked = linked_lanes(seine_warp_ballot(found.anchored), self->n_anchors > 0);
     if (!linked) return false;
 
-    unsigned first = seine_lowest_bit(linked), last = seine_highest_bit(linked);
     count_links(window->anchors, linked, self->n_anchors ? linked : linked & (linked - 1), counts);
-    int32_t window_start = self->last.other + self->direction * skipped;
-    if (!self->n_anchors) {
-        self->first.own = self->next + (int32_t)first;
-        self->first.other =
-            window_start + self->direction * (int32_t)seine_warp_pick(found.slots, first);
-    }
-    self->last.own = self->next + (int32_t)last;
-    self->last.other = window_start + self->direction * (int32_t)seine_warp_pick(found.slots, last);
-    self->last_after = window->anchors[1 + last].after;
-    self->n_anchors += seine_popcount32(linked);
-    self->n_gapless += seine_popcount32(seine_warp_ballot(found.gapless) & linked);
-    self->next = self->last.own + 1;
-    return self->next < self->end && !(~seine_warp_ballot(found.within) >> last & 2);
+    self->last_after = window->anchors[1 + seine_highest_bit(linked)].after;
+    return take_anchors(self, self->last.other + self->direction * skipped, found.slots, linked,
+                        seine_warp_ballot(found.gapless), seine_warp_ballot(found.within));
 }
 
 #endif

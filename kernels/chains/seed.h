@@ -31,7 +31,7 @@ typedef struct {
 
 /* A step for the lanes in a mask. The host loops over its set bits, which avoids branch misses. */
 #ifdef __CUDACC__
-#define EACH_IN_MASK(lane, lanes) SEINE_EACH(lane, SEINE_WARP) if ((lanes) >> (lane) & 1)
+#define EACH_IN_MASK(lane, lanes) SEINE_EACH(lane, SEINE_WARP) if ((lanes) >> (lane)&1)
 #else
 #define EACH_IN_MASK(lane, lanes)                                                        \
     for (uint32_t left_ = (lanes), lane; left_ && ((lane) = seine_lowest_bit(left_), 1); \
@@ -63,18 +63,43 @@ typedef struct {
     uint32_t n_differences;
 } seed_hit;
 
+SEINE_KERNEL_CODE bool is_seed_entry(uint32_t entry, uint32_t hash, uint32_t n_loci) {
+    uint32_t locus = entry >> seine_check_bits(n_loci);
+    return (locus < n_loci) & (entry == seine_seed_entry(hash, locus, n_loci));
+}
+
 SEINE_KERNEL_CODE seed_hit find_seed(seine_loci target, seine_locus own) {
     seed_hit hit = {NO_SEED, 0};
     uint32_t n = target.n_loci;
     uint32_t hash = seine_seed_hash(own, n), entry = seine_slots(target)[seine_seed_slot(hash, n)];
+    if (!is_seed_entry(entry, hash, n)) return hit;
     uint32_t found = entry >> seine_check_bits(n);
-    if (found >= n || entry != seine_seed_entry(hash, found, n)) return hit;
     bool flipped = seine_loci_are_flipped(own, target.loci[found]);
     seine_locus other = seine_locus_facing(target.loci[found], flipped);
     bool same = !(((own.before ^ other.before) | (own.after ^ other.after)) & seine_seed_mask(n));
     hit.n_differences = seine_locus_differences(own, other);
     if (same && hit.n_differences <= MOST_SEED_DIFFERENCES) hit.place = 2 * found + flipped;
     return hit;
+}
+
+/* The lanes among the next loci for which find_seed may succeed. Most loci that start no chain
+ * fail at its first test, which the host takes for all lanes in loops that have no branch. */
+SEINE_KERNEL_CODE uint32_t lanes_to_seed(const chainer *self) {
+#ifndef __CUDACC__
+    if ((uint32_t)self->next + SEINE_WARP > self->query.n_loci) return UINT32_MAX;
+    const seine_locus *own = self->query.loci + self->next;
+    uint32_t n = self->target.n_loci, hashes[SEINE_WARP], entries[SEINE_WARP];
+    bool passes[SEINE_WARP];
+    for (unsigned lane = 0; lane < SEINE_WARP; lane++)
+        hashes[lane] = seine_seed_hash(own[lane], n);
+    for (unsigned lane = 0; lane < SEINE_WARP; lane++)
+        entries[lane] = seine_slots(self->target)[seine_seed_slot(hashes[lane], n)];
+    for (unsigned lane = 0; lane < SEINE_WARP; lane++)
+        passes[lane] = is_seed_entry(entries[lane], hashes[lane], n);
+    return seine_warp_ballot(passes);
+#else
+    return UINT32_MAX;
+#endif
 }
 
 /* Seeds on about one diagonal, which are of one copy in the target. */
@@ -136,13 +161,16 @@ SEINE_KERNEL_CODE bool seed_chain(chainer *self) {
         start_chain(self, 0, 2 * hint);
         return true;
     }
+    uint32_t possible = lanes_to_seed(self);
+    if (!possible) return false;
     SEINE_PER_THREAD(uint32_t, places, SEINE_WARP);
     SEINE_PER_THREAD(uint32_t, differences, SEINE_WARP);
     SEINE_PER_THREAD(bool, seeded, SEINE_WARP);
     SEINE_EACH(lane, SEINE_WARP) {
         int32_t at = self->next + (int32_t)lane;
         seed_hit hit = {NO_SEED, 0};
-        if (at < self->end) hit = find_seed(self->target, self->query.loci[at]);
+        if (possible >> lane & 1 && at < self->end)
+            hit = find_seed(self->target, self->query.loci[at]);
         SEINE_OWN(places, lane) = hit.place;
         SEINE_OWN(differences, lane) = hit.n_differences;
         SEINE_OWN(seeded, lane) = hit.place != NO_SEED;

@@ -195,6 +195,14 @@ seine_seeds seine_indexed_seeds(const seine_seed_index *self, uint32_t genome) {
     return seeds;
 }
 
+seine_bloom seine_bloom_of_seeds(const seine_seed_index *self) {
+    const uint64_t *hashes = self->hashes.at, count = self->first_hashes[self->rows.count];
+    seine_bloom bloom = seine_bloom_create(count);
+    for (uint64_t i = 0; bloom.words && i < count; i++)
+        if (hashes[i]) seine_bloom_add(bloom, hashes[i]);
+    return bloom;
+}
+
 static const uint32_t *start_of(const seine_seed_index *self, uint64_t hash) {
     const partition *part = self->partitions + partition_of(hash);
     return part->starts + bucket_of(part, key_of(hash));

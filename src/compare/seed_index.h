@@ -18,6 +18,9 @@ void seine_seed_index_destroy(seine_seed_index *index);
 seine_seeds seine_indexed_seeds(const seine_seed_index *index, uint32_t genome);
 const seine_sampling *seine_indexed_sampling(const seine_seed_index *index, uint32_t genome);
 
+/* A filter of all its seeds, as from seine_bloom_create. */
+seine_bloom seine_bloom_of_seeds(const seine_seed_index *index);
+
 typedef struct {
     uint32_t genome, n_shared;
 } seine_seed_hit;

@@ -149,6 +149,16 @@ static size_t sample_sketch(const uint16_t *sketch, uint32_t n_buckets, uint64_t
     return count;
 }
 
+static seine_status drop_unwanted(seine_buffer *scratch, seine_bloom wanted, uint64_t *hashes,
+                                  size_t *count, seine_error *err) {
+    uint32_t *places = (uint32_t *)seine_buffer_room(scratch, *count * sizeof *places);
+    if (!places) return seine_no_memory(err);
+    *count = seine_bloom_select(wanted, hashes, (uint32_t)*count, places);
+    for (size_t i = 0; i < *count; i++)
+        hashes[i] = hashes[places[i]];
+    return SEINE_OK;
+}
+
 /* A repeat counts once. Keeps at most `most`. */
 static seine_status drop_duplicates(seine_buffer *set, uint64_t *hashes, size_t *count, size_t most,
                                     seine_error *err) {
@@ -187,8 +197,11 @@ static seine_status sample_genome(const sampling_job *job, thread_state *own, ui
         seeds->count += sample_sketch(sketch, seeds->sampling.n_buckets, hashes + seeds->count);
     }
     seeds->hashes = hashes;
-    return drop_duplicates(&own->set, hashes, &seeds->count, seine_most_seeds(&seeds->sampling),
-                           err);
+    uint64_t most = seine_most_seeds(&seeds->sampling);
+    /* Unwanted seeds count towards that limit too. */
+    if (job->range->wanted.words && seeds->count <= most)
+        SEINE_TRY(drop_unwanted(&own->set, job->range->wanted, hashes, &seeds->count, err));
+    return drop_duplicates(&own->set, hashes, &seeds->count, most, err);
 }
 
 static seine_status sample_some(const seine_iteration *at, seine_error *err) {

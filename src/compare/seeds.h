@@ -7,6 +7,7 @@
 #define SEINE_COMPARE_SEEDS_H
 
 #include "src/compare/sketch_set.h"
+#include "src/runtime/bloom.h"
 
 /* The pairs that must be found. Sizes are in distinct k-mers, and shares are from 0 to 1. */
 typedef struct {
@@ -50,6 +51,7 @@ typedef struct {
     const seine_index *index;
     seine_rows rows;
     uint64_t least_size, end_size;
+    seine_bloom wanted; /* if it has words, the seeds that it lacks may be left out */
 } seine_genome_range;
 
 static inline bool seine_range_holds(const seine_genome_range *range, uint32_t genome) {

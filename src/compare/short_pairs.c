@@ -1,5 +1,7 @@
 #include "src/compare/short_pairs.h"
 
+#include <stdlib.h>
+
 #include "src/compare/candidates.h"
 #include "src/compare/seed_index.h"
 
@@ -62,9 +64,11 @@ static seine_status all_search(search self, const seine_sketch_set *short_side,
     seine_seed_rule rule = seine_seed_rule_of(GOAL, &shorts.index->params, UINT64_MAX);
     seine_status status = seine_all_index_seeds(&shorts, &rule, &self.short_genomes, err);
     rule.smallest_size = smallest;
+    if (!status) longs.wanted = seine_bloom_of_seeds(self.short_genomes);
     if (!status)
         status = seine_all_agree(&long_side->context->group,
                                  seine_sample_genomes(&longs, &rule, look_up, &self, err), err);
+    free(longs.wanted.words);
     seine_seed_index_destroy(self.short_genomes);
     return status;
 }

@@ -2,12 +2,7 @@
 
 #include <stdlib.h>
 
-enum {
-    STAGED = 1 << 15,
-    MOVED_AT_ONCE = 1 << 20,
-    FIRST_SLOTS = 1 << 12,
-    MOST_BLOOM_KEYS = 1 << 20
-};
+enum { STAGED = 1 << 15, MOVED_AT_ONCE = 1 << 20, FIRST_SLOTS = 1 << 12 };
 /* Growing stops all of a GPU's streams, so there the table starts large. */
 enum { FIRST_DEVICE_SLOTS = 1 << 24 };
 
@@ -250,18 +245,15 @@ seine_status seine_all_merge_counts(seine_sample_counts *self, seine_error *err)
     return SEINE_OK;
 }
 
-/* A small sample lacks nearly all of a genome's markers, and its filter fits the cache. */
-seine_status seine_counts_finish(seine_sample_counts *self, seine_error *err) {
+/* A small sample lacks nearly all of a genome's markers. A GPU needs no filter to say so. */
+void seine_counts_finish(seine_sample_counts *self) {
+    if (seine_has_device_memory(self->context)) return;
     free(self->bloom.words);
-    self->bloom = (seine_bloom){0};
-    if (seine_has_device_memory(self->context) || self->n_used > MOST_BLOOM_KEYS) return SEINE_OK;
-    uint64_t n_words = self->n_used / 3 + 1, *words = calloc(n_words, sizeof *words);
-    if (!words) return seine_no_memory(err);
-    self->bloom = (seine_bloom){words, n_words};
-    for (uint64_t i = 0; i < self->table.n_slots; i++)
-        if (self->table.slots[i].key)
-            seine_bloom_add(self->bloom, self->table.slots[i].key ^ seine_marker_key(0));
-    return SEINE_OK;
+    self->bloom = seine_bloom_create(self->n_used);
+    for (uint64_t i = 0; self->bloom.words && i < self->table.n_slots; i++) {
+        uint64_t key = self->table.slots[i].key;
+        if (key) seine_bloom_add(self->bloom, key ^ seine_marker_key(0));
+    }
 }
 
 seine_status seine_counts_look_up(const seine_sample_counts *self, unsigned thread,

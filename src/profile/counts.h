@@ -3,8 +3,8 @@
 #ifndef SEINE_PROFILE_COUNTS_H
 #define SEINE_PROFILE_COUNTS_H
 
-#include "src/profile/bloom.h"
 #include "src/profile/marker_filter.h"
+#include "src/runtime/bloom.h"
 
 /* Starts zeroed, and must not move. */
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
     seine_marker_table table;
     uint64_t n_used, n_reserved;
     bool must_grow;
-    seine_bloom bloom; /* of the table's keys, if it has any words */
+    seine_bloom bloom; /* of the table's k-mers */
 } seine_sample_counts;
 
 /* `n_tables` is how many share the memory. Close it after a failure too. */
@@ -41,7 +41,7 @@ void seine_counts_release(seine_sample_counts *counts, uint64_t n_markers, uint6
 SEINE_MUST_CHECK seine_status seine_all_merge_counts(seine_sample_counts *counts, seine_error *err);
 
 /* Once a sample is counted, and before it is looked up. */
-SEINE_MUST_CHECK seine_status seine_counts_finish(seine_sample_counts *counts, seine_error *err);
+void seine_counts_finish(seine_sample_counts *counts);
 /* `thread` is the caller's number in a parallel-for. */
 SEINE_MUST_CHECK seine_status seine_counts_look_up(const seine_sample_counts *counts,
                                                    unsigned thread, const uint64_t *kmers,

@@ -87,7 +87,7 @@ static seine_status work(void *user, seine_worker *worker, seine_batch *batch, s
 }
 
 static seine_status measure(profiler *self, sample_state *own, seine_error *err) {
-    SEINE_TRY(seine_counts_finish(&own->counts, err));
+    seine_counts_finish(&own->counts);
     double min_ani = self->options->min_ani;
     seine_counted_sample sample = {.index = self->index,
                                    .counts = &own->counts,

@@ -1,6 +1,11 @@
 /* Preparing and chaining genomes, one segment after another. */
-#include "kernels/chains/chain.h"
 #include "kernels/cpu/level/level.h"
+
+#if VECTOR_BYTES == 64
+#include "kernels/cpu/level/extend_avx512.h"
+#define EXTEND_CHAIN extend_chain_avx512
+#endif
+#include "kernels/chains/chain.h"
 
 void LEVEL(prepare_loci)(const seine_preparation *job) {
     uint32_t n_loci = job->genome.n_loci, *slots = seine_slots(job->genome);
@@ -8,9 +13,14 @@ void LEVEL(prepare_loci)(const seine_preparation *job) {
     for (uint32_t i = 0; i < n_loci; i++)
         job->genome.loci[i] = seine_locus_of(job->markers[i]);
     /* Backwards, so that each slot ends with its least entry. */
-    for (uint32_t i = n_loci; i--;) {
-        uint32_t hash = seine_seed_hash(job->genome.loci[i], n_loci);
-        slots[seine_seed_slot(hash, n_loci)] = seine_seed_entry(hash, i, n_loci);
+    for (uint32_t end = n_loci, hashes[SEINE_WARP]; end;) {
+        uint32_t count = least(end, SEINE_WARP);
+        const seine_locus *loci = job->genome.loci + (end -= count);
+        for (size_t i = 0; i < count; i++)
+            hashes[i] = seine_seed_hash(loci[i], n_loci);
+        for (uint32_t i = count; i--;)
+            slots[seine_seed_slot(hashes[i], n_loci)] =
+                seine_seed_entry(hashes[i], end + i, n_loci);
     }
 }
 

@@ -1,6 +1,13 @@
-#include "src/profile/bloom.h"
+#include "src/runtime/bloom.h"
 
-enum { GROUP = 256 };
+#include <stdlib.h>
+
+enum { GROUP = 256, KEYS_PER_WORD = 3, MOST_KEYS = 1 << 20 };
+
+seine_bloom seine_bloom_create(uint64_t n_keys) {
+    uint64_t n_words = n_keys / KEYS_PER_WORD + 1;
+    return (seine_bloom){n_keys <= MOST_KEYS ? calloc(n_words, sizeof(uint64_t)) : NULL, n_words};
+}
 
 /* A group's words are loaded in a loop of their own, so that many loads wait at once. */
 uint32_t seine_bloom_select(seine_bloom bloom, const uint64_t *keys, uint32_t count,
