@@ -61,6 +61,35 @@ SEINE_INLINE void hash_windows(const seine_shape *shape, unsigned length,
     }
 }
 
+#ifdef __AVX2__
+/* The products of the words' low halves, which the compiler would widen first. */
+SEINE_INLINE word_vector multiply_halves(word_vector a, word_vector b) {
+#if VECTOR_BYTES == 64
+    return (word_vector)_mm512_mul_epu32((__m512i)a, (__m512i)b);
+#else
+    return (word_vector)_mm256_mul_epu32((__m256i)a, (__m256i)b);
+#endif
+}
+#endif
+
+/* seine_smer_seed of n s-mers, a multiple of 16. */
+SEINE_INLINE void make_seeds(const uint32_t *restrict heads, const uint32_t *restrict tails,
+                             size_t n, uint32_t *restrict seeds) {
+#ifdef __AVX2__
+    for (size_t i = 0; i < n; i += VECTOR_LANES) {
+        word_vector head = (word_vector)load_lanes(heads + i),
+                    tail = (word_vector)load_lanes(tails + i);
+        word_vector even = multiply_halves(head, tail),
+                    odd = multiply_halves(head >> 32, tail >> 32);
+        *(word_vector *)(seeds + i) =
+            ((even ^ even >> 32) & UINT32_MAX) | ((odd ^ odd << 32) & ~(uint64_t)UINT32_MAX);
+    }
+#else
+    for (size_t i = 0; i < n; i++)
+        seeds[i] = seine_smer_seed((seine_ends){heads[i], tails[i]});
+#endif
+}
+
 SEINE_INLINE bool any_bit(const uint64_t *words, unsigned n_words) {
     uint64_t any = 0;
     for (unsigned i = 0; i < n_words; i++)

@@ -107,17 +107,6 @@ SEINE_INLINE lane_vector lesser_lanes(lane_vector a, lane_vector b) {
 #endif
 }
 
-#ifdef __AVX2__
-/* The products of the words' low halves, which the compiler would widen first. */
-SEINE_INLINE word_vector multiply_halves(word_vector a, word_vector b) {
-#if VECTOR_BYTES == 64
-    return (word_vector)_mm512_mul_epu32((__m512i)a, (__m512i)b);
-#else
-    return (word_vector)_mm256_mul_epu32((__m256i)a, (__m256i)b);
-#endif
-}
-#endif
-
 SEINE_INLINE unsigned lowest_bit(uint64_t bits) { return (unsigned)__builtin_ctzll(bits); }
 
 /* Threads share the filter. Bits that are already there, as in redundant genomes, cost no lock. */

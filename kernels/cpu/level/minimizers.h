@@ -20,23 +20,6 @@ SEINE_INLINE void make_keys(const uint32_t *restrict heads, const uint32_t *rest
     }
 }
 
-SEINE_INLINE void make_seeds(const uint32_t *restrict heads, const uint32_t *restrict tails,
-                             size_t first, uint32_t *restrict seeds) {
-#ifdef __AVX2__
-    for (size_t i = first; i < first + STEP; i += VECTOR_LANES) {
-        word_vector head = (word_vector)load_lanes(heads + i),
-                    tail = (word_vector)load_lanes(tails + i);
-        word_vector even = multiply_halves(head, tail),
-                    odd = multiply_halves(head >> 32, tail >> 32);
-        *(word_vector *)(seeds + i) =
-            ((even ^ even >> 32) & UINT32_MAX) | ((odd ^ odd << 32) & ~(uint64_t)UINT32_MAX);
-    }
-#else
-    for (size_t i = first; i < first + STEP; i++)
-        seeds[i] = seine_smer_seed((seine_ends){heads[i], tails[i]});
-#endif
-}
-
 /* Makes the s-mers' seeds too, unless that is null. */
 SEINE_INLINE void hash_stretch(const seine_shape *shape, const seine_kmers *kmers, uint64_t first,
                                unsigned n, stretch_keys *keys, uint32_t *seeds,
@@ -48,7 +31,7 @@ SEINE_INLINE void hash_stretch(const seine_shape *shape, const seine_kmers *kmer
         hash_16mers(kmers, first, n + 64, &ends, queue);
         for (size_t i = 0; i < n + 32; i += STEP) {
             make_keys(ends.heads, mmer_tails, i, keys);
-            if (seeds) make_seeds(ends.heads, smer_tails, i, seeds);
+            if (seeds) make_seeds(ends.heads + i, smer_tails + i, STEP, seeds + i);
         }
         return;
     }
@@ -61,8 +44,7 @@ SEINE_INLINE void hash_stretch(const seine_shape *shape, const seine_kmers *kmer
     }
     if (!seeds) return;
     hash_windows(shape, shape->s, windows, n + 32, &ends);
-    for (size_t i = 0; i < n + 32; i += STEP)
-        make_seeds(ends.heads, ends.tails, i, seeds);
+    make_seeds(ends.heads, ends.tails, n + 32, seeds);
 }
 
 /* Each key becomes the least of four, at offsets 0, a, b and c. */

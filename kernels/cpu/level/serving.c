@@ -63,14 +63,16 @@ SEINE_INLINE void read_ends(const seine_run *restrict runs, unsigned n, group_en
     }
 }
 
-SEINE_INLINE void make_seeds(const group_ends *restrict ends, unsigned run,
-                             uint32_t *restrict seeds) {
+SEINE_INLINE void seed_run(const group_ends *restrict ends, unsigned run,
+                           uint32_t *restrict seeds) {
     static const uint32_t shifts[16] = {0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30};
+    uint32_t heads[16], tails[16];
 #pragma GCC unroll 1
-    for (unsigned i = 0; i < 16; i++)
-        seeds[i] = seine_smer_seed((seine_ends){
-            seine_mix32(ends->low[run] >> shifts[i] | ends->high[run] << (31 - shifts[i])),
-            seine_mix32(ends->left[run] << shifts[i] | ends->right[run] >> (31 - shifts[i]))});
+    for (unsigned i = 0; i < 16; i++) {
+        heads[i] = seine_mix32(ends->low[run] >> shifts[i] | ends->high[run] << (31 - shifts[i]));
+        tails[i] = seine_mix32(ends->left[run] << shifts[i] | ends->right[run] >> (31 - shifts[i]));
+    }
+    make_seeds(heads, tails, 16, seeds);
 }
 
 SEINE_INLINE void serve_usual(seine_filter filter, const seine_run *runs, uint64_t n_runs,
@@ -86,7 +88,7 @@ SEINE_INLINE void serve_usual(seine_filter filter, const seine_run *runs, uint64
              at++)
             prefetch_block(seine_run_block(&filter.main, runs[at]));
         for (unsigned i = 0; i < n; i++)
-            make_seeds(&ends, i, seeds[i]);
+            seed_run(&ends, i, seeds[i]);
         for (uint64_t at = first; at < first + n; at++) {
             uint64_t *block = seine_run_block(&filter.main, runs[at]),
                      bits[SEINE_BLOCK_WORDS] = {0};
