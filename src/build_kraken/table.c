@@ -2,7 +2,7 @@
 
 #include "src/base/text.h"
 #include "src/kraken/hash_file.h"
-#include "src/runtime/root_writer.h"
+#include "src/runtime/shared_output.h"
 
 enum { CELL_BITS = 32, CLEARED_AT_ONCE = 32 << 20 };
 
@@ -33,7 +33,8 @@ seine_status seine_refuse_room(uint64_t room_bytes, uint64_t needed_bytes, seine
 typedef struct {
     const seine_blocks *blocks;
     seine_context *context;
-    seine_root_writer writer;
+    seine_outputs *outputs;
+    seine_shared_output *shared_output;
     uint64_t n_ranges, range_cells, piece_cells;
     seine_memory nodes, slots;
     seine_ordered_table ordered; /* this rank's range */
@@ -122,11 +123,10 @@ static seine_status all_write_range(filling *self, int owner, uint64_t n_cells, 
         seine_status status = seine_should_stop(&context->group) ? seine_stopped(err) : SEINE_OK;
         if (!status && owner == context->comm->rank)
             status = seine_parallel_for(&context->threads, &loop, err);
-        SEINE_TRY(seine_all_agree(&context->group, status, err));
         seine_shared_output_piece piece = {
             .texts = {{self->cells.host, self->piece_count * sizeof(uint32_t)}}};
-        SEINE_TRY(seine_all_agree(
-            &context->group, seine_root_writer_pass(&self->writer, owner, &piece, 1, err), err));
+        SEINE_TRY(seine_all_shared_output_append(self->shared_output, &piece,
+                                                 owner == context->comm->rank, status, err));
     }
     return SEINE_OK;
 }
@@ -169,10 +169,13 @@ static seine_status all_fill(filling *self, const seine_buffer *nodes, seine_bui
                                 .value_bits = table->shape.value_bits};
     seine_shared_output_piece piece = {.texts = {{(const char *)&header, sizeof header}}};
     SEINE_TRY(
-        seine_all_agree(group, seine_root_writer_pass(&self->writer, 0, &piece, 1, err), err));
-    for (uint64_t range = 0; range < self->n_ranges;
+        seine_all_shared_output_open(&self->shared_output, context, group, self->outputs, 1, err));
+    status = seine_all_shared_output_append(self->shared_output, &piece, seine_is_root(context),
+                                            SEINE_OK, err);
+    for (uint64_t range = 0; !status && range < self->n_ranges;
          range += (uint64_t)context->comm->size, table->n_passes++)
-        SEINE_TRY(all_fill_ranges(self, range, err));
+        status = all_fill_ranges(self, range, err);
+    SEINE_TRY(seine_all_shared_output_close(self->shared_output, status, err));
     header.n_occupied = self->n_occupied;
     seine_all_sum(group, &header.n_occupied, 1);
     table->n_occupied = header.n_occupied;
@@ -185,7 +188,7 @@ static seine_status all_fill(filling *self, const seine_buffer *nodes, seine_bui
         return seine_fail(
             err,
             "the table is full, because its size was underestimated; try a lower --load-factor");
-    const seine_output *output = self->writer.outputs->items;
+    const seine_output *output = self->outputs->items;
     if (seine_is_root(context))
         status = seine_write_at(output->fd, output->name, &header, sizeof header, 0, err);
     return seine_all_agree(group, status, err);
@@ -197,16 +200,11 @@ seine_status seine_all_write_hash_file(const seine_blocks *blocks, const seine_b
     seine_context *context = blocks->context;
     filling self = {.blocks = blocks,
                     .context = context,
-                    .writer = {.comm = context->comm,
-                               .statistics = &context->statistics,
-                               .outputs = outputs,
-                               .n_slots = 1,
-                               .takes = {true}},
+                    .outputs = outputs,
                     .ordered = {.shape = table->shape,
                                 .min_hash = table->min_hash,
                                 .margin = seine_min(SEINE_RUN_MARGIN, table->shape.capacity)}};
     seine_status status = all_fill(&self, nodes, table, err);
-    seine_root_writer_free(&self.writer);
     seine_mirror_free(&context->allocator, &self.cells);
     seine_memory_free(&context->allocator, &self.slots);
     seine_memory_free(&context->allocator, &self.nodes);

@@ -50,11 +50,9 @@ static seine_status all_append(writer *self, const seine_buffer *bytes, bool end
         while (first_unfinished < group->comm->size && self->ends_batch[first_unfinished])
             first_unfinished++;
         bool writes = !is_written && group->comm->rank <= first_unfinished;
-        seine_shared_output_job append = {.pieces = &piece, .n_pieces = writes};
-        status = seine_all_shared_output_append(self->output, &append, status, err);
+        status = seine_all_shared_output_append(self->output, &piece, writes, status, err);
         self->append_failed = status != SEINE_OK;
         if (status) return status;
-        seine_shared_output_write(self->output, &append);
         is_written |= writes;
         if (ends_batch ? first_unfinished == group->comm->size : is_written) return SEINE_OK;
     }

@@ -3,7 +3,7 @@
 
 #include "src/index/sparse_markers.h"
 #include "src/runtime/report.h"
-#include "src/runtime/shared_file.h"
+#include "src/runtime/shared_output.h"
 
 seine_status seine_index_output(seine_context *context, seine_outputs *outputs, const char *path,
                                 seine_error *err) {

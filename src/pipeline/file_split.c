@@ -110,10 +110,9 @@ seine_status seine_all_end_file_split(seine_file_split *self, seine_context *con
                                                        feed->outputs, feed->n_outputs, err);
     if (!status) {
         status = map_held(self, texts, &pieces, err);
-        seine_shared_output_job job = {.pieces = SEINE_ITEMS(seine_shared_output_piece, pieces),
-                                       .n_pieces = SEINE_COUNT(seine_shared_output_piece, pieces)};
-        status = seine_all_shared_output_append(output, &job, status, err);
-        if (!status) seine_shared_output_write(output, &job);
+        status = seine_all_shared_output_append(
+            output, SEINE_ITEMS(seine_shared_output_piece, pieces),
+            SEINE_COUNT(seine_shared_output_piece, pieces), status, err);
     }
     status = seine_all_shared_output_close(output, status, err);
     for (unsigned slot = 0; slot < SEINE_MAX_OUTPUTS; slot++)

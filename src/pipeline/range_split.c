@@ -226,16 +226,15 @@ static seine_status all_count(seine_range_split *self, seine_worker *worker, sei
 
 static seine_status all_append(seine_range_split *self, seine_status status, seine_error *err) {
     seine_shared_output_piece *pieces = calloc(self->appending.count + 1, sizeof *pieces);
-    seine_shared_output_job job = {.pieces = pieces};
+    size_t n_pieces = 0;
     if (!status && !pieces) status = seine_no_memory(err);
     for (const seine_batch *batch = self->appending.first; batch && !status; batch = batch->next) {
         if ((status = batch->status)) *err = batch->err;
         for (unsigned slot = 0; slot < SEINE_MAX_OUTPUTS; slot++)
-            pieces[job.n_pieces].texts[slot] = seine_result_bytes(batch, slot);
-        job.n_pieces++;
+            pieces[n_pieces].texts[slot] = seine_result_bytes(batch, slot);
+        n_pieces++;
     }
-    status = seine_all_shared_output_append(self->shared_output, &job, status, err);
-    if (!status) seine_shared_output_write(self->shared_output, &job);
+    status = seine_all_shared_output_append(self->shared_output, pieces, n_pieces, status, err);
     free(pieces);
     self->own_fragments[0] = self->own_fragments[1];
     self->n_unappended -= self->n_unappended > 0;

@@ -1,4 +1,4 @@
-/* Run under mpirun by test_joint_output.py. Appends seeded pieces of awkward sizes to the outputs
+/* Run under mpirun by test_shared_output.py. Appends seeded pieces of awkward sizes to the outputs
  * that its arguments name, writes what they should hold to "expected0" and so on, and fails if a
  * page had two writers. A first argument of "apart" puts ranks but 0 in the folder of that name. */
 #include <stdio.h>
@@ -8,7 +8,6 @@
 #include "seine_mpi.h"
 #include "src/base/random.h"
 #include "src/runtime/report.h"
-#include "src/runtime/shared_file.h"
 #include "src/runtime/shared_output.h"
 
 enum {
@@ -81,22 +80,13 @@ static seine_status check_all_to_all(seine_group *group, seine_error *err) {
     return seine_all_agree(group, status, err);
 }
 
-/* Writes come late and in reverse. */
 static seine_status append_all(seine_shared_output *shared_output, int rank, seine_error *err) {
-    static seine_shared_output_piece pieces[N_APPENDS][MOST_PIECES];
-    static seine_shared_output_job jobs[N_APPENDS];
-    seine_status status = SEINE_OK;
-    int n = 0;
-    for (bool more = true; more; more = jobs[n++].more) {
-        jobs[n] = (seine_shared_output_job){.pieces = pieces[n],
-                                            .n_pieces = make_pieces(n, rank, pieces[n]),
-                                            .more = n + 1 + rank < N_APPENDS};
-        if ((status = seine_all_shared_output_append(shared_output, jobs + n, SEINE_OK, err)))
-            break;
+    for (int append = 0; append < N_APPENDS; append++) {
+        seine_shared_output_piece pieces[MOST_PIECES];
+        size_t n_pieces = make_pieces(append, rank, pieces);
+        SEINE_TRY(seine_all_shared_output_append(shared_output, pieces, n_pieces, SEINE_OK, err));
     }
-    while (n--)
-        seine_shared_output_write(shared_output, jobs + n);
-    return status;
+    return SEINE_OK;
 }
 
 static seine_status run(seine_context *context, seine_error *err) {
