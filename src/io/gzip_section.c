@@ -3,8 +3,11 @@
 #include "kernels/text/inflate_find.h"
 #include "src/base/pages.h"
 
-/* A section stops at the first block's end past ENOUGH_SYMBOLS, wherever its cell ends. */
-enum { LOAD_BYTES = 128 << 10, FIRST_SYMBOLS = 256 << 10, ENOUGH_SYMBOLS = 8 << 20 };
+enum { LOAD_BYTES = 128 << 10, USUAL_RATIO = 8 };
+/* A section stops at the first block's end past this many, wherever its cell ends. */
+enum { ENOUGH_SYMBOLS = 8 << 20 };
+/* Of input. Only a writer that makes one block of a whole member has longer ones. */
+enum { LONGEST_BLOCK = 512 << 10 };
 
 typedef struct {
     size_t text_end;
@@ -49,7 +52,9 @@ static size_t symbol_room(const seine_section *section) {
 }
 
 static bool grow_symbols(seine_section *section) {
-    size_t wanted = seine_max(2 * symbol_room(section), FIRST_SYMBOLS) * sizeof(uint16_t);
+    size_t usual =
+        (USUAL_RATIO * section->input.size + SEINE_WINDOW + SEINE_SYMBOL_SLACK) * sizeof(uint16_t);
+    size_t wanted = seine_max(2 * section->text.capacity, usual);
     if (section->text.capacity >= SEINE_SECTION_MOST_BYTES ||
         !seine_buffer_grow(&section->text, seine_min(wanted, SEINE_SECTION_MOST_BYTES)))
         return false;
@@ -66,7 +71,7 @@ static bool load_past(seine_section *section, uint32_t bit, uint32_t n_bytes) {
 /* A block that runs out of input or of room is decoded again with more. */
 static bool decode_block(const walk *self, seine_symbol_cursor *cursor) {
     seine_section *section = self->section;
-    for (size_t more_bytes = LOAD_BYTES;; more_bytes *= 2) {
+    for (bool may_try = true; may_try;) {
         uint16_t *next = symbols_of(section) + self->symbols->n_symbols;
         *cursor = (seine_symbol_cursor){.input = words_of(section),
                                         .bit = self->bit,
@@ -75,11 +80,13 @@ static bool decode_block(const walk *self, seine_symbol_cursor *cursor) {
                                         .end = symbols_of(section) + symbol_room(section),
                                         .lowest = next};
         seine_block_outcome outcome = self->level->decode_block(cursor);
-        if (outcome == SEINE_BLOCK_LACKS_ROOM ? !grow_symbols(section)
-            : outcome == SEINE_BLOCK_ENDED    ? true
-                                              : !seine_section_load(section, more_bytes))
-            return outcome == SEINE_BLOCK_ENDED;
+        if (outcome == SEINE_BLOCK_ENDED) return true;
+        may_try = outcome == SEINE_BLOCK_LACKS_ROOM
+                      ? grow_symbols(section)
+                      : section->input.size < self->bit / 8 + LONGEST_BLOCK &&
+                            seine_section_load(section, LONGEST_BLOCK);
     }
+    return false;
 }
 
 /* With the trailer, if it is its member's last. */
@@ -157,6 +164,7 @@ void seine_gzip_section_decode(seine_section *section, seine_gzip_symbols *symbo
     for (unsigned i = 0; i < SEINE_WINDOW; i++)
         window[i] = (uint16_t)(section->knows_start ? symbols->before.bytes[256 + i] : 256 + i);
     while (symbols->n_symbols < ENOUGH_SYMBOLS &&
+           self.n_undynamic_bits < 8 * (cell_bytes + LOAD_BYTES) &&
            (self.in_member ? take_block(&self) : take_header(&self))) {
         load_past(section, self.bit, HEADER_BYTES);
         if (self.bit >= 8 * cell_bytes && can_be_found(&self)) break;

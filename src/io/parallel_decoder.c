@@ -48,7 +48,7 @@ struct seine_parallel_decoder {
     seine_stream_place joined; /* where those that have joined up end */
     seine_gzip_window window;  /* there */
     uint64_t next_cell;
-    size_t cell_bytes, section_text;
+    size_t cell_bytes, section_memory;
     bool is_running; /* until no further section can join */
     bool is_astray;  /* the guesses have failed, and must all be dropped */
 };
@@ -107,7 +107,7 @@ static bool may_begin(const seine_parallel_decoder *self) {
     uint64_t most =
         n_threads < LEAST_THREADS ? 1 : seine_min(n_threads + n_threads / 2, MOST_SECTIONS);
     most = seine_min(seine_min(most, self->n_allowed),
-                     SEINE_MOST_AHEAD_BYTES / (self->section_text + 1));
+                     SEINE_MOST_AHEAD_BYTES / (self->section_memory + 1));
     if (!self->is_running || self->is_astray || self->n_queued >= most) return false;
     return self->input_ended
                ? next_begin(self) < self->input_end || !*self->unjoined
@@ -143,7 +143,7 @@ static void size_cells(seine_parallel_decoder *self, const seine_section *sectio
     uint64_t cell_bytes = seine_min(n_input * aim / (n_text + 1), aim);
     if (!is_gzip(self) && n_text > 2 * aim) cell_bytes = n_input - n_input / 8;
     self->cell_bytes = seine_min(seine_max(cell_bytes, aim / 256 + 1), MOST_CELL_BYTES);
-    self->section_text = n_text;
+    self->section_memory = section->text.capacity;
 }
 
 static bool join(seine_parallel_decoder *self, queued_section *queued) {
