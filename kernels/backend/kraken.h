@@ -66,12 +66,19 @@ typedef struct {
 
 typedef enum {
     SEINE_FORMAT_LINES,
+    SEINE_FORMAT_CALLS, /* for a table in memory: a seine_call_row, the name and the hit list */
     SEINE_FORMAT_CLASSIFIED,
     SEINE_FORMAT_UNCLASSIFIED,
     /* These need only the fragments. They copy the records, or their headers, and give new rows. */
     SEINE_FORMAT_RECORDS,
     SEINE_FORMAT_HEADERS
 } seine_format_kind;
+
+/* It is not aligned, and two strings follow it. */
+typedef struct {
+    uint64_t taxid;
+    uint32_t lengths[2];
+} seine_call_row;
 
 typedef struct {
     seine_called_fragments of;

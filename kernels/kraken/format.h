@@ -107,15 +107,44 @@ FORMAT_CODE void put_hit_list(text_cursor *to, const seine_called_fragments *of,
         to->size--;
 }
 
-FORMAT_CODE void put_call_line(text_cursor *to, const seine_format_job *job, uint32_t fragment) {
-    const seine_called_fragments *of = &job->of;
-    uint32_t call = of->calls[fragment];
-    const seine_taxon_node *node = of->nodes + call;
+FORMAT_CODE seine_name fragment_name(const seine_called_fragments *of, uint32_t fragment) {
     seine_name name = first_word(record_of(&of->fragments, fragment, 0));
     const char *end = name.bytes + name.size;
     if (of->fragments.n_mates == 2 && name.size > 2 && end[-2] == '/' &&
         (end[-1] == '1' || end[-1] == '2'))
         name.size -= 2;
+    return name;
+}
+
+FORMAT_CODE void put_hits(text_cursor *to, const seine_called_fragments *of, uint32_t fragment) {
+    if (of->quick) {
+        put_number(to, of->nodes[of->calls[fragment]].taxid);
+        put_string(to, ":Q");
+    } else {
+        put_hit_list(to, of, fragment);
+    }
+}
+
+FORMAT_CODE void put_call_row(text_cursor *to, const seine_called_fragments *of,
+                              uint32_t fragment) {
+    seine_name name = fragment_name(of, fragment);
+    seine_call_row row = {of->nodes[of->calls[fragment]].taxid, {0, 0}};
+    for (uint32_t mate = 0; mate < of->fragments.n_mates; mate++)
+        row.lengths[mate] = seine_mate_of(&of->fragments, fragment, mate)->n_letters;
+    put_bytes(to, (const char *)&row, sizeof row);
+    /* A header may hold a zero byte, which would end the string early. */
+    for (uint32_t i = 0; i < name.size && name.bytes[i]; i++)
+        put_char(to, name.bytes[i]);
+    put_char(to, 0);
+    put_hits(to, of, fragment);
+    put_char(to, 0);
+}
+
+FORMAT_CODE void put_call_line(text_cursor *to, const seine_format_job *job, uint32_t fragment) {
+    const seine_called_fragments *of = &job->of;
+    uint32_t call = of->calls[fragment];
+    const seine_taxon_node *node = of->nodes + call;
+    seine_name name = fragment_name(of, fragment);
     put_char(to, call ? 'C' : 'U');
     put_char(to, '\t');
     put_bytes(to, name.bytes, name.size);
@@ -131,12 +160,7 @@ FORMAT_CODE void put_call_line(text_cursor *to, const seine_format_job *job, uin
         put_number(to, seine_mate_of(&of->fragments, fragment, mate)->n_letters);
     }
     put_char(to, '\t');
-    if (of->quick) {
-        put_number(to, node->taxid);
-        put_string(to, ":Q");
-    } else {
-        put_hit_list(to, of, fragment);
-    }
+    put_hits(to, of, fragment);
     put_char(to, '\n');
 }
 
@@ -197,6 +221,8 @@ FORMAT_CODE bool is_written(const seine_format_job *job, uint32_t call) {
 FORMAT_CODE void put_fragment(text_cursor *to, const seine_format_job *job, uint32_t fragment) {
     if (job->kind == SEINE_FORMAT_LINES) {
         put_call_line(to, job, fragment);
+    } else if (job->kind == SEINE_FORMAT_CALLS) {
+        put_call_row(to, &job->of, fragment);
     } else if (job->kind >= SEINE_FORMAT_RECORDS) {
         for (uint32_t mate = 0; mate < job->of.fragments.n_mates; mate++)
             put_copy(to, job, fragment, mate);

@@ -22,7 +22,7 @@ typedef struct {
 static void add_file(bundling *self, size_t share) {
     size_t first = self->shares[share].item, count = seine_listing_genome_files(self->files, first);
     for (size_t i = first; i < first + count; i++)
-        self->sources[i] = (seine_source){.paths = {seine_listing_path(self->files, i)}};
+        self->sources[i] = seine_listed_source(self->files, i);
     self->feeds[self->n_feeds++] = (seine_reference_feed){
         .shares = self->shares + share, .sources = self->sources + first, .n_sources = count};
 }
@@ -53,7 +53,7 @@ static size_t plan_feeds(bundling *self, const seine_consumer *consumer, size_t 
     seine_device_plan plan = seine_plan_device(consumer);
     size_t first = self->n_shares;
     uint64_t n_bytes = 0;
-    while (plan.n_files && most_bundled && first &&
+    while (plan.n_files && most_bundled && !self->files->sequences && first &&
            self->shares[first - 1].size <= plan.span_bytes / 4)
         n_bytes += self->shares[--first].size;
     if (n_bytes < plan.least_compressed_bytes) first = self->n_shares;

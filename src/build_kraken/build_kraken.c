@@ -71,6 +71,8 @@ static seine_status all_read(build *self, seine_error *err) {
     SEINE_TRY(seine_context_check_same(context, &self->settings, sizeof self->settings,
                                        "the parameters", err));
     self->files.alphabet = self->options->protein ? SEINE_PROTEIN : SEINE_DNA;
+    if (self->options->inputs.sequences)
+        return seine_invalid(err, "a database is built from files, not from sequences in memory");
     SEINE_TRY(seine_all_list_inputs(context, &self->options->inputs, true, &self->files, err));
     SEINE_TRY(seine_all_agree(group, open_outputs(self, err), err));
     seine_blocks_init(&self->blocks, context, &self->settings);

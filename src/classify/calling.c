@@ -1,6 +1,7 @@
 #include "src/classify/calling.h"
 
 #include "src/classify/batch_memory.h"
+#include "src/classify/read_table.h"
 
 /* Runs that a thread adds to the minimizers at once. */
 enum { PIECE_RUNS = 1 << 18 };
@@ -155,6 +156,24 @@ static seine_status write_output(const calling *self, unsigned slot, seine_forma
     return seine_result_add_text(self->worker, self->batch, slot, output, err);
 }
 
+static seine_status write_rows(const calling *self, seine_error *err) {
+    seine_stream_context *stream_context = self->stream_context;
+    seine_format_job job = {.of = self->called, .kind = SEINE_FORMAT_CALLS};
+    uint64_t size;
+    void *calls;
+    const char *view;
+    SEINE_TRY(seine_measure_text(stream_context, &job, &size, err));
+    SEINE_TRY(seine_batch_reserve(&self->thread->memory, stream_context->route, SEINE_CALL_ROWS,
+                                  size, &calls, err));
+    job.out = calls;
+    seine_kraken_ops_of(stream_context)->write_text(stream_context->stream, &job);
+    SEINE_TRY(seine_stream_context_view(stream_context, calls, size, &view, err));
+    seine_add_read_rows(self->run->settings->read_sink, (seine_text){.bytes = view, .size = size},
+                        &self->thread->output);
+    return seine_result_add_text(self->worker, self->batch, SEINE_LINES_SLOT, &self->thread->output,
+                                 err);
+}
+
 static seine_status write_reads(const calling *self, unsigned slot, seine_format_kind kind,
                                 seine_error *err) {
     if (!seine_sample_writes(self->sample, slot)) return SEINE_OK;
@@ -201,7 +220,8 @@ seine_status seine_call_batch(seine_classify_run *run, seine_classified_sample *
     seine_format_job lines = {.kind = SEINE_FORMAT_LINES,
                               .names = run->settings->use_names ? taxa->names : NULL};
     if (seine_sample_writes(sample, SEINE_LINES_SLOT))
-        SEINE_TRY(write_output(&self, SEINE_LINES_SLOT, lines, err));
+        SEINE_TRY(run->settings->read_sink ? write_rows(&self, err)
+                                           : write_output(&self, SEINE_LINES_SLOT, lines, err));
     SEINE_TRY(write_reads(&self, SEINE_CLASSIFIED_SLOT, SEINE_FORMAT_CLASSIFIED, err));
     SEINE_TRY(write_reads(&self, SEINE_UNCLASSIFIED_SLOT, SEINE_FORMAT_UNCLASSIFIED, err));
     return seine_stream_context_wait(self.stream_context, err);

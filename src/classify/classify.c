@@ -4,11 +4,12 @@
 #include "src/classify/classify_options.h"
 #include "src/classify/classify_paths.h"
 #include "src/classify/classify_summary.h"
-#include "src/classify/memory_files.h"
+#include "src/classify/read_table.h"
 #include "src/classify/result_tables.h"
 #include "src/classify/sample_reports.h"
 #include "src/classify/sheet_tables.h"
 #include "src/reads/source_checks.h"
+#include "src/runtime/inputs.h"
 #include "src/samples/sample_loop.h"
 
 /* Its inputs, its outputs and their locks. */
@@ -16,7 +17,7 @@ enum { SAMPLE_DESCRIPTORS = 16 };
 
 typedef struct {
     seine_classification run;
-    seine_memory_files memory_files;
+    seine_sink read_sink;
     seine_outputs outputs; /* the summary's, and those of a sample from the command line */
     seine_outputs tables;  /* a sheet's, which are committed even if some samples fail */
     seine_sample_loop loop;
@@ -33,7 +34,8 @@ static void warn_of_source(const command *self, const seine_source_view *view) {
     const seine_classify_options *options = &self->run.options;
     seine_context *context = self->run.context;
     const seine_head *head = view->heads[0];
-    if (options->reads || head->is_bam || (self->loop.shared && !seine_is_root(context))) return;
+    if (options->inputs.sequences || head->is_bam || (self->loop.shared && !seine_is_root(context)))
+        return;
     if (seine_head_look(head) == SEINE_LOOKS_LIKE_PROTEIN)
         seine_say(context, SEINE_WARNING,
                   "%s looks like protein, but reads are taken as DNA, also for a protein database",
@@ -114,9 +116,21 @@ static seine_status all_load(void *user, seine_error *err) {
     return seine_kraken_load(((command *)user)->run.database, err);
 }
 
+static seine_status all_open_read_sink(command *self, seine_error *err) {
+    seine_context *context = self->run.context;
+    self->run.settings.read_sink = &self->read_sink;
+    self->run.samples.items->paths[SEINE_LINES_SLOT] = seine_sink_path(&self->read_sink);
+    seine_status status = seine_is_root(context)
+                              ? seine_sink_open(&self->read_sink, context, &(seine_path_check){0},
+                                                NULL, &self->outputs, err)
+                              : SEINE_OK;
+    return seine_all_agree(&context->group, status, err);
+}
+
 static seine_status all_classify(void *user, seine_error *err) {
     command *self = user;
     seine_classification *run = &self->run;
+    if (self->read_sink.table) SEINE_TRY(all_open_read_sink(self, err));
     const seine_sample *first = run->samples.items;
     seine_consumer consumer = {
         .context = run->context,
@@ -155,6 +169,24 @@ static const seine_sample_ops ops = {.all_load = all_load,
                                      .unpack_counts = unpack_counts,
                                      .write_totals = write_tables};
 
+static seine_status all_take_sequences(command *self, seine_error *err) {
+    seine_context *context = self->run.context;
+    seine_classify_options *options = &self->run.options;
+    seine_samples *samples = &self->run.samples;
+    seine_listing *listing = &samples->found.files;
+    listing->of_reads = true;
+    SEINE_TRY(seine_all_list_inputs(context, &options->inputs, false, listing, err));
+    SEINE_TRY(seine_all_alloc(&context->group, 1, sizeof *samples->items, &samples->items, err));
+    SEINE_TRY(seine_all_alloc(&context->group, 1, sizeof *samples->lanes, &samples->lanes, err));
+    *samples->lanes = seine_listed_source(listing, 0);
+    samples->lanes->run.mates = options->mates;
+    samples->items[samples->count++] = (seine_sample){
+        .name = "reads", .lanes = samples->lanes, .n_lanes = 1, .format = SEINE_FASTA_READS};
+    options->interleaved |= options->mates != NULL;
+    self->layout = options->interleaved ? SEINE_INTERLEAVED : SEINE_SINGLE;
+    return SEINE_OK;
+}
+
 /* Files of text on a command line are taken as Kraken takes them. Sheets, folders and BAM, which
  * Kraken does not read, are taken as `filter` takes them. */
 static seine_status all_find_samples(command *self, seine_error *err) {
@@ -165,7 +197,6 @@ static seine_status all_find_samples(command *self, seine_error *err) {
     seine_all_broadcast(&run->context->group, &as_kraken, sizeof as_kraken, 0);
     seine_samples_request request = {.inputs = options->inputs,
                                      .sheet_path = options->sheet_path,
-                                     .name = options->reads ? "reads" : NULL,
                                      .pairing = options->paired ? SEINE_FILES_IN_PAIRS
                                                                 : SEINE_FILES_UNPAIRED,
                                      .unpaired_folders = options->single || options->interleaved,
@@ -186,8 +217,8 @@ static seine_status all_run(command *self, seine_error *err) {
     const seine_classify_options *options = &run->options;
     seine_group *group = &run->context->group;
     SEINE_TRY(seine_all_agree(group, seine_resolve_classify_options(run, err), err));
-    SEINE_TRY(seine_all_open_memory_files(run, &self->memory_files, err));
-    SEINE_TRY(all_find_samples(self, err));
+    SEINE_TRY(options->inputs.sequences ? all_take_sequences(self, err)
+                                        : all_find_samples(self, err));
     SEINE_TRY(seine_all_name_classify_outputs(run, err));
     bool has_tables = options->sheet_path && seine_is_root(run->context);
     SEINE_TRY(seine_all_agree(
@@ -206,7 +237,7 @@ static seine_status all_run(command *self, seine_error *err) {
         .settings = seine_checksum_of_classify_options(run),
         .resumes = options->resume};
     SEINE_TRY(seine_all_loop_over_samples(&self->loop, err));
-    return seine_all_make_result_tables(run, self->memory_files.lines.file, err);
+    return seine_all_make_result_tables(run, err);
 }
 
 static void free_command(command *self) {
@@ -220,7 +251,6 @@ static void free_command(command *self) {
     seine_distributions_free(&run->distributions);
     seine_samples_free(&run->samples);
     seine_sample_loop_free(&self->loop);
-    seine_memory_files_close(&self->memory_files);
 }
 
 static void clear_tables(const seine_classify_options *options, bool frees) {
@@ -240,6 +270,7 @@ seine_status seine_classify(seine_kraken *database, const seine_classify_options
                             .context = context,
                             .options = *options,
                             .distributions.lock = PTHREAD_MUTEX_INITIALIZER},
+                    .read_sink = seine_read_sink(options->read_table),
                     .outputs = seine_outputs_of(context),
                     .tables = seine_outputs_of(context)};
     clear_tables(options, false);
@@ -248,6 +279,7 @@ seine_status seine_classify(seine_kraken *database, const seine_classify_options
     status = seine_all_conclude(
         context, status, &self.outputs,
         reports ? seine_classify_summary(&self.run, 0, self.run.samples.count) : NULL, err);
+    status = seine_all_close_sink(&self.read_sink, context, status, err);
     if (!status && reports) seine_say_classified(&self.run);
     if (status) clear_tables(options, true);
     free_command(&self);

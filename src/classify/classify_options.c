@@ -10,10 +10,17 @@ enum { DEFAULT_HIT_GROUPS = 2, DEFAULT_MIN_READS = 10 };
 
 static seine_status check_inputs(const seine_classify_options *options, seine_error *err) {
     bool has_files = options->inputs.paths.count || options->inputs.lists.count;
+    const seine_sequences *reads = options->inputs.sequences;
     if (options->paired + options->interleaved + options->single > 1)
         return seine_invalid(err, "give only one of --paired, --interleaved and --single");
-    if (options->reads && (has_files || options->sheet_path))
+    if (reads && (has_files || options->sheet_path))
         return seine_invalid(err, "reads in memory come without files or a sheet");
+    if (options->mates && (!reads || reads->count != options->mates->count))
+        return seine_invalid(err, "there must be as many mates as reads in memory");
+    if (reads && (options->mates ? options->single || options->interleaved : options->paired))
+        return seine_invalid(err, "reads in memory are paired if they have mates, and only then");
+    if (reads && options->interleaved && reads->count % 2)
+        return seine_invalid(err, "interleaved reads must be an even number");
     if (options->sheet_path && options->read_table)
         return seine_invalid(err, "a table of reads is of one sample, so it takes no sheet");
     if (options->sheet_path) return SEINE_OK;
@@ -89,8 +96,8 @@ seine_status seine_resolve_classify_options(seine_classification *run, seine_err
         .min_hit_groups = options->min_hit_groups ? options->min_hit_groups : DEFAULT_HIT_GROUPS,
         .min_base_quality = options->min_base_quality,
         .quick = options->quick,
-        .use_names = options->use_names && !options->read_table,
-        .check_names = !options->no_name_check,
+        .use_names = options->use_names,
+        .check_names = !options->no_name_check && !options->inputs.sequences,
         .minimizer_data = has_standard_report && options->minimizer_data,
         .marks_hit_taxa = has_standard_report && options->zero_counts};
     if (options->extract.count || seine_wants_abundances(options))

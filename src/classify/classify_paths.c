@@ -60,7 +60,7 @@ static seine_status name_as_given(seine_classification *run, seine_sample *sampl
     const seine_classify_options *options = &run->options;
     const char *lines = options->output_path ? options->output_path : "-";
     /* Pipelines discard the lines this way, and making them would take much of the time. */
-    if (!options->no_read_lines && strcmp(lines, "/dev/null") != 0)
+    if (!options->no_read_lines && !options->read_table && strcmp(lines, "/dev/null") != 0)
         sample->paths[SEINE_LINES_SLOT] = lines;
     sample->paths[SEINE_REPORT_SLOT] = options->report_path;
     sample->paths[SEINE_ABUNDANCE_SLOT] = options->abundance_path;

@@ -33,8 +33,9 @@ static json_t *add_counts(json_t *object, const seine_sample_counts *counts) {
 
 static json_t *describe_sample(const seine_classification *run, size_t number) {
     const seine_sample *sample = run->samples.items + number;
-    json_t *one = json_pack("{s:o, s:o}", "sample", seine_json_name(sample->name), "inputs",
-                            run->options.reads ? json_array() : seine_json_sample_inputs(sample));
+    json_t *one =
+        json_pack("{s:o, s:o}", "sample", seine_json_name(sample->name), "inputs",
+                  run->options.inputs.sequences ? json_array() : seine_json_sample_inputs(sample));
     if (run->distributions.count)
         json_object_set_new(one, "kmer_distrib",
                             seine_json_name(seine_distribution_of_sample(run, number)->path));

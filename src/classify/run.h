@@ -66,6 +66,7 @@ typedef enum {
     SEINE_CALLS = SEINE_N_SCANNED_ARRAYS,
     SEINE_TAXON_COUNTERS,
     SEINE_HIT_TAXA,
+    SEINE_CALL_ROWS,
     SEINE_N_BATCH_ARRAYS
 } seine_batch_array;
 
@@ -93,7 +94,7 @@ typedef struct {
     seine_batch_memory memory;
     seine_run_staging staging;
     seine_buffer text, rows; /* of a batch that was brought from the device */
-    seine_buffer output;     /* of such a batch */
+    seine_buffer output;     /* of such a batch, or a table's rows */
 } seine_classify_thread;
 
 #endif

@@ -1,8 +1,5 @@
-#include <stdlib.h>
-
 #include "src/base/text.h"
 #include "src/cli/cli.h"
-#include "src/samples/sample_folder.h"
 
 static const cli_option kraken_options[] = {
     {"db", 0, "FOLDER", "the database, also sought in $KRAKEN2_DB_PATH [$KRAKEN2_DEFAULT_DB]"},
@@ -50,33 +47,9 @@ static const cli_option options[] = {
     {0}};
 
 /* Kraken takes an empty value as none, and scripts pass it variables that are unset. */
-static const char *unless_empty(const char *text) { return text && *text ? text : NULL; }
-
 static const char *path_of(const cli *self, const char *name) {
-    return unless_empty(cli_value(self, name));
-}
-
-/* A name without a slash is looked for in each folder of the path, where an empty one is ".". */
-static seine_status find_database(const cli *self, seine_buffer *found, seine_error *err) {
-    const char *name = path_of(self, "db"), *folders = unless_empty(getenv("KRAKEN2_DB_PATH"));
-    if (!name) name = unless_empty(getenv("KRAKEN2_DEFAULT_DB"));
-    if (!name) return seine_invalid(err, "name a database with --db, or set KRAKEN2_DEFAULT_DB");
-    if (!folders || strchr(name, '/')) {
-        seine_buffer_add_string(found, name);
-        return seine_buffer_check(found, err);
-    }
-    for (const char *at = folders;; at++) {
-        size_t size = strcspn(at, ":");
-        found->size = 0;
-        seine_buffer_printf(found, "%.*s%s", (int)size, at, size ? "/" : "");
-        seine_buffer_add_string(found, name);
-        SEINE_TRY(seine_buffer_check(found, err));
-        if (seine_is_folder(found->data)) return SEINE_OK;
-        if (!*(at += size))
-            return seine_fail_as(SEINE_NOT_FOUND, err,
-                                 "there is no database %s in KRAKEN2_DB_PATH, which is %s", name,
-                                 folders);
-    }
+    const char *path = cli_value(self, name);
+    return path && *path ? path : NULL;
 }
 
 static seine_status add_taxids(const char *option, const char *text, seine_buffer *taxids,
@@ -168,14 +141,15 @@ static seine_status run(cli *self, seine_error *err) {
         return SEINE_OK;
     }
     seine_classify_options classify;
-    seine_buffer folder = {0}, taxids = {0};
+    seine_buffer taxids = {0};
+    char *folder = NULL;
     seine_status status = read_options(self, &classify, err);
     if (!status) status = read_taxids(self, &classify, &taxids, err);
-    if (!status) status = find_database(self, &folder, err);
+    if (!status) status = seine_kraken_find(cli_value(self, "db"), &folder, err);
     if (!status) status = cli_start(self, true, err);
-    if (!status) status = seine_kraken_open(self->context, folder.data, &self->database, err);
+    if (!status) status = seine_kraken_open(self->context, folder, &self->database, err);
     if (!status) status = seine_classify(self->database, &classify, err);
-    seine_buffer_free(&folder);
+    seine_free(folder);
     seine_buffer_free(&taxids);
     return status;
 }

@@ -21,26 +21,17 @@ static const cli_option query_options[] = {
     {"per-record", 0, NULL, "take each record of a sequence file as a query"},
     {0}};
 
-static seine_status read_percent(const cli *self, const char *name, double *percent,
-                                 seine_error *err) {
-    SEINE_TRY(cli_real(self, name, 0, 100, percent, err));
-    return *percent > 0 && *percent < 1
-               ? seine_invalid(err, "--%s is in percent: did you mean %g?", name, 100 * *percent)
-               : SEINE_OK;
-}
-
 /* To the library, 0 is the default, and a negative threshold stands for 0. */
 static seine_status read_threshold(const cli *self, const char *name, double *percent,
                                    seine_error *err) {
-    SEINE_TRY(read_percent(self, name, percent, err));
+    SEINE_TRY(cli_real(self, name, 0, 100, percent, err));
     if (cli_value(self, name) && *percent == 0) *percent = -1;
     return SEINE_OK;
 }
 
 static seine_status read_thresholds(const cli *self, double *min_ani, double *min_aligned,
                                     double *min_aligned_shorter, seine_error *err) {
-    SEINE_TRY(read_percent(self, "min-ani", min_ani, err));
-    if (*min_ani == 1) return seine_invalid(err, "--min-ani is in percent: did you mean 100?");
+    SEINE_TRY(cli_real(self, "min-ani", 0, 100, min_ani, err));
     SEINE_TRY(read_threshold(self, "min-aligned", min_aligned, err));
     return read_threshold(self, "min-aligned-shorter", min_aligned_shorter, err);
 }
@@ -101,10 +92,8 @@ static seine_status run_cluster(cli *self, seine_error *err) {
                                      .summary_path = cli_value(self, "summary")};
     SEINE_TRY(read_thresholds(self, &cluster.min_ani, &cluster.min_aligned,
                               &cluster.min_aligned_shorter, err));
-    SEINE_TRY(read_percent(self, "min-completeness", &cluster.min_completeness, err));
-    SEINE_TRY(cli_real(self, "max-contamination", 0, 100, &cluster.max_contamination, err));
-    if (cli_value(self, "max-contamination") && cluster.max_contamination == 0)
-        cluster.max_contamination = -1;
+    SEINE_TRY(cli_real(self, "min-completeness", 0, 100, &cluster.min_completeness, err));
+    SEINE_TRY(read_threshold(self, "max-contamination", &cluster.max_contamination, err));
     if (cli_value(self, "min-ani") && cluster.min_ani == 0) cluster.min_ani = -1;
     SEINE_TRY(cli_open_index(self, true, err));
     return seine_cluster(self->index, &cluster, err);

@@ -17,26 +17,11 @@ bool cli_names_database(const cli *self) {
     return seine_is_folder(self->operands.items[0]);
 }
 
-typedef struct {
-    char text[65];
-} binary_text;
-
-static binary_text in_binary(uint64_t mask, unsigned n_bits) {
-    binary_text digits = {{0}};
-    for (unsigned i = 0; i < n_bits; i++)
-        digits.text[i] = mask >> (n_bits - 1 - i) & 1 ? '1' : '0';
-    return digits;
-}
-
-static binary_text spaced_mask_of(const seine_kraken_info *info) {
-    return in_binary(info->spaced_mask, info->l * (info->is_protein ? 4 : 2));
-}
-
-static void print_options(const seine_kraken_info *info) {
+static void print_options(const seine_kraken_info *info, const json_t *facts) {
     printf("# Database options: %s db, k = %u, l = %u\n",
            info->is_protein ? "protein" : "nucleotide", info->k, info->l);
-    printf("# Spaced mask = %s\n", spaced_mask_of(info).text);
-    printf("# Toggle mask = %s\n", in_binary(info->toggle_mask, 64).text);
+    printf("# Spaced mask = %s\n", json_string_value(json_object_get(facts, "spaced_mask")));
+    printf("# Toggle mask = %s\n", json_string_value(json_object_get(facts, "toggle_mask")));
     printf("# Total taxonomy nodes: %" PRIu64 "\n", info->n_nodes);
     printf("# Table size: %" PRIu64 "\n", info->n_occupied);
     printf("# Table capacity: %" PRIu64 "\n", info->capacity);
@@ -51,7 +36,7 @@ static json_t *describe_row(const seine_table *table, size_t row) {
     for (size_t i = 0; i < table->n_columns; i++) {
         const seine_table_column *column = table->columns + i;
         json_object_set_new(object, column->name,
-                            column->type == SEINE_TEXTS ? json_string(column->texts[row])
+                            column->type == SEINE_TEXTS ? seine_json_name(column->texts[row])
                             : column->type == SEINE_REALS
                                 ? json_real(column->reals[row])
                                 : seine_json_count(column->integers[row]));
@@ -59,16 +44,7 @@ static json_t *describe_row(const seine_table *table, size_t row) {
     return object;
 }
 
-static seine_status print_json(const seine_kraken_info *info, const seine_table *taxa,
-                               seine_error *err) {
-    json_t *facts = json_pack("{s:s, s:i, s:i, s:s, s:s, s:f, s:i, s:o, s:o, s:o, s:i}", "alphabet",
-                              info->is_protein ? "protein" : "dna", "k", (int)info->k, "l",
-                              (int)info->l, "spaced_mask", spaced_mask_of(info).text, "toggle_mask",
-                              in_binary(info->toggle_mask, 64).text, "share_of_minimizers",
-                              1 - (double)info->min_hash / 0x1p64, "revcom_version",
-                              (int)info->revcom_version, "nodes", seine_json_count(info->n_nodes),
-                              "occupied_cells", seine_json_count(info->n_occupied), "capacity",
-                              seine_json_count(info->capacity), "cell_bits", (int)info->cell_bits);
+static seine_status print_json(json_t *facts, const seine_table *taxa, seine_error *err) {
     json_t *list = taxa ? json_array() : json_null();
     int failed = json_object_set_new(facts, "taxa", list);
     for (size_t row = 0; taxa && row < taxa->n_rows && !failed; row++)
@@ -77,23 +53,32 @@ static seine_status print_json(const seine_kraken_info *info, const seine_table 
         json_dumpf(facts, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
         putchar('\n');
     }
-    json_decref(facts);
     return failed ? seine_no_memory(err) : SEINE_OK;
 }
 
-seine_status cli_show_database(cli *self, seine_error *err) {
-    SEINE_TRY(cli_start(self, false, err));
-    SEINE_TRY(seine_kraken_open(self->context, self->operands.items[0], &self->database, err));
+static seine_status show(cli *self, json_t *facts, seine_error *err) {
     seine_kraken_info info = seine_kraken_describe(self->database);
     bool as_json = cli_value(self, "json") != NULL, prints = self->launch.rank == 0;
     seine_table *taxa = NULL;
     seine_inspect_options inspect = {.mpa_style = cli_value(self, "use-mpa-style") != NULL,
                                      .zero_counts = cli_value(self, "report-zero-counts") != NULL,
                                      .table = as_json ? &taxa : NULL};
-    if (prints && !as_json) print_options(&info);
+    if (prints && !as_json) print_options(&info, facts);
     if (!cli_value(self, "skip-counts"))
         SEINE_TRY(seine_kraken_inspect(self->database, &inspect, err));
-    seine_status status = prints && as_json ? print_json(&info, taxa, err) : SEINE_OK;
+    seine_status status = prints && as_json ? print_json(facts, taxa, err) : SEINE_OK;
     seine_table_free(taxa);
+    return status;
+}
+
+seine_status cli_show_database(cli *self, seine_error *err) {
+    char *json;
+    SEINE_TRY(cli_start(self, false, err));
+    SEINE_TRY(seine_kraken_open(self->context, self->operands.items[0], &self->database, err));
+    SEINE_TRY(seine_kraken_describe_json(self->database, &json, err));
+    json_t *facts = json_loads(json, 0, NULL);
+    seine_free(json);
+    seine_status status = facts ? show(self, facts, err) : seine_no_memory(err);
+    json_decref(facts);
     return status;
 }

@@ -7,58 +7,6 @@
 static const cli_option options[] = {
     {"genomes", 0, NULL, "show only the table of genomes"}, {"json", 0, NULL, "write JSON"}, {0}};
 
-static json_t *count_if(bool known, uint64_t count) {
-    return known ? json_integer((json_int_t)count) : json_null();
-}
-
-static json_t *left_out(const seine_index *index, const seine_index_info *info,
-                        seine_left_out kind) {
-    json_t *paths = info->format_version > 1 ? json_array() : json_null();
-    const char *path;
-    for (uint64_t i = 0; (path = seine_index_left_out(index, kind, i)); i++)
-        json_array_append_new(paths, seine_json_name(path));
-    return paths;
-}
-
-static json_t *describe(const seine_index *index, const seine_index_info *info) {
-    static const char *const alphabets[] = {"dna", "protein", "codon"};
-    const seine_params *params = &info->params;
-    bool filter = !params->no_filter;
-    const struct {
-        const char *key;
-        json_t *value;
-    } fields[] = {
-        {"format_version", count_if(true, info->format_version)},
-        {"alphabet", json_string(alphabets[params->alphabet])},
-        {"forward", json_boolean(params->forward)},
-        {"genomes", count_if(true, info->n_genomes)},
-        {"k", count_if(filter, params->k)},
-        {"smer", count_if(filter, params->smer)},
-        {"minimizer", count_if(filter, params->minimizer)},
-        {"hashes", count_if(filter, params->hashes)},
-        {"distinct_kmers", count_if(info->fpr_probes, info->distinct_kmers)},
-        {"filter_bytes", count_if(true, info->main_bytes + info->overflow_bytes)},
-        {"overflow_bytes", count_if(true, info->overflow_bytes)},
-        {"crowded_above", count_if(info->overflow_bytes, info->crowded_above)},
-        {"bits_per_kmer", info->distinct_kmers
-                              ? json_real(8.0 * (double)(info->main_bytes + info->overflow_bytes) /
-                                          (double)info->distinct_kmers)
-                              : json_null()},
-        {"fpr", info->fpr_probes ? json_real(info->fpr) : json_null()},
-        {"fpr_probes", count_if(true, info->fpr_probes)},
-        {"sketch_k", count_if(true, params->sketch_k)},
-        {"sketch_size", count_if(true, params->sketch_size)},
-        {"blacklisted_kmers", count_if(true, info->n_blacklisted)},
-        {"blacklist_files", left_out(index, info, SEINE_BLACKLISTED)},
-        {"excluded_kmers", count_if(info->format_version > 1, info->n_excluded)},
-        {"exclude_files", left_out(index, info, SEINE_EXCLUDED)},
-        {"markers", count_if(!params->no_markers, info->n_markers)}};
-    json_t *object = json_object();
-    for (size_t i = 0; i < sizeof fields / sizeof fields[0]; i++)
-        json_object_set_new(object, fields[i].key, fields[i].value);
-    return object;
-}
-
 static const char *kind_of(const seine_genome_info *genome) {
     return genome->is_reads ? "reads" : "genome";
 }
@@ -97,10 +45,10 @@ static seine_status print_json(const seine_index *index, json_t *facts, uint64_t
         failed = json_array_append_new(
             list,
             json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:s}", "name", genome.name, "records",
-                      count_if(true, genome.n_records), "bases", count_if(true, genome.n_bases),
-                      "distinct_kmers", count_if(true, genome.distinct_kmers), "n50",
-                      count_if(genome.n50, genome.n50), "markers", count_if(true, genome.n_markers),
-                      "kind", kind_of(&genome)));
+                      seine_json_count(genome.n_records), "bases", seine_json_count(genome.n_bases),
+                      "distinct_kmers", seine_json_count(genome.distinct_kmers), "n50",
+                      genome.n50 ? seine_json_count(genome.n50) : json_null(), "markers",
+                      seine_json_count(genome.n_markers), "kind", kind_of(&genome)));
     }
     if (failed) return seine_no_memory(err);
     json_dumpf(only_genomes ? list : facts, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
@@ -118,7 +66,11 @@ static seine_status run(cli *self, seine_error *err) {
     if (self->launch.rank) return SEINE_OK;
     seine_index_info info = seine_index_describe(self->index);
     if (info.format_version == 1) SEINE_TRY(seine_index_fetch_sketches(self->index, err));
-    json_t *facts = describe(self->index, &info);
+    char *json;
+    SEINE_TRY(seine_index_describe_json(self->index, &json, err));
+    json_t *facts = json_loads(json, 0, NULL);
+    seine_free(json);
+    if (!facts) return seine_no_memory(err);
     seine_status status = SEINE_OK;
     if (cli_value(self, "json")) {
         status = print_json(self->index, facts, info.n_genomes, only_genomes, err);

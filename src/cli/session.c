@@ -46,18 +46,11 @@ const cli_option cli_parameter_options[] = {
     {0}};
 
 seine_status cli_parameters(const cli *self, seine_params *params, seine_error *err) {
-    *params = (seine_params){0};
-    if (cli_value(self, "fpr") && cli_value(self, "size"))
-        return seine_invalid(err, "give --fpr or --size, not both");
-    for (const cli_option *option = cli_parameter_options; option->name; option++) {
-        const char *value = cli_value(self, option->name);
-        if (!value) continue;
-        SEINE_TRY(!strcmp(option->name, "preset") ? seine_params_preset(params, value, err)
-                  : !strcmp(option->name, "config")
-                      ? seine_params_load(params, value, err)
-                      : seine_params_set(params, option->name, value, err));
-    }
-    return SEINE_OK;
+    const char *names[CLI_MAX_OPTIONS], *values[CLI_MAX_OPTIONS];
+    size_t count = 0;
+    for (; (names[count] = cli_parameter_options[count].name); count++)
+        values[count] = cli_value(self, names[count]);
+    return seine_params_from_options(params, names, values, count, err);
 }
 
 static seine_status read_threads(const cli *self, unsigned *threads, seine_error *err) {

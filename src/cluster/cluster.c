@@ -8,6 +8,7 @@
 #include "src/compare/compare_table.h"
 #include "src/compare/ordered_output.h"
 #include "src/compare/pair_formats.h"
+#include "src/index/description.h"
 #include "src/runtime/report.h"
 
 enum { DEFAULT_ANI = 95, DEFAULT_ALIGNED_SHORTER = 30, ROWS_PER_BATCH = 4096 };
@@ -35,10 +36,11 @@ static seine_criteria criteria_of(const seine_cluster_options *options) {
 }
 
 static seine_status check_options(const seine_cluster_options *options, seine_error *err) {
-    if (!(options->min_ani <= 100 && options->min_aligned <= 100 &&
-          options->min_aligned_shorter <= 100 && options->min_completeness <= 100))
-        return seine_invalid(err,
-                             "the least ANI, aligned shares and completeness must be at most 100");
+    SEINE_TRY(seine_check_thresholds(options->min_ani, options->min_aligned,
+                                     options->min_aligned_shorter, err));
+    SEINE_TRY(seine_check_percent("min-completeness", options->min_completeness, err));
+    if (!(options->max_contamination <= 100))
+        return seine_invalid(err, "--max-contamination must be a number from 0 to 100");
     if (seine_limits_quality(options) && !options->priority_path)
         return seine_invalid(err,
                              "--min-completeness and --max-contamination need --priority, with a "
@@ -89,9 +91,10 @@ static seine_status make_batch(void *user, seine_output_batch *output, seine_err
         const seine_match *match =
             own->assigned ? &own->match : &(seine_match){.kind = SEINE_NO_SIGNAL};
         seine_value cells[] = {
-            seine_text_value(seine_label_of(self->index, genome)),
-            seine_text_value(own->assigned ? seine_label_of(self->index, match->pair.reference)
-                                           : NULL),
+            seine_text_value(seine_name_for_sink(&self->sink, self->index, genome)),
+            seine_text_value(
+                own->assigned ? seine_name_for_sink(&self->sink, self->index, match->pair.reference)
+                              : NULL),
             seine_ani_value(match, match->ani), seine_share_value(match, match->query_aligned),
             seine_share_value(match, match->reference_aligned)};
         seine_sink_add_row(&self->sink, cells, output->rows);

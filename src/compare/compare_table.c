@@ -199,8 +199,26 @@ seine_status seine_all_write_table(seine_pair_table *table, const seine_index *q
     return seine_all_close_sink(&table->sink, context, status, err);
 }
 
+seine_status seine_check_percent(const char *name, double percent, seine_error *err) {
+    if (!(percent <= 100))
+        return seine_invalid(err, "--%s is %g, but must be a number from 0 to 100", name, percent);
+    return percent > 0 && percent < 1
+               ? seine_invalid(err, "--%s is in percent: did you mean %g?", name, 100 * percent)
+               : SEINE_OK;
+}
+
+seine_status seine_check_thresholds(double min_ani, double min_aligned, double min_aligned_shorter,
+                                    seine_error *err) {
+    if (min_ani == 1) return seine_invalid(err, "--min-ani is in percent: did you mean 100?");
+    SEINE_TRY(seine_check_percent("min-ani", min_ani, err));
+    SEINE_TRY(seine_check_percent("min-aligned", min_aligned, err));
+    return seine_check_percent("min-aligned-shorter", min_aligned_shorter, err);
+}
+
 static seine_status check_options(const seine_compare_options *options, bool is_search,
                                   seine_error *err) {
+    SEINE_TRY(seine_check_thresholds(options->min_ani, options->min_aligned,
+                                     options->min_aligned_shorter, err));
     if (is_search && options->format == SEINE_PHYLIP)
         return seine_invalid(
             err, "a PHYLIP matrix is square, so it comes from `pairs`; `merge` joins indexes");
@@ -210,7 +228,8 @@ static seine_status check_options(const seine_compare_options *options, bool is_
     if (options->taxonomy && (!is_search || options->format != SEINE_TSV))
         return seine_invalid(err, "--taxonomy adds columns to a search in the format tsv only");
     if (options->table && options->format != SEINE_TSV)
-        return seine_invalid(err, "a table in memory needs the format SEINE_TSV");
+        return seine_invalid(
+            err, "a table in memory has the format tsv; other formats need an output file");
     return SEINE_OK;
 }
 
@@ -236,7 +255,8 @@ seine_status seine_pair_table_init(seine_pair_table *table, const seine_index *r
     *table = (seine_pair_table){.references = references,
                                 .options = *options,
                                 .sink = seine_pair_sink(options),
-                                .outputs = seine_outputs_of(references->context)};
+                                .outputs = seine_outputs_of(references->context),
+                                .taxa.is_for_memory = options->table != NULL};
     return check_options(options, is_search, err);
 }
 

@@ -30,4 +30,10 @@ SEINE_MUST_CHECK seine_status seine_all_write_table(seine_pair_table *table,
                                                     const seine_index *queries, seine_status status,
                                                     seine_error *err);
 
+/* These refuse what is above 100, and what seems meant as a share of 1. */
+SEINE_MUST_CHECK seine_status seine_check_percent(const char *name, double percent,
+                                                  seine_error *err);
+SEINE_MUST_CHECK seine_status seine_check_thresholds(double min_ani, double min_aligned,
+                                                     double min_aligned_shorter, seine_error *err);
+
 #endif

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "src/base/text.h"
+#include "src/index/description.h"
 
 enum {
     ANI_COLUMN = 2,
@@ -74,8 +75,9 @@ static void add_row(const seine_pair_format *self, const seine_match *match, sei
     seine_similarity is = seine_comparison_estimate(comparison, pair);
     bool refined = match->kind != SEINE_UNREFINED;
     seine_value cells[N_COLUMNS] = {
-        seine_text_value(seine_label_of(comparison->queries->index, pair->query)),
-        seine_text_value(seine_label_of(comparison->references.index, pair->reference)),
+        seine_text_value(seine_name_for_sink(self->sink, comparison->queries->index, pair->query)),
+        seine_text_value(
+            seine_name_for_sink(self->sink, comparison->references.index, pair->reference)),
         refined ? seine_ani_value(match, match->ani) : (seine_value){.real = is.ani},
         refined ? seine_ani_value(match, match->ani_low) : (seine_value){.real = is.ani_low},
         refined ? seine_ani_value(match, match->ani_high) : (seine_value){.real = is.ani_high},
@@ -138,7 +140,7 @@ void seine_format_match(const seine_pair_format *self, const seine_match *match,
 }
 
 void seine_format_no_match(const seine_pair_format *self, uint32_t query, seine_buffer *out) {
-    const char *label = seine_label_of(self->comparison->queries->index, query);
+    const char *label = seine_name_for_sink(self->sink, self->comparison->queries->index, query);
     if (self->format == SEINE_MASH) {
         seine_buffer_printf(out, "NA\t%s\tNA\tNA\tNA\n", label);
         return;

@@ -61,7 +61,9 @@ seine_status seine_search(seine_index *index, const seine_inputs *inputs, bool p
     if (!status)
         status = seine_all_agree(&context->group, seine_index_new_like(index, &queries, err), err);
     if (!status && options->no_refine) seine_index_drop_markers(queries);
-    if (!status) status = add_queries(queries, &files, per_record, err);
+    if (!status)
+        status = files.sequences ? add_files(queries, &files, per_record, err)
+                                 : add_queries(queries, &files, per_record, err);
     status = seine_all_write_table(&table, queries, status, err);
     seine_index_close(queries);
     seine_listing_free(&files);

@@ -92,6 +92,10 @@ SEINE_API const char *seine_context_backend(const seine_context *context);
 /* Statistics so far, per rank and in total, as JSON to free. Collective. */
 SEINE_CALL seine_status seine_context_statistics(seine_context *context, char **json,
                                                  seine_error *err);
+/* The summary of the last call that could write one, as JSON to free. Null if there was no such
+ * call, or it failed. Collective. */
+SEINE_CALL seine_status seine_context_summary(seine_context *context, char **json,
+                                              seine_error *err);
 /* Each rank's GPU, CPUs and NUMA node, and whether they took effect, as JSON. Collective. */
 SEINE_CALL seine_status seine_context_topology(seine_context *context, char **json,
                                                seine_error *err);
@@ -125,6 +129,11 @@ SEINE_CALL seine_status seine_params_preset(seine_params *params, const char *na
                                             seine_error *err);
 SEINE_CALL seine_status seine_params_load(seine_params *params, const char *ini_path,
                                           seine_error *err);
+/* Sets all parameters as `seine build` does from these options, in any order: "preset", then
+ * "config", then the others. A null value is an option that is not given. */
+SEINE_CALL seine_status seine_params_from_options(seine_params *params, const char *const *names,
+                                                  const char *const *values, size_t count,
+                                                  seine_error *err);
 /* Reads a size such as "1.5G"; K, M, G and T are powers of 1024. */
 SEINE_MUST_CHECK SEINE_API bool seine_parse_size(const char *text, uint64_t *size_bytes);
 
@@ -137,9 +146,20 @@ typedef struct {
     size_t count;
 } seine_paths;
 
-/* Files, folders and "-" for stdin, then files that list such paths. Neither means stdin. */
+/* Sequences in memory, which are read as the records of a FASTA file are. For build and search,
+ * each is a genome, and neighbours with one name are the contigs of one genome. */
+typedef struct {
+    const char *const *letters;
+    const size_t *lengths;    /* null if the letters are strings */
+    const char *const *names; /* null numbers them from 1. A read's ends at its first blank. */
+    size_t count;
+} seine_sequences;
+
+/* Files, folders and "-" for stdin, then files that list such paths. Nothing at all means stdin. */
 typedef struct {
     seine_paths paths, lists;
+    /* Instead of files, for seine_index_build, seine_query, seine_search and seine_classify. */
+    const seine_sequences *sequences;
 } seine_inputs;
 
 typedef struct {
@@ -206,6 +226,9 @@ typedef struct {
 } seine_genome_info;
 
 SEINE_API seine_index_info seine_index_describe(const seine_index *index);
+/* What `seine info --json` shows, without the genomes, as JSON to free. */
+SEINE_CALL seine_status seine_index_describe_json(const seine_index *index, char **json,
+                                                  seine_error *err);
 SEINE_API seine_genome_info seine_index_genome(const seine_index *index, uint64_t position);
 
 typedef enum { SEINE_EXCLUDED = 'e', SEINE_BLACKLISTED = 'b' } seine_left_out;
@@ -213,7 +236,7 @@ typedef enum { SEINE_EXCLUDED = 'e', SEINE_BLACKLISTED = 'b' } seine_left_out;
 SEINE_API const char *seine_index_left_out(const seine_index *index, seine_left_out kind,
                                            uint64_t position);
 
-/* ---- Sequence that is already in memory ---- */
+/* ---- One sequence's k-mers, on the host or the GPU ---- */
 
 typedef struct {
     /* Either ASCII, where any byte outside the alphabet breaks the k-mers that span it... */
@@ -242,7 +265,8 @@ SEINE_CALL seine_status seine_index_add_genome(seine_index *index, const char *n
 
 typedef enum { SEINE_TEXTS, SEINE_INTEGERS, SEINE_REALS } seine_value_type;
 
-/* Text is escaped as in files. Where a file has NA, text is null and a real is NaN. */
+/* Text is the user's own, without a file's escapes. Where a file has NA, text is null and a real is
+ * NaN. */
 typedef struct {
     const char *name;
     seine_value_type type;
@@ -266,7 +290,11 @@ SEINE_API const seine_table_column *seine_table_find(const seine_table *table, c
 /* Accepts null. */
 SEINE_API void seine_table_free(seine_table *table);
 
-/* ---- Reads in files. A null output is stdout, which only one rank may use. ---- */
+/* The genomes as `seine info` lists them. An n50 that is unknown is 0. Collective. */
+SEINE_CALL seine_status seine_index_list_genomes(const seine_index *index, seine_table **table,
+                                                 seine_error *err);
+
+/* ---- Reads. A null output is stdout, which only one rank may use. ---- */
 
 typedef struct {
     seine_inputs inputs;

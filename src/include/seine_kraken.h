@@ -11,6 +11,9 @@ extern "C" {
 
 typedef struct seine_kraken seine_kraken;
 
+/* The folder that kraken2 would take for a name, as a string to free. A name without a slash is
+ * looked for in $KRAKEN2_DB_PATH, and a null or empty one is $KRAKEN2_DEFAULT_DB. */
+SEINE_CALL seine_status seine_kraken_find(const char *name, char **folder, seine_error *err);
 /* Reads and checks the options and the taxonomy in a database's folder. The table is loaded at
  * first use, as the context's placement says, and what fits in memory stays there. Collective. */
 SEINE_CALL seine_status seine_kraken_open(seine_context *context, const char *folder,
@@ -32,6 +35,9 @@ typedef struct {
 } seine_kraken_info;
 
 SEINE_API seine_kraken_info seine_kraken_describe(const seine_kraken *database);
+/* What `seine info --json` shows, without the taxa, as JSON to free. */
+SEINE_CALL seine_status seine_kraken_describe_json(const seine_kraken *database, char **json,
+                                                   seine_error *err);
 
 typedef struct {
     bool mpa_style, zero_counts;
@@ -46,24 +52,16 @@ SEINE_CALL seine_status seine_kraken_inspect(seine_kraken *database,
                                              const seine_inspect_options *options,
                                              seine_error *err);
 
-/* Reads that are in memory, as strings. Any byte but A, C, G or T, in either case, is ambiguous. */
-typedef struct {
-    const char *const *letters;
-    const char *const *mates; /* null for single reads */
-    const char *const *names; /* null numbers them from 1; each ends at its first space */
-    size_t count;
-} seine_reads;
-
 typedef struct {
     const uint64_t *items;
     size_t count;
 } seine_taxids;
 
 typedef struct {
-    /* One of these three. Files are one sample, and so is a folder. */
+    /* One of these two. Files are one sample, and so is a folder. */
     seine_inputs inputs;
     const char *sheet_path;
-    const seine_reads *reads; /* those of rank 0 are used */
+    const seine_sequences *mates; /* of inputs.sequences, whose names they take; may be null */
 
     bool paired;      /* the first file with the second, the third with the fourth */
     bool interleaved; /* mates follow each other in each file */

@@ -11,6 +11,7 @@ typedef struct {
     uint64_t path_offset, size_bytes;
     uint64_t name_offset; /* in `paths` too */
     uint64_t continues;   /* the genome of the file before it, as a further chromosome */
+    uint64_t first_sequence, n_sequences; /* in a listing of sequences in memory */
 } seine_listed;
 
 typedef struct {
@@ -24,6 +25,8 @@ typedef struct {
     seine_alphabet alphabet; /* picks among an NCBI assembly's files */
     bool of_reads;           /* so a folder's BAM files are taken */
     seine_buffer files, paths;
+    /* May be null. Each file then stands for a run of these, and its path is only for messages. */
+    const seine_sequences *sequences;
     bool from_streams; /* a file or a list is a stream */
     /* In folders: what is not sequence or is a backup, and what an assembly has beside its best. */
     seine_left_files ignored, other_parts;

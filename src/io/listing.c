@@ -1,5 +1,6 @@
 #include "src/io/listing.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -77,11 +78,53 @@ static seine_status add_list(seine_listing *listing, const char *path, seine_err
 
 seine_status seine_listing_make(const seine_inputs *inputs, seine_listing *listing,
                                 seine_error *err) {
+    if (inputs->sequences) return seine_invalid(err, "this call takes no sequences in memory");
     if (!inputs->paths.count && !inputs->lists.count) SEINE_TRY(add_path(listing, "-", err));
     for (size_t i = 0; i < inputs->paths.count; i++)
         SEINE_TRY(add_path(listing, inputs->paths.items[i], err));
     for (size_t i = 0; i < inputs->lists.count; i++)
         SEINE_TRY(add_list(listing, inputs->lists.items[i], err));
+    SEINE_TRY(seine_buffer_check(&listing->files, err));
+    return seine_buffer_check(&listing->paths, err);
+}
+
+static void add_sequences(seine_listing *listing, const char *label, size_t first, size_t end) {
+    uint64_t size = 0;
+    for (size_t i = first; i < end; i++)
+        size += seine_sequence_length(listing->sequences, i);
+    seine_listing_add(listing, label, size);
+    if (listing->files.failed) return;
+    seine_listed *file =
+        SEINE_ITEMS(seine_listed, listing->files) + seine_listing_count(listing) - 1;
+    file->first_sequence = first;
+    file->n_sequences = end - first;
+}
+
+static void add_genomes(seine_listing *listing) {
+    const char *const *names = listing->sequences->names;
+    for (size_t first = 0, end, count = listing->sequences->count; first < count; first = end) {
+        char number[24], label[256];
+        (void)snprintf(number, sizeof number, "%zu", first + 1);
+        const char *name = names ? names[first] : number;
+        for (end = first + 1; names && end < count && !strcmp(names[end], name);)
+            end++;
+        (void)snprintf(label, sizeof label, "genome '%.200s' in memory", name);
+        add_sequences(listing, label, first, end);
+        seine_listing_set_name(listing, seine_listing_count(listing) - 1, name);
+    }
+}
+
+seine_status seine_listing_of_sequences(const seine_inputs *inputs, seine_listing *listing,
+                                        seine_error *err) {
+    if (inputs->paths.count || inputs->lists.count)
+        return seine_invalid(err, "give files or sequences in memory, not both");
+    listing->sequences = inputs->sequences;
+    if (listing->of_reads)
+        add_sequences(listing, "reads in memory", 0, inputs->sequences->count);
+    else if (inputs->sequences->count)
+        add_genomes(listing);
+    else
+        return seine_invalid(err, "no genome is given");
     SEINE_TRY(seine_buffer_check(&listing->files, err));
     return seine_buffer_check(&listing->paths, err);
 }

@@ -19,8 +19,7 @@ seine_status seine_source_open(seine_feed_state *self, size_t number, seine_batc
     if (source->paths[1]) reading.framing.layout = SEINE_ONE_MATE;
     self->route_pool = &self->pools->host;
     for (unsigned mate = 0; mate < (source->paths[1] ? 2U : 1U); mate++)
-        SEINE_TRY(seine_reader_open(batcher->readers + mate, source->paths[mate], source->bundle,
-                                    &reading, err));
+        SEINE_TRY(seine_reader_open(batcher->readers + mate, source, mate, &reading, err));
     return SEINE_OK;
 }
 
@@ -41,7 +40,7 @@ static bool suits_device(const seine_feed_state *self) {
     const seine_device_plan *plan = &self->pools->plan;
     seine_reader *const *readers = self->batcher.readers;
     unsigned n_files = seine_batcher_files(&self->batcher);
-    if (!plan->n_files ||
+    if (!plan->n_files || readers[0]->source.in_memory.run.sequences ||
         !(is_large(&readers[0]->source, plan) || is_large(&readers[n_files - 1]->source, plan)))
         return false;
     /* Each such file takes a thread, and the host's route can have more of them open. */

@@ -111,6 +111,7 @@ static seine_status all_run(profiling *self, seine_error *err) {
     SEINE_TRY(seine_all_find_samples(context, &request, &self->samples, err));
     SEINE_TRY(check_format(options, self->samples.count, err));
     SEINE_TRY(seine_all_agree(group, root ? open_outputs(self, err) : SEINE_OK, err));
+    self->taxa.is_for_memory = self->report.options->table != NULL;
     SEINE_TRY(seine_all_find_genome_taxa(self->report.index, &self->taxonomy, &self->taxa, err));
     if (root) note_old_format(self->report.index);
     SEINE_TRY(seine_all_profile_samples(self->report.index, options, &self->samples,

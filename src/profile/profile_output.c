@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "src/base/text.h"
+#include "src/index/description.h"
 #include "src/taxonomy/profile_formats.h"
 
 /* More colours than this cannot be told apart. */
@@ -53,11 +54,13 @@ static void add_sample(const seine_profile_report *report, const seine_sink *sin
                                               .read_share = NAN};
     const seine_sample_profile *profile = report->profiles[number];
     const seine_profile_row *rows = rows_of(profile);
-    char *sample = seine_escaped(report->samples->items[number].name);
+    const char *name = report->samples->items[number].name;
+    char *sample = sink->table ? strdup(name) : seine_escaped(name);
     out->failed |= !sample;
     if (!profile->n_rows) add_row(sink, report->taxa, sample, NULL, &nothing, out);
     for (const seine_profile_row *row = rows; row < rows + profile->n_rows; row++)
-        add_row(sink, report->taxa, sample, seine_label_of(report->index, row->genome), row, out);
+        add_row(sink, report->taxa, sample, seine_name_for_sink(sink, report->index, row->genome),
+                row, out);
     free(sample);
 }
 

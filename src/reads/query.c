@@ -81,7 +81,7 @@ static seine_status prepare(query *self, seine_error *err) {
     size_t n_files = seine_listing_count(&self->files);
     if (!(self->sources = calloc(n_files, sizeof *self->sources))) return seine_no_memory(err);
     for (size_t i = 0; i < n_files; i++)
-        self->sources[i].paths[0] = seine_listing_path(&self->files, i);
+        self->sources[i] = seine_listed_source(&self->files, i);
     if (!seine_is_root(context)) return SEINE_OK;
     seine_sink_add_header(&self->sink, &self->header);
     SEINE_TRY(seine_buffer_check(&self->header, err));

@@ -1,5 +1,6 @@
 #include "src/runtime/context.h"
 
+#include <jansson.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -216,6 +217,7 @@ void seine_context_destroy(seine_context *context) {
     seine_mirror_free(&context->allocator, &context->reduce_buffer);
     if (context->stream) context->backend->memory->stream_close(context->stream);
     seine_topo_close(context->binding.topo);
+    json_decref(context->last_summary);
     free(context->threads_of_rank);
     free(context->group.statuses);
     free(context);

@@ -42,6 +42,7 @@ struct seine_context {
     seine_group side_group; /* for a second thread, while the first serves shards on `group` */
     seine_statistics statistics;
     seine_work_done summarised; /* the work that earlier summaries have covered */
+    struct json_t *last_summary;
     seine_allocator allocator;
     seine_mirror reduce_buffer;
     seine_output_registry registry;

@@ -17,9 +17,22 @@ void seine_warn_of_skipped_files(seine_context *context, const seine_listing *li
                   parts->count, parts->count > 1 ? "s" : "", parts->first);
 }
 
+static seine_status all_check_same(seine_context *context, const seine_listing *listing,
+                                   seine_error *err) {
+    SEINE_TRY(seine_context_check_same(context, listing->paths.data, listing->paths.size,
+                                       "the input list", err));
+    return seine_context_check_same(context, listing->files.data, listing->files.size,
+                                    "the sizes in the input list", err);
+}
+
 seine_status seine_all_list_inputs(seine_context *context, const seine_inputs *inputs,
                                    bool all_read, seine_listing *listing, seine_error *err) {
     bool root = seine_is_root(context);
+    if (inputs->sequences) {
+        SEINE_TRY(seine_all_agree(&context->group, seine_listing_of_sequences(inputs, listing, err),
+                                  err));
+        return all_check_same(context, listing, err);
+    }
     SEINE_TRY(seine_all_agree(&context->group,
                               root ? seine_listing_make(inputs, listing, err) : SEINE_OK, err));
     seine_warn_of_skipped_files(context, listing);
@@ -32,16 +45,13 @@ seine_status seine_all_list_inputs(seine_context *context, const seine_inputs *i
     }
     SEINE_TRY(seine_all_agree(&context->group,
                               root ? SEINE_OK : seine_listing_make(inputs, listing, err), err));
-    SEINE_TRY(seine_context_check_same(context, listing->paths.data, listing->paths.size,
-                                       "the input list", err));
-    return seine_context_check_same(context, listing->files.data, listing->files.size,
-                                    "the sizes in the input list", err);
+    return all_check_same(context, listing, err);
 }
 
 void seine_path_check_listing(seine_path_check *check, const seine_inputs *inputs,
                               const seine_listing *listing) {
     seine_path_check_inputs(check, inputs->lists);
-    for (size_t i = 0; i < seine_listing_count(listing); i++)
+    for (size_t i = 0; !listing->sequences && i < seine_listing_count(listing); i++)
         seine_path_check_input(check, seine_listing_path(listing, i));
 }
 

@@ -169,7 +169,7 @@ static seine_status add_statistics(seine_context *context, const seine_work_done
     return SEINE_OK;
 }
 
-static seine_status dump_json(json_t *object, seine_status status, char **json, seine_error *err) {
+seine_status seine_dump_json(json_t *object, seine_status status, char **json, seine_error *err) {
     *json = status ? NULL : json_dumps(object, JSON_STYLE);
     json_decref(object);
     return status || *json ? status : seine_no_memory(err);
@@ -177,7 +177,7 @@ static seine_status dump_json(json_t *object, seine_status status, char **json, 
 
 seine_status seine_context_statistics(seine_context *context, char **json, seine_error *err) {
     json_t *object = json_object();
-    return dump_json(object, add_statistics(context, &nothing, object, err), json, err);
+    return seine_dump_json(object, add_statistics(context, &nothing, object, err), json, err);
 }
 
 seine_status seine_context_topology(seine_context *context, char **json, seine_error *err) {
@@ -201,8 +201,9 @@ seine_status seine_context_topology(seine_context *context, char **json, seine_e
         json_array_append_new(ranks, place);
     }
     free(reports);
-    return dump_json(json_pack("{s:s, s:o}", "backend", context->backend->name, "ranks", ranks),
-                     SEINE_OK, json, err);
+    return seine_dump_json(
+        json_pack("{s:s, s:o}", "backend", context->backend->name, "ranks", ranks), SEINE_OK, json,
+        err);
 }
 
 seine_status seine_open_outputs(seine_outputs *outputs, seine_path_check *check,
@@ -245,6 +246,11 @@ seine_status seine_summary_write(seine_outputs *outputs, const json_t *summary, 
 seine_status seine_all_conclude(seine_context *context, seine_status status, seine_outputs *outputs,
                                 json_t *summary, seine_error *err) {
     seine_phase_end(&context->statistics);
+    /* A call may have done all its work without asking whether to stop. */
+    if (!status)
+        status = seine_all_agree(
+            &context->group,
+            seine_stop_requested(context->group.cancel) ? seine_stopped(err) : SEINE_OK, err);
     if (!status) status = add_statistics(context, &context->summarised, summary, err);
     if (!status) {
         status = seine_summary_write(outputs, summary, err);
@@ -253,6 +259,21 @@ seine_status seine_all_conclude(seine_context *context, seine_status status, sei
     }
     seine_start_next_summary(context);
     seine_outputs_close(outputs);
+    json_decref(context->last_summary);
+    context->last_summary = status ? NULL : json_incref(summary);
     json_decref(summary);
     return status;
+}
+
+/* Only rank 0's summary is whole. */
+seine_status seine_context_summary(seine_context *context, char **json, seine_error *err) {
+    seine_buffer text = {0};
+    *json = NULL;
+    if (seine_is_root(context) && context->last_summary)
+        text.failed |=
+            json_dump_callback(context->last_summary, append_json, &text, JSON_STYLE) != 0;
+    seine_status status = seine_all_broadcast_buffer(&context->group, &text, 0, err);
+    if (!status && text.size && !(*json = seine_buffer_take(&text))) status = seine_no_memory(err);
+    seine_buffer_free(&text);
+    return seine_all_agree(&context->group, status, err);
 }

@@ -13,6 +13,10 @@ enum { SEINE_SUMMARY_SLOT = SEINE_MAX_OUTPUTS - 1 };
 json_t *seine_json_name(const char *name);
 static inline json_t *seine_json_count(uint64_t count) { return json_integer((json_int_t)count); }
 
+/* Gives the object as text to free, unless `status` is a failure, and releases it. */
+SEINE_MUST_CHECK seine_status seine_dump_json(json_t *object, seine_status status, char **json,
+                                              seine_error *err);
+
 static inline seine_outputs seine_outputs_of(seine_context *context) {
     return (seine_outputs){.registry = &context->registry, .stop = seine_stop_of(&context->group)};
 }

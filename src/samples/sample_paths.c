@@ -83,7 +83,7 @@ static void add_sample_paths(seine_path_check *check, const seine_sample *sample
             check->status =
                 seine_fail(&check->err, "%s and %s are the same file, so they cannot be mates",
                            lane->paths[0], lane->paths[1]);
-        for (unsigned mate = 0; mate < 2; mate++)
+        for (unsigned mate = 0; mate < 2 && !lane->run.sequences; mate++)
             seine_path_check_input(check, lane->paths[mate]);
     }
     for (unsigned slot = 0; slot < SEINE_SAMPLE_OUTPUTS; slot++)

@@ -2,14 +2,25 @@
 #ifndef SEINE_STAGES_BATCH_H
 #define SEINE_STAGES_BATCH_H
 
+#include "src/io/listed.h"
 #include "src/io/output.h"
 #include "src/stages/bundle.h"
+#include "src/stages/sequence_source.h"
 
 /* One file, or two of mates. */
 typedef struct {
     const char *paths[2];
-    seine_bundle *bundle; /* instead of them */
+    seine_bundle *bundle;   /* instead of them */
+    seine_sequence_run run; /* or this, and the first path is only for messages */
 } seine_source;
+
+static inline seine_source seine_listed_source(const seine_listing *listing, size_t i) {
+    const seine_listed *file = SEINE_ITEMS(seine_listed, listing->files) + i;
+    return (seine_source){.paths = {seine_listing_path(listing, i)},
+                          .run = {.sequences = listing->sequences,
+                                  .first = file->first_sequence,
+                                  .end = file->first_sequence + file->n_sequences}};
+}
 
 /* Sources that are read one after another, into the same outputs. */
 typedef struct {

@@ -17,8 +17,10 @@ seine_status seine_reader_read_head(seine_reader *self, seine_error *err) {
     return status == SEINE_FAILED ? SEINE_OK : status;
 }
 
-seine_status seine_reader_open(seine_reader **opened, const char *path, seine_bundle *bundle,
+seine_status seine_reader_open(seine_reader **opened, const seine_source *from, unsigned mate,
                                const seine_reading *reading, seine_error *err) {
+    const char *path = from->paths[mate];
+    seine_bundle *bundle = from->bundle;
     size_t chunk_bytes = reading->pool->route->chunk_bytes;
     seine_reader *self = *opened = malloc(sizeof *self);
     if (!self) return seine_no_memory(err);
@@ -26,7 +28,8 @@ seine_status seine_reader_open(seine_reader **opened, const char *path, seine_bu
                                       .stop = reading->stop,
                                       .wake = reading->wake,
                                       .framer = &self->framer,
-                                      .bundle = bundle},
+                                      .bundle = bundle,
+                                      .in_memory.run = from->run},
                            .pool = reading->pool,
                            .share = {.run = 1, .stride = 1}};
     seine_text_source_choose(&self->source, false);
@@ -35,7 +38,8 @@ seine_status seine_reader_open(seine_reader **opened, const char *path, seine_bu
                        : seine_is_dash(path) ? "stdin"
                                              : path,
                        chunk_bytes);
-    if (!bundle) SEINE_TRY(seine_text_source_open(&self->source, path, chunk_bytes, err));
+    if (!bundle && !from->run.sequences)
+        SEINE_TRY(seine_text_source_open(&self->source, path, chunk_bytes, err));
     if (self->source.ranges.n_ranges < 2) return SEINE_OK;
     SEINE_TRY(seine_reader_read_head(self, err));
     const seine_head *head = &self->framer.head;

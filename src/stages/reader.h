@@ -5,6 +5,7 @@
 #ifndef SEINE_STAGES_READER_H
 #define SEINE_STAGES_READER_H
 
+#include "src/stages/batch.h"
 #include "src/stages/text_source.h"
 
 /* Where in a file its reading goes on. */
@@ -48,10 +49,10 @@ static inline bool seine_reader_has_ranges(const seine_reader *reader) {
     return reader->source.ops->in_ranges;
 }
 
-/* Both without the lock. Opens a file on the host's route, or else a bundle, which must move to the
- * device's. Does not wait for a pipe. */
-SEINE_MUST_CHECK seine_status seine_reader_open(seine_reader **reader, const char *path,
-                                                seine_bundle *bundle, const seine_reading *reading,
+/* Both without the lock. Opens a file or sequences on the host's route, or else a bundle, which
+ * must move to the device's. Does not wait for a pipe. */
+SEINE_MUST_CHECK seine_status seine_reader_open(seine_reader **reader, const seine_source *from,
+                                                unsigned mate, const seine_reading *reading,
                                                 seine_error *err);
 /* Reads the head of a regular file, unless it is known. Damage there leaves it unknown. */
 SEINE_MUST_CHECK seine_status seine_reader_read_head(seine_reader *reader, seine_error *err);

@@ -92,7 +92,13 @@ static seine_status read_range(seine_text_source *self, seine_text_chunk *chunk,
     return seine_range_read(&self->ranges, self->framer, self->buffers, chunk, stream_context, err);
 }
 
-enum { HOST_STREAM, HOST_RANGES, DEVICE_STREAM, DEVICE_RANGES, BUNDLE };
+static seine_status read_sequences(seine_text_source *self, seine_text_chunk *chunk,
+                                   seine_stream_context *stream_context, seine_error *err) {
+    return seine_sequence_source_read(&self->in_memory, self->framer->parser.simd, chunk,
+                                      stream_context, self->statistics, err);
+}
+
+enum { HOST_STREAM, HOST_RANGES, DEVICE_STREAM, DEVICE_RANGES, BUNDLE, SEQUENCES };
 
 static const seine_text_source_ops sources[] = {
     [HOST_STREAM] = {.read = read_on_host},
@@ -103,10 +109,12 @@ static const seine_text_source_ops sources[] = {
     [DEVICE_STREAM] = {.read = read_on_device},
     [DEVICE_RANGES] = {.read = read_range, .in_ranges = true, .gives_rows = true},
     [BUNDLE] = {.read = read_bundle, .gives_rows = true},
+    [SEQUENCES] = {.read = read_sequences},
 };
 
 void seine_text_source_choose(seine_text_source *self, bool in_ranges) {
-    self->ops = sources + (self->bundle    ? BUNDLE
+    self->ops = sources + (self->bundle                    ? BUNDLE
+                           : self->in_memory.run.sequences ? SEQUENCES
                            : self->buffers ? (in_ranges ? DEVICE_RANGES : DEVICE_STREAM)
                                            : (in_ranges ? HOST_RANGES : HOST_STREAM));
 }

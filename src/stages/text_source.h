@@ -3,6 +3,7 @@
 #define SEINE_STAGES_TEXT_SOURCE_H
 
 #include "src/stages/ranges.h"
+#include "src/stages/sequence_source.h"
 #include "src/stages/task.h"
 
 typedef struct seine_text_source seine_text_source;
@@ -16,13 +17,14 @@ typedef struct seine_text_source_ops {
     bool gives_rows;  /* the chunk needs no framing */
 } seine_text_source_ops;
 
-/* Starts zeroed but for the first five fields. Must not move. */
+/* Starts zeroed but for the first six fields. Must not move. */
 struct seine_text_source {
     seine_statistics *statistics;
     seine_stop stop;
     seine_wake wake;
-    const seine_framer *framer; /* the file's */
-    seine_bundle *bundle;       /* instead of a file */
+    const seine_framer *framer;      /* the file's */
+    seine_bundle *bundle;            /* instead of a file */
+    seine_sequence_source in_memory; /* or this, if it has sequences */
 
     const seine_text_source_ops *ops;
     seine_decode_buffers *buffers; /* null on the host's route */
@@ -30,7 +32,7 @@ struct seine_text_source {
     seine_parallel_decoder *parallel; /* the decoder's */
     seine_decoding_threads threads;
     seine_device_decoder *_Atomic device; /* opened by the first read */
-    const seine_input *input;             /* the decoder's; null for a bundle */
+    const seine_input *input;             /* the decoder's; null without a file */
     const seine_codec *codec;             /* known only of a regular file */
     bool is_pipe;                         /* or anything else that must be read only once */
     seine_file_ranges ranges;

@@ -17,7 +17,7 @@ static seine_status make_cells(seine_genome_taxa *self, seine_error *err) {
             offset_of[taxon] = self->cells.size;
             seine_add_integer(&self->cells, seine_taxon_at(&self->tree, taxon)->taxid);
             seine_buffer_add_char(&self->cells, '\0');
-            seine_add_lineage(&self->cells, &self->tree, taxon);
+            seine_add_lineage(&self->cells, &self->tree, taxon, !self->is_for_memory);
             seine_buffer_add_char(&self->cells, '\0');
         }
         seine_buffer_add(&self->offsets, offset_of + taxon, sizeof *offset_of);

@@ -10,8 +10,9 @@
 enum { SEINE_N_TAXON_COLUMNS = 2 };
 #define SEINE_TAXON_COLUMNS {"taxid", SEINE_TEXTS, 0}, {"lineage", SEINE_TEXTS, 0}
 
-/* Starts zeroed, and stays so without a taxonomy. */
+/* Starts zeroed but for the first field, and stays so without a taxonomy. */
 typedef struct {
+    bool is_for_memory; /* so names are not escaped */
     const seine_index *index;
     seine_buffer cells;   /* two strings for each taxon that a genome has */
     seine_buffer offsets; /* in `cells`, for each genome; 0 for none */

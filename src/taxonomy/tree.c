@@ -76,12 +76,16 @@ void seine_tree_main_taxa(const seine_taxon_tree *tree, uint32_t taxon,
     }
 }
 
-void seine_add_lineage(seine_buffer *out, const seine_taxon_tree *tree, uint32_t taxon) {
+void seine_add_lineage(seine_buffer *out, const seine_taxon_tree *tree, uint32_t taxon,
+                       bool escapes) {
     uint32_t main_taxa[SEINE_N_MAIN_RANKS];
     seine_tree_main_taxa(tree, taxon, main_taxa);
     for (unsigned i = 0; i < SEINE_N_MAIN_RANKS; i++) {
         const char *name = main_taxa[i] ? seine_name_of_taxon(tree, main_taxa[i]) : "";
         seine_buffer_printf(out, "%s%c__", i ? ";" : "", seine_main_ranks[i].letter);
-        seine_add_name(out, name, strlen(name));
+        if (escapes)
+            seine_add_name(out, name, strlen(name));
+        else
+            seine_buffer_add_text(out, name);
     }
 }

@@ -48,7 +48,8 @@ uint32_t seine_tree_find(const seine_taxon_tree *tree, uint64_t taxid);
 void seine_tree_main_taxa(const seine_taxon_tree *tree, uint32_t taxon,
                           uint32_t main_taxa[SEINE_N_MAIN_RANKS]);
 /* Such as d__Bacteria;p__...;s__Escherichia coli, escaped for a table. */
-void seine_add_lineage(seine_buffer *out, const seine_taxon_tree *tree, uint32_t taxon);
+void seine_add_lineage(seine_buffer *out, const seine_taxon_tree *tree, uint32_t taxon,
+                       bool escapes);
 
 static inline uint32_t seine_n_taxa(const seine_taxon_tree *tree) {
     return (uint32_t)SEINE_COUNT(seine_taxon, tree->taxa);

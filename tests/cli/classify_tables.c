@@ -52,13 +52,15 @@ int main(int argc, char **argv) {
     require(!seine_kraken_open(context, argv[2], &database, &err), "opening");
 
     const char *letters[MOST_PAIRS], *mates[MOST_PAIRS];
-    seine_reads reads = {.letters = letters, .mates = mates};
+    seine_sequences reads = {.letters = letters}, second = {.letters = mates};
     for (int i = 3; i + 1 < argc && reads.count < MOST_PAIRS; i += 2) {
         letters[reads.count] = argv[i];
         mates[reads.count++] = argv[i + 1];
+        second.count++;
     }
     seine_table *calls, *report, *abundances;
-    seine_classify_options options = {.reads = &reads,
+    seine_classify_options options = {.inputs.sequences = &reads,
+                                      .mates = &second,
                                       .read_table = &calls,
                                       .report_table = &report,
                                       .abundance_table = &abundances};
@@ -68,8 +70,8 @@ int main(int argc, char **argv) {
     print_and_free(abundances);
 
     const char *name = "first read";
-    reads = (seine_reads){.letters = letters, .names = &name, .count = 1};
-    options = (seine_classify_options){.reads = &reads, .read_table = &calls};
+    reads = (seine_sequences){.letters = letters, .names = &name, .count = 1};
+    options = (seine_classify_options){.inputs.sequences = &reads, .read_table = &calls};
     require(!seine_classify(database, &options, &err), "classifying again");
     print_and_free(calls);
 

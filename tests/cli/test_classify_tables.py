@@ -31,7 +31,7 @@ def test_tables_equal_the_files(dice, ranks):
     outputs = ["--report", "report.txt", "--abundance", "a.tsv"]
     lines = classify("--paired", *files, *outputs, db=with_distributions()).stdout.decode()
 
-    letters[4] = letters[4].replace("NNN", "\n> ")
+    letters[4] = letters[4].replace("NNN", "\n-.* ")
     flags = [f"-I{ROOT}/src/include", f"-L{BUILD}", f"-Wl,-rpath,{BUILD}", "-lseine"]
     subprocess.run(
         ["mpicc", ROOT / "tests/cli/classify_tables.c", "-o", "tables", *flags], check=True

@@ -9,6 +9,7 @@ HOST_ONLY = {
     "seine_context_abandon",
     "seine_context_check_same",
     "seine_context_statistics",
+    "seine_context_summary",
     "seine_index_merge",
     "seine_index_plan",
 }

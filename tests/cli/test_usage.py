@@ -69,7 +69,7 @@ def test_version_lists_what_is_built_in():
         (["biuld"], "did you mean 'build'"),
         (["filter", "x", "--deplet3"], "did you mean --deplete"),
         (["pairs", "x", "--min_ani=9"], "did you mean --min-ani"),
-        (["pairs", "x", "--min-ani", "0.95"], "in percent"),
+        (["pairs", FIXTURES / "dna.seine", "--min-ani", "0.95"], "in percent"),
         (["pairs", "x", "--format", "csv"], "tsv|mash|phylip|matrix"),
         (["pairs", FIXTURES / "dna.seine", "--format", "matrix", "--top", 1], "neither --top"),
         (["query", "x", "-o"], "needs a value"),
