@@ -8,6 +8,7 @@ set(SEINE_WITHOUT "" CACHE STRING
     "Optional libraries to leave out: isal;zstd;xz;bzip2;openmpi;mpich")
 option(SEINE_LINK_SHARED "Link the programs to libseine, so that a package holds its code once" OFF)
 option(SEINE_WERROR "Treat compiler warnings as errors" OFF)
+option(SEINE_PYTHON "Build the Python package, if Python's headers are found" ON)
 option(SEINE_TESTS "Build the tests" ON)
 option(SEINE_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
 
@@ -126,6 +127,10 @@ add_dependencies(seine-bench seine)
 
 add_executable(wheel_command packaging/wheel_command.c src/cli/hand_over.c src/topo/own_path.c)
 target_link_libraries(wheel_command PRIVATE seine_flags ${CMAKE_DL_LIBS})
+
+if(SEINE_PYTHON)
+  add_subdirectory(python)
+endif()
 
 include(cmake/Install.cmake)
 if(SEINE_TESTS)

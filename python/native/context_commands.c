@@ -1,0 +1,55 @@
+/* Starting and ending a context, and `topo`. */
+#include "python/native/commands.h"
+
+#include <unistd.h>
+
+static const keyword start_options[] = {
+    CHOICE("backend", context.backend, "auto|cuda|cpu"),
+    CHOICE("placement", context.placement, "auto|replicated|sharded|turns"),
+    OPTION("memory", size, context.memory_bytes),
+    OPTION("device_memory", size, context.device_memory_bytes),
+    OPTION("scratch", path, context.scratch_folder),
+    OPTION("threads", number, context.threads),
+    OPTION("gpu", optional_number, gpu),
+    OPTION("comm", optional_number, communicator),
+    {0}};
+
+static bool prepare_start(call *self) {
+    session *owner = self->session;
+    Py_XDECREF(owner->settings);
+    owner->settings = new_reference(self->kept);
+    owner->process = getpid();
+    owner->has_ranks = self->communicator != NULL;
+    set_callbacks(&self->context, owner);
+    self->context.chooses_gpu = self->gpu != NULL;
+    self->context.gpu = self->gpu ? *self->gpu : 0;
+    return true;
+}
+
+static seine_status start(call *self) {
+    seine_context **context = &self->session->context;
+    return self->communicator ? seine_context_create_mpi_handle((int)*self->communicator,
+                                                                &self->context, context, &self->err)
+                              : seine_context_create(&self->context, context, &self->err);
+}
+
+static seine_status close_all(call *self) {
+    session *owner = self->session;
+    seine_index_close(owner->index);
+    seine_kraken_close(owner->database);
+    seine_context_destroy(owner->context);
+    owner->index = NULL;
+    owner->database = NULL;
+    owner->context = NULL;
+    return SEINE_OK;
+}
+
+static seine_status topo(call *self) {
+    return seine_context_topology(self->session->context, &self->text, &self->err);
+}
+
+const command context_commands[] = {
+    {"start", NEEDS_NOTHING, start_options, start, .prepare = prepare_start, .is_local = true},
+    {"close", NEEDS_NOTHING, no_options, close_all, .is_local = true},
+    {"topo", NEEDS_CONTEXT, no_options, topo},
+    {0}};
