@@ -383,7 +383,7 @@ static seine_status resume(seine_decoder *self, const seine_gzip_progress *membe
 
 /* Between members, other threads may take over. BGZF has its jobs instead. */
 static seine_status read_in_parallel(seine_decoder *self, char *to, size_t room, size_t *size,
-                                     seine_error *err) {
+                                     seine_decode_job *job, seine_error *err) {
     if (self->parallel && !self->in_parallel && !self->in_member && !self->owes_razf_index &&
         !self->run.n_blocks) {
         SEINE_TRY(fill(self, SEINE_BGZF_HEADER, err));
@@ -391,8 +391,14 @@ static seine_status read_in_parallel(seine_decoder *self, char *to, size_t room,
                             seine_parallel_decoder_start(self->parallel, self->codec);
     }
     if (!self->in_parallel) return SEINE_OK;
-    SEINE_TRY(seine_parallel_decoder_read(self->parallel, to, room, size, err));
-    if (*size) return SEINE_OK;
+    seine_section_text text;
+    seine_status status = seine_parallel_decoder_read(self->parallel, room, &text, err);
+    /* A job ends its chunk, so only one that fills the room leaves the chunks as they were. */
+    if (job && text.size == room)
+        job->in_sections = text, job->pending = true;
+    else
+        seine_parallel_decoder_copy(self->parallel, text, to);
+    if ((*size = text.size) || status) return status;
     const seine_gzip_progress *member;
     self->in_parallel = false;
     SEINE_TRY(seine_parallel_decoder_stop(self->parallel, &member, err));
@@ -406,7 +412,7 @@ static seine_status read_text(seine_decoder *self, char *to, size_t room, size_t
     if (!codec) return read_plain(self, to, room, size, job, err);
     take_held(self, to, room, size);
     while (!*size) {
-        SEINE_TRY(read_in_parallel(self, to, room, size, err));
+        SEINE_TRY(read_in_parallel(self, to, room, size, job, err));
         if (*size) break;
         bool may_be_bgzf =
             !self->in_member && codec == &seine_gzip && !self->owes_razf_index && !self->is_peeking;
@@ -423,7 +429,7 @@ static seine_status read_text(seine_decoder *self, char *to, size_t room, size_t
 seine_status seine_decoder_read(seine_decoder *self, char *to, size_t room, size_t *size,
                                 seine_decode_job *job, seine_error *err) {
     *size = 0;
-    if (job) job->pending = false;
+    if (job) job->pending = false, job->in_sections.size = 0;
     if (!self->failed || self->failed == SEINE_STOPPED)
         self->failed = read_text(self, to, room, size, job, &self->failure);
     self->text_bytes += *size;
@@ -436,6 +442,10 @@ seine_status seine_decoder_read(seine_decoder *self, char *to, size_t room, size
 seine_status seine_decode_finish(const seine_decoder *self, seine_decode_job *job,
                                  seine_error *err) {
     if (!job->pending) return SEINE_OK;
+    if (job->in_sections.size) {
+        seine_parallel_decoder_copy(self->parallel, job->in_sections, job->to);
+        return SEINE_OK;
+    }
     size_t size = job->size;
     job->size = 0;
     if (!self->codec) {

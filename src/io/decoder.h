@@ -7,8 +7,8 @@
 
 typedef struct seine_decoder seine_decoder;
 
-/* Text whose size is known and which any thread can make: bytes of a plain file, or BGZF blocks.
- * Starts zeroed, and can be used again. */
+/* Text whose size is known and which any thread can make: bytes of a plain file, BGZF blocks, or a
+ * copy from sections. Starts zeroed, and can be used again. */
 typedef struct {
     bool pending;
     char *to;
@@ -16,6 +16,7 @@ typedef struct {
     uint64_t file_offset;
     seine_buffer blocks;
     void *inflater;
+    seine_section_text in_sections;
 } seine_decode_job;
 
 /* `bytes_read`, if not null, grows with the bytes taken from the file. */

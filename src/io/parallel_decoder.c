@@ -18,21 +18,22 @@ struct seine_queued_section {
     seine_section section;
     seine_gzip_symbols symbols;
     section_state state;
+    size_t n_copied;
     seine_queued_section *next;
 };
 typedef seine_queued_section queued_section;
 
-/* The queue has sections in the input's order: first those that have joined up, and then, from
- * `unjoined` on, those whose start is still a guess. The lock guards the queue, and a section
- * belongs to one thread while it is DECODING or RESOLVING, and to the owner once it is READY. */
+/* The queue has sections in the input's order: from `oldest` on those that have been read and wait
+ * to be copied, from `unread` on those that have joined up, and from `unjoined` on those whose
+ * start is still a guess. The lock guards the queue. A section belongs to one thread while it is
+ * DECODING or RESOLVING, and its text is fixed once it is READY. */
 struct seine_parallel_decoder {
     const seine_decoding_threads *threads;
     seine_input_buffer *in;
     const seine_codec *codec;
 
     /* The owner's. */
-    queued_section *reading; /* the queue's first, once it has been checked */
-    size_t n_read;
+    size_t n_read; /* of the first unread section, which is checked when that is 0 */
     uint32_t crc;
     seine_gzip_progress progress;
     uint64_t next_try, pause_bytes;
@@ -42,8 +43,8 @@ struct seine_parallel_decoder {
     seine_section_input from;
     uint64_t input_end; /* of a pipe: so far */
     bool input_ended;
-    queued_section *first, **last, **unjoined, *spare;
-    unsigned n_queued, n_busy;
+    queued_section *oldest, **unread, **unjoined, **last, *spare;
+    unsigned n_unread, n_busy;
     unsigned n_allowed; /* grows with each section that joins, so that bad guesses cost little */
     seine_stream_place joined; /* where those that have joined up end */
     seine_gzip_window window;  /* there */
@@ -62,6 +63,7 @@ seine_parallel_decoder *seine_parallel_decoder_create(const seine_decoding_threa
                                      .lock = PTHREAD_MUTEX_INITIALIZER,
                                      .has_changed = PTHREAD_COND_INITIALIZER,
                                      .from = {.input = &in->input, .ring_bytes = RING_BYTES}};
+    self->unread = self->unjoined = self->last = &self->oldest;
     return self;
 }
 
@@ -78,7 +80,7 @@ static void free_sections(const seine_codec *codec, queued_section **first) {
 
 void seine_parallel_decoder_destroy(seine_parallel_decoder *self) {
     if (!self) return;
-    free_sections(self->codec, &self->first);
+    free_sections(self->codec, &self->oldest);
     free_sections(self->codec, &self->spare);
     free(self->from.ring);
     pthread_mutex_destroy(&self->lock);
@@ -108,14 +110,14 @@ static bool may_begin(const seine_parallel_decoder *self) {
         n_threads < LEAST_THREADS ? 1 : seine_min(n_threads + n_threads / 2, MOST_SECTIONS);
     most = seine_min(seine_min(most, self->n_allowed),
                      SEINE_MOST_AHEAD_BYTES / (self->section_memory + 1));
-    if (!self->is_running || self->is_astray || self->n_queued >= most) return false;
+    if (!self->is_running || self->is_astray || self->n_unread >= most) return false;
     return self->input_ended
                ? next_begin(self) < self->input_end || !*self->unjoined
                : next_begin(self) + self->cell_bytes + SEINE_SECTION_OVERRUN <= self->input_end;
 }
 
 static queued_section *first_joined(const seine_parallel_decoder *self) {
-    queued_section *queued = self->first;
+    queued_section *queued = *self->unread;
     while (queued && queued->state != JOINED)
         queued = queued->next;
     return queued;
@@ -130,9 +132,15 @@ static void unqueue(seine_parallel_decoder *self, queued_section **link) {
     *link = queued->next;
     if (self->last == &queued->next) self->last = link;
     if (self->unjoined == &queued->next) self->unjoined = link;
+    if (self->unread == &queued->next) self->unread = link;
     queued->next = self->spare;
     self->spare = queued;
-    self->n_queued--;
+}
+
+static void recycle(seine_parallel_decoder *self) {
+    while (self->unread != &self->oldest &&
+           self->oldest->n_copied == self->oldest->section.text.size)
+        unqueue(self, &self->oldest);
 }
 
 /* A cell should give the text that is aimed at. Where members are longer it holds one of them, and
@@ -171,6 +179,7 @@ static void join_decoded(seine_parallel_decoder *self) {
         if (self->is_running && meets && (self->is_running = join(self, queued))) continue;
         if (self->joined.bit < 8 * section->cell_end) self->is_astray = true, self->n_allowed = 2;
         unqueue(self, self->unjoined);
+        self->n_unread--;
     }
     self->is_astray &= *self->unjoined != NULL;
 }
@@ -187,12 +196,12 @@ static queued_section *begin_section(seine_parallel_decoder *self) {
     section->input_end = seine_min(section->cell_end + SEINE_SECTION_OVERRUN, self->input_end);
     section->knows_start = !*self->unjoined;
     section->start = section->end = section->knows_start ? self->joined : (seine_stream_place){0};
-    section->input.size = section->text.size = 0;
+    section->input.size = section->text.size = queued->n_copied = 0;
     if (section->knows_start) queued->symbols.before = self->window;
     queued->next = NULL;
     *self->last = queued;
     self->last = &queued->next;
-    self->n_queued++;
+    self->n_unread++;
     return queued;
 }
 
@@ -233,7 +242,7 @@ void seine_parallel_decoder_advance(seine_parallel_decoder *self, queued_section
 bool seine_parallel_decoder_lacks(seine_parallel_decoder *self, size_t size) {
     pthread_mutex_lock(&self->lock);
     size_t ready_bytes = 0;
-    for (queued_section *queued = self->first; queued && queued->state == READY;
+    for (queued_section *queued = *self->unread; queued && queued->state == READY;
          queued = queued->next)
         ready_bytes += queued->section.text.size;
     bool lacks = ready_bytes < self->n_read + size && (self->n_busy || wants_help(self));
@@ -255,7 +264,6 @@ bool seine_parallel_decoder_start(seine_parallel_decoder *self, const seine_code
     self->crc = 0;
     self->input_end = input->regular ? input->size_bytes : position;
     self->input_ended = input->regular;
-    self->last = self->unjoined = &self->first;
     self->n_allowed = 2;
     self->joined = (seine_stream_place){.bit = 8 * position};
     self->cell_bytes = threads->section_bytes / 8 + 1;
@@ -266,7 +274,7 @@ bool seine_parallel_decoder_start(seine_parallel_decoder *self, const seine_code
 
 static uint64_t ring_room(const seine_parallel_decoder *self) {
     uint64_t needed = self->joined.bit / 8;
-    for (const queued_section *queued = self->first; queued; queued = queued->next)
+    for (const queued_section *queued = *self->unread; queued; queued = queued->next)
         needed = seine_min(needed, queued->section.cell_begin);
     return self->input_ended ? 0 : needed + RING_BYTES - self->input_end;
 }
@@ -291,16 +299,16 @@ static void wake_helpers(seine_parallel_decoder *self) {
     pthread_mutex_lock(&self->lock);
 }
 
-/* Until the first section is ready, or there will be none. A pipe is waited for only when nothing
- * else is left to do. */
-static seine_status await_first(seine_parallel_decoder *self, seine_error *err) {
+/* Until the first unread section is ready, or there will be none. A pipe is waited for only when
+ * nothing else is left to do. */
+static seine_status await_unread(seine_parallel_decoder *self, seine_error *err) {
     for (;;) {
         while (self->is_running && ring_room(self) && seine_input_buffer_ready(self->in, 0))
             SEINE_TRY(read_pipe(self, err));
         wake_helpers(self);
-        if (self->first ? self->first->state == READY : !self->is_running) return SEINE_OK;
+        if (*self->unread ? (*self->unread)->state == READY : !self->is_running) return SEINE_OK;
         queued_section *claimed;
-        if (self->first && self->first->state != JOINED) {
+        if (*self->unread && (*self->unread)->state != JOINED) {
             pthread_cond_wait(&self->has_changed, &self->lock);
         } else if ((claimed = claim(self))) {
             pthread_mutex_unlock(&self->lock);
@@ -313,46 +321,64 @@ static seine_status await_first(seine_parallel_decoder *self, seine_error *err) 
 }
 
 /* A section with a wrong trailer is left to the library, which will say what is wrong. */
-static seine_status take_section(seine_parallel_decoder *self, seine_error *err) {
-    SEINE_TRY(await_first(self, err));
-    queued_section *first = self->first;
-    if (!first || !is_gzip(self) || seine_gzip_section_check(&first->symbols, &self->crc)) {
-        self->reading = first;
-        return SEINE_OK;
-    }
+static bool check(seine_parallel_decoder *self, const queued_section *queued) {
+    if (!is_gzip(self) || self->n_read || seine_gzip_section_check(&queued->symbols, &self->crc))
+        return true;
     self->is_running = false;
-    self->joined = first->section.start;
-    self->window = first->symbols.before;
-    return SEINE_OK;
+    self->joined = queued->section.start;
+    self->window = queued->symbols.before;
+    return false;
 }
 
 static void pass_to(seine_parallel_decoder *self, uint64_t byte) {
     seine_input_buffer_pass(self->in, byte - seine_input_buffer_position(self->in));
 }
 
-seine_status seine_parallel_decoder_read(seine_parallel_decoder *self, char *to, size_t room,
-                                         size_t *size, seine_error *err) {
-    for (*size = 0; !*size;) {
-        if (!self->reading) {
-            pthread_mutex_lock(&self->lock);
-            seine_status status = take_section(self, err);
-            pthread_mutex_unlock(&self->lock);
-            if (status || !self->reading) return status;
-        }
-        const seine_section *section = &self->reading->section;
-        *size = seine_min(room, section->text.size - self->n_read);
-        if (*size) memcpy(to, section->text.data + self->n_read, *size);
-        self->n_read += *size;
-        if (self->n_read < section->text.size) break;
-        if (self->in->input.regular) pass_to(self, section->end.bit / 8);
-        self->reading = NULL;
+static seine_status read_sections(seine_parallel_decoder *self, size_t room,
+                                  seine_section_text *text, seine_error *err) {
+    enum { MOST_AT_ONCE = 3 };
+    for (unsigned count = 0; text->size < room && (count < MOST_AT_ONCE || !text->size); count++) {
+        SEINE_TRY(await_unread(self, err));
+        queued_section *queued = *self->unread;
+        if (!queued || !check(self, queued)) break;
+        if (!text->size) *text = (seine_section_text){.first = queued, .offset = self->n_read};
+        size_t size = seine_min(room - text->size, queued->section.text.size - self->n_read);
+        text->size += size;
+        self->n_read += size;
+        if (self->n_read < queued->section.text.size) break;
+        if (self->in->input.regular) pass_to(self, queued->section.end.bit / 8);
+        self->unread = &queued->next;
+        self->n_unread--;
         self->n_read = 0;
+        recycle(self);
+    }
+    wake_helpers(self);
+    return SEINE_OK;
+}
+
+seine_status seine_parallel_decoder_read(seine_parallel_decoder *self, size_t room,
+                                         seine_section_text *text, seine_error *err) {
+    *text = (seine_section_text){0};
+    pthread_mutex_lock(&self->lock);
+    seine_status status = read_sections(self, room, text, err);
+    pthread_mutex_unlock(&self->lock);
+    return status;
+}
+
+void seine_parallel_decoder_copy(seine_parallel_decoder *self, seine_section_text text, char *to) {
+    while (text.size) {
+        queued_section *queued = text.first;
+        size_t size = seine_min(text.size, queued->section.text.size - text.offset);
+        memcpy(to, queued->section.text.data + text.offset, size);
+        to += size;
         pthread_mutex_lock(&self->lock);
-        unqueue(self, &self->first);
-        wake_helpers(self);
+        text = (seine_section_text){.first = queued->next, .size = text.size - size};
+        while (text.size && !text.first->section.text.size)
+            text.first = text.first->next;
+        queued->n_copied += size;
+        recycle(self);
         pthread_mutex_unlock(&self->lock);
     }
-    return SEINE_OK;
 }
 
 static seine_status give_input_back(seine_parallel_decoder *self, uint64_t byte, seine_error *err) {
@@ -372,10 +398,10 @@ seine_status seine_parallel_decoder_stop(seine_parallel_decoder *self,
     pthread_mutex_lock(&self->lock);
     while (self->n_busy)
         pthread_cond_wait(&self->has_changed, &self->lock);
-    free_sections(self->codec, &self->first);
+    free_sections(self->codec, self->unread);
     free_sections(self->codec, &self->spare);
-    self->last = self->unjoined = &self->first;
-    self->n_queued = 0;
+    self->last = self->unjoined = self->unread;
+    self->n_unread = 0;
     pthread_mutex_unlock(&self->lock);
 
     uint64_t byte = self->joined.bit / 8,

@@ -23,6 +23,12 @@ typedef struct {
 typedef struct seine_parallel_decoder seine_parallel_decoder;
 typedef struct seine_queued_section seine_queued_section;
 
+/* Text that still lies in its sections. */
+typedef struct {
+    seine_queued_section *first;
+    size_t offset, size;
+} seine_section_text;
+
 /* Borrows both. Null when out of memory. */
 seine_parallel_decoder *seine_parallel_decoder_create(const seine_decoding_threads *threads,
                                                       seine_input_buffer *in);
@@ -31,9 +37,10 @@ void seine_parallel_decoder_destroy(seine_parallel_decoder *decoder);
 
 /* Takes over the input buffer, which stands at a member, if that promises to be quicker. */
 bool seine_parallel_decoder_start(seine_parallel_decoder *decoder, const seine_codec *codec);
-/* As read(2), but 0 bytes mean that it must stop. */
-SEINE_MUST_CHECK seine_status seine_parallel_decoder_read(seine_parallel_decoder *decoder, char *to,
-                                                          size_t room, size_t *size,
+/* Moves past up to `room` bytes of text, which must then be copied, even after a failure. No bytes
+ * mean that the decoder must stop. */
+SEINE_MUST_CHECK seine_status seine_parallel_decoder_read(seine_parallel_decoder *decoder,
+                                                          size_t room, seine_section_text *text,
                                                           seine_error *err);
 /* Leaves the input buffer past the text that was read. `*member` is null if that is between two
  * members, and otherwise valid until the next call. */
@@ -43,6 +50,8 @@ SEINE_MUST_CHECK seine_status seine_parallel_decoder_stop(seine_parallel_decoder
 
 /* For any thread. */
 
+void seine_parallel_decoder_copy(seine_parallel_decoder *decoder, seine_section_text text,
+                                 char *to);
 /* A section that can go a step further, or null. It must then be passed to `advance`. */
 seine_queued_section *seine_parallel_decoder_claim(seine_parallel_decoder *decoder);
 void seine_parallel_decoder_advance(seine_parallel_decoder *decoder, seine_queued_section *section);
