@@ -53,7 +53,7 @@ static void insert_runs(const seine_shape *shape, const stretch_runs *runs) {
 void LEVEL(insert)(const seine_filter *filter, const seine_kmers *kmers) {
     stretch_runs found[2];
     uint64_t end = seine_div_up(kmers->n_positions, SEINE_STRETCH);
-    found[1].n_runs = 0;
+    found[0].n_runs = found[1].n_runs = 0;
     for (uint64_t stretch = 0; stretch <= end; stretch++) {
         const stretch_runs *before = found + (stretch + 1) % 2;
         find_runs(filter, kmers, stretch, stretch == end, before, found + stretch % 2);
@@ -106,7 +106,7 @@ void LEVEL(lookup_main)(const seine_filter *filter, const seine_kmers *kmers,
                         uint64_t first_stretch, uint64_t end_stretch, uint64_t *hits,
                         uint64_t *doubtful) {
     stretch_runs found[2];
-    found[(first_stretch + 1) % 2].n_runs = 0;
+    found[0].n_runs = found[1].n_runs = 0;
     for (uint64_t next = first_stretch; next <= end_stretch; next++) {
         const stretch_runs *before = found + (next + 1) % 2;
         find_runs(filter, kmers, next, next == end_stretch, before, found + next % 2);
