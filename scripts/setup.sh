@@ -35,8 +35,8 @@ list_missing() {
 
 install_build_tools() {
   if has_apt; then
-    install_packages gcc g++ make cmake pkg-config patchelf python3 libopenmpi-dev openmpi-bin libhwloc-dev zlib1g-dev \
-      libxxhash-dev libjansson-dev libisal-dev libzstd-dev liblzma-dev libbz2-dev
+    install_packages gcc g++ make cmake pkg-config patchelf python3-dev libopenmpi-dev openmpi-bin \
+      libhwloc-dev zlib1g-dev libxxhash-dev libjansson-dev libisal-dev libzstd-dev liblzma-dev libbz2-dev
   else
     list_missing cc make cmake pkg-config python3 hwloc zlib libxxhash jansson
   fi
