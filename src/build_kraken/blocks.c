@@ -6,7 +6,7 @@
 
 /* A block gives a GPU 10,000 threads, and several blocks run at once. */
 enum { BLOCK_BASES = 2 << 20 };
-/* Of all ranks, between two waits for each other. */
+/* The ranks exchange about this many blocks at a time, all together. */
 enum { SHARED_BLOCKS = 64 };
 
 typedef struct {
@@ -86,7 +86,7 @@ seine_status seine_blocks_add(seine_blocks *self, const seine_reference_block *b
     return status;
 }
 
-uint64_t seine_n_blocks(const seine_blocks *self) {
+static uint64_t n_blocks(const seine_blocks *self) {
     return SEINE_COUNT(stored_block, self->stored);
 }
 
@@ -97,13 +97,13 @@ static uint64_t all_least(seine_context *context, uint64_t value) {
 }
 
 uint64_t seine_all_most_blocks(const seine_blocks *self) {
-    return UINT32_MAX - all_least(self->context, UINT32_MAX - seine_n_blocks(self));
+    return UINT32_MAX - all_least(self->context, UINT32_MAX - n_blocks(self));
 }
 
 seine_status seine_blocks_start_workers(seine_blocks *self, seine_error *err) {
     seine_context *context = self->context;
     size_t most_bytes = 0;
-    for (uint64_t i = 0; i < seine_n_blocks(self); i++)
+    for (uint64_t i = 0; i < n_blocks(self); i++)
         most_bytes = seine_max(most_bytes, SEINE_ITEMS(stored_block, self->stored)[i].size_bytes);
     if (!(self->workers = calloc(context->n_threads, sizeof *self->workers)))
         return seine_no_memory(err);
@@ -197,13 +197,13 @@ seine_status seine_visit_blocks(const seine_blocks *blocks, uint64_t first, uint
                  .first = first,
                  .visit = visit,
                  .user = user};
-    return run_pass(&self, seine_min(end, seine_n_blocks(blocks)), err);
+    return run_pass(&self, seine_min(end, n_blocks(blocks)), err);
 }
 
 static seine_status copy_blocks(const seine_blocks *self, uint64_t first, uint64_t end,
                                 seine_buffer *bytes, seine_error *err) {
     bytes->size = 0;
-    for (uint64_t i = first; i < end && i < seine_n_blocks(self); i++) {
+    for (uint64_t i = first; i < end && i < n_blocks(self); i++) {
         const stored_block *stored = SEINE_ITEMS(stored_block, self->stored) + i;
         char *room = seine_buffer_room(bytes, stored->size_bytes);
         if (!room) return seine_no_memory(err);

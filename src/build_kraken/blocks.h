@@ -38,7 +38,6 @@ void seine_blocks_free(seine_blocks *blocks);
 SEINE_MUST_CHECK seine_status seine_blocks_add(seine_blocks *blocks,
                                                const seine_reference_block *block,
                                                seine_error *err);
-uint64_t seine_n_blocks(const seine_blocks *blocks);
 
 static inline uint32_t seine_most_block_letters(const seine_blocks *blocks) {
     return SEINE_MASK_REACH + blocks->own_letters + blocks->later_letters;

@@ -5,8 +5,8 @@
 #include "src/build_kraken/first_pass.h"
 #include "src/build_kraken/folder.h"
 #include "src/build_kraken/sequence_taxa.h"
-#include "src/build_kraken/small_files.h"
 #include "src/build_kraken/windows.h"
+#include "src/kraken/options.h"
 #include "src/runtime/inputs.h"
 #include "src/runtime/report.h"
 #include "src/taxonomy/assignment.h"
@@ -66,8 +66,8 @@ static seine_status write_small_files(build *self, seine_error *err) {
 static seine_status all_read(build *self, seine_error *err) {
     seine_context *context = self->context;
     seine_group *group = &context->group;
-    SEINE_TRY(seine_all_agree(
-        group, seine_settle_kraken_options(self->options, &self->settings, err), err));
+    SEINE_TRY(
+        seine_all_agree(group, seine_kraken_settings_of(self->options, &self->settings, err), err));
     SEINE_TRY(seine_context_check_same(context, &self->settings, sizeof self->settings,
                                        "the parameters", err));
     self->files.alphabet = self->options->protein ? SEINE_PROTEIN : SEINE_DNA;

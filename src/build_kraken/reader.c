@@ -5,7 +5,7 @@
 #include "src/build/bundling.h"
 #include "src/build_kraken/block_writer.h"
 
-/* A look into a device's text waits for it, so one takes all the headers that are this near. */
+/* Each copy from a GPU has to be waited for, so one copy takes all headers within this span. */
 enum { VIEW_BYTES = 256 << 10, MOST_BUNDLED_FILES = 1024 };
 /* A device's batches are large, and their copies on the host may take some gigabytes. */
 static const uint64_t LEAST_DEVICE_ROUTE_BUDGET = 16ULL << 30;

@@ -14,10 +14,10 @@ static uint64_t seed_mask_of(const seine_kraken_params *params, unsigned n_space
     return mask;
 }
 
-static seine_status settle_params(const seine_build_kraken_options *options,
+static seine_status choose_params(const seine_build_kraken_options *options,
                                   seine_kraken_params *params, seine_error *err) {
     bool is_dna = params->is_dna = !options->protein;
-    unsigned most_l = is_dna ? 31 : 15;
+    unsigned most_l = seine_kraken_most_l(is_dna);
     params->k = options->k ? options->k : is_dna ? 35 : 15;
     params->l = options->minimizer ? options->minimizer : is_dna ? 31 : 12;
     if (params->l > most_l) return seine_invalid(err, "--minimizer-len can be at most %u", most_l);
@@ -55,7 +55,7 @@ static seine_status add_read_length(seine_kraken_settings *self, unsigned length
     return SEINE_OK;
 }
 
-static seine_status settle_read_lengths(const seine_build_kraken_options *options,
+static seine_status choose_read_lengths(const seine_build_kraken_options *options,
                                         seine_kraken_settings *self, seine_error *err) {
     static const unsigned usual[] = {50, 75, 100, 150, 200, 250, 300};
     if (options->protein && options->n_read_lengths)
@@ -68,8 +68,8 @@ static seine_status settle_read_lengths(const seine_build_kraken_options *option
     return SEINE_OK;
 }
 
-seine_status seine_settle_kraken_options(const seine_build_kraken_options *options,
-                                         seine_kraken_settings *self, seine_error *err) {
+seine_status seine_kraken_settings_of(const seine_build_kraken_options *options,
+                                      seine_kraken_settings *self, seine_error *err) {
     memset(self, 0, sizeof *self);
     if (!options->folder || !*options->folder || seine_is_dash(options->folder))
         return seine_invalid(err, "a database needs a folder to be written in");
@@ -81,6 +81,6 @@ seine_status seine_settle_kraken_options(const seine_build_kraken_options *optio
     self->max_size_bytes = options->max_size_bytes;
     if (self->max_size_bytes && self->max_size_bytes < LEAST_SIZE_BYTES)
         return seine_invalid(err, "--max-size must be at least 64K");
-    SEINE_TRY(settle_params(options, &self->params, err));
-    return settle_read_lengths(options, self, err);
+    SEINE_TRY(choose_params(options, &self->params, err));
+    return choose_read_lengths(options, self, err);
 }

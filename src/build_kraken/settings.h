@@ -14,8 +14,8 @@ typedef struct {
     bool masks;
 } seine_kraken_settings;
 
-SEINE_MUST_CHECK seine_status seine_settle_kraken_options(const seine_build_kraken_options *options,
-                                                          seine_kraken_settings *settings,
-                                                          seine_error *err);
+SEINE_MUST_CHECK seine_status seine_kraken_settings_of(const seine_build_kraken_options *options,
+                                                       seine_kraken_settings *settings,
+                                                       seine_error *err);
 
 #endif

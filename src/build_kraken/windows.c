@@ -27,7 +27,7 @@ static seine_status take_memory(counting *self, uint64_t room, uint64_t most_blo
     if (usable < block_bytes + 2 * margin_bytes)
         return seine_refuse_room(room, (block_bytes + 2 * margin_bytes) / 15 * 16, err);
     usable -= margin_bytes;
-    /* Half for each gives the fewest reads of the table. */
+    /* Half the room for the table and half for the hits gives the fewest reads of the table. */
     bool fits = capacity * sizeof(uint32_t) + block_bytes <= usable;
     self->shard_cells =
         fits ? capacity : (usable - seine_max(usable / 2, block_bytes)) / sizeof(uint32_t);

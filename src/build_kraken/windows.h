@@ -1,7 +1,7 @@
 /* Classifying the references' windows against the finished table. Each rank takes its own blocks,
  * in groups. A table that does not fit is read once for each group, a shard at a time. */
-#ifndef SEINE_BUILD_KRAKEN_WINDOWS_PASS_H
-#define SEINE_BUILD_KRAKEN_WINDOWS_PASS_H
+#ifndef SEINE_BUILD_KRAKEN_WINDOWS_H
+#define SEINE_BUILD_KRAKEN_WINDOWS_H
 
 #include "src/build_kraken/distributions.h"
 #include "src/build_kraken/table.h"

@@ -17,7 +17,7 @@
 #include "src/compare/sharing.h"
 
 enum { LEAST_WINDOW = 64, MOST_WINDOW = 1 << 15 };
-/* In pairs. A GPU refines the least in about the time that a round takes anyway. */
+/* In pairs. A GPU refines the lower number in about the time that a round takes anyway. */
 enum { LEAST_SPECULATION_ON_GPU = 1 << 14, MOST_SPECULATION = 1 << 18 };
 
 typedef struct {
@@ -34,8 +34,8 @@ typedef struct {
 /* What a round knows of a genome from the pairs among its centroids. */
 enum { IS_CENTROID = 1, WILL_BE_ASSIGNED = 2 };
 
-/* A genome's place is its rank. A mixture's is raised by n_genomes, so that it comes again at the
- * end. A genome that is left out has a negative place. */
+/* A genome's place is its rank. A mixture's is raised by n_genomes, so that it is taken after all
+ * others. A genome that is left out has a negative place. */
 typedef struct {
     seine_clustering clustering;
     seine_context *context;
@@ -92,7 +92,7 @@ static bool is_open(const greedy *self, int64_t place) {
     return !self->clustering.memberships[genome].assigned && self->places[genome] == place;
 }
 
-/* The mixtures' turn begins once all are known. The window is empty when all are assigned. */
+/* Mixtures enter only after all other genomes. The window is empty when all are assigned. */
 static void fill_window(greedy *self) {
     while (self->first_open < 2 * self->n_genomes && !is_open(self, self->first_open))
         self->first_open++;
@@ -178,19 +178,6 @@ static seine_status all_refine(greedy *self, bool among_centroids, seine_error *
                                        &self->clustering.criteria, &self->matches, err);
 }
 
-/* The first match whose query is that genome or a later one. */
-static size_t first_match(const greedy *self, uint64_t genome) {
-    size_t low = 0, high = SEINE_COUNT(seine_match, self->matches);
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (SEINE_ITEMS(seine_match, self->matches)[middle].pair.query < genome)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static bool must_wait(const greedy *self, const centroid *head) {
     for (const uint32_t *one = others_of(head); one < others_of(head) + head->n_earlier; one++)
         if (!self->clustering.memberships[*one].assigned && !(self->flags[*one] & WILL_BE_ASSIGNED))
@@ -208,8 +195,9 @@ static void drop_members(greedy *self) {
             *head = NULL;
         if (!*head) continue;
         self->flags[genome] |= WILL_BE_ASSIGNED;
-        for (size_t i = first_match(self, genome), end = first_match(self, genome + 1ULL); i < end;
-             i++)
+        for (size_t i = seine_first_match(&self->matches, genome),
+                    end = seine_first_match(&self->matches, genome + 1);
+             i < end; i++)
             if (seine_meets(&self->clustering.criteria, matches + i))
                 self->flags[matches[i].pair.reference] |= WILL_BE_ASSIGNED;
     }
@@ -220,7 +208,8 @@ static seine_status test_centroid(const seine_iteration *at, seine_error *err) {
     uint64_t position = seine_own_item(self->context, at->item);
     uint32_t genome = self->window[position];
     if (!self->centroid_at[position] || self->clustering.memberships[genome].mixed) return SEINE_OK;
-    size_t begin = first_match(self, genome), end = first_match(self, genome + 1ULL);
+    size_t begin = seine_first_match(&self->matches, genome),
+           end = seine_first_match(&self->matches, genome + 1);
     bool mixed = false;
     if (begin < end)
         SEINE_TRY(seine_looks_mixed(&self->clustering, at->thread,
@@ -261,7 +250,9 @@ static void make_representative(greedy *self, uint32_t genome) {
                                              .reference_aligned = 100 * SEINE_SHARE_UNITS,
                                              .kind = SEINE_ALIGNED});
     const seine_match *matches = SEINE_ITEMS(seine_match, self->matches);
-    for (size_t i = first_match(self, genome), end = first_match(self, genome + 1ULL); i < end; i++)
+    for (size_t i = seine_first_match(&self->matches, genome),
+                end = seine_first_match(&self->matches, genome + 1);
+         i < end; i++)
         if (seine_meets(&self->clustering.criteria, matches + i))
             offer_representative(self, seine_match_mirrored(matches + i));
 }

@@ -94,7 +94,8 @@ static group group_of(const mixture_test *self, unsigned groups) {
     return found;
 }
 
-/* The median of those that are of no anchor's species, which another mixture is unlikely to be. */
+/* Of the relatives that are in no group yet, takes the one of median cover, since that is unlikely
+ * to be another mixture. */
 static const relative *next_anchor(const mixture_test *self) {
     size_t n_before = group_of(self, OF_NEITHER).size / 2;
     for (const relative *one = self->relatives; one < self->relatives + self->count; one++)
@@ -116,7 +117,8 @@ static bool are_alike(uint64_t one, uint64_t other) {
     return 20 * seine_min(one, other) >= 19 * seine_max(one, other);
 }
 
-/* Pieces of one genome lie within it, are more broken than it, and end at different places. */
+/* Tells two genomes from pieces of one. Pieces lie within the assembly, have more contigs than it,
+ * and differ in how much of it they cover. */
 static bool are_genomes(const mixture_test *self, group first, group second) {
     const seine_genome *one = first.widest->facts, *other = second.widest->facts;
     uint64_t covered = first.widest->cover + second.widest->cover,

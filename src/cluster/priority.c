@@ -204,7 +204,7 @@ static seine_status take_quality_line(reader *self, const char *line, size_t lin
     return SEINE_OK;
 }
 
-/* A line's separator is whichever sets a genome's name or the headings apart. */
+/* Tries each separator, until a cell is a genome's name or the cells are a header. */
 static seine_status take_line(reader *self, const char *line, size_t line_number,
                               seine_error *err) {
     if (has_quality(&self->header) && self->header.columns[SCORE] == NONE)
@@ -281,7 +281,8 @@ static double score_of(const reader *self, const entry *row, bool comma) {
     return round(1e6 * (values[COMPLETENESS] - CONTAMINATION_WEIGHT * values[CONTAMINATION])) / 1e6;
 }
 
-/* `forms` has 1 more than the form of the name that gave a genome its score. A closer one wins. */
+/* For each genome, `forms` has the form of the name that gave its score, plus 1. A closer form
+ * wins. */
 static seine_status give_score(const reader *self, const entry *row, double score, double *scores,
                                uint8_t *forms, seine_error *err) {
     const char *first = NULL;

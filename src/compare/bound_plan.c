@@ -30,7 +30,8 @@ static void fill_least_shared(const seine_keep_rule *rule, uint32_t *least_share
     }
 }
 
-/* How often unrelated genomes of like size pass the bound, at an unlucky count of unshared. */
+/* How often unrelated genomes of similar size pass the bound, with fewer unshared buckets than
+ * usual. */
 static double pass_chance(const seine_bound *bound, uint32_t n_buckets) {
     double n_ordered = 32.0 * bound->ordered_words;
     double high_ties =
@@ -40,7 +41,7 @@ static double pass_chance(const seine_bound *bound, uint32_t n_buckets) {
     return seine_poisson_tail(bound->least_shared[unshared], high_ties + low_ties);
 }
 
-/* Costs are in logic instructions a pair on a GPU, where counting a lone pair in full is dear. */
+/* Costs are in logic instructions a pair on a GPU, where counting a lone pair in full is costly. */
 enum { FULL_WORD_COST = 2 * SEINE_CODE_BITS + 3, LONE_WORD_COST = 400 };
 
 static uint32_t n_words_of(uint32_t n_buckets) { return seine_slabs(n_buckets) * SEINE_SLAB_WORDS; }
@@ -59,7 +60,7 @@ seine_bound seine_plan_bound(const seine_keep_rule *rule, uint32_t *least_shared
     seine_bound best = {0}, trial = {.least_shared = least_shared};
     if (rule->n_buckets <= SEINE_SLAB_BUCKETS) return best;
     fill_least_shared(rule, least_shared);
-    /* Counting every pair costs just over an instruction a bucket; the bound must beat that well.
+    /* Counting every pair costs just over an instruction a bucket; the bound must take far less.
      */
     double least_cost = 0.6 * rule->n_buckets;
     for (trial.ordered_words = 2; trial.ordered_words <= SEINE_SLAB_WORDS; trial.ordered_words += 2)

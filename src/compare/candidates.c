@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "src/base/sort.h"
 #include "src/compare/sharing.h"
 
 enum { MOST_PAIRS_AT_ONCE = 2048 };
@@ -20,6 +21,17 @@ static int match_order(const void *left, const void *right) {
                      *b = &((const seine_match *)right)->pair;
     return compare_pairs((seine_candidate){a->query, a->reference},
                          (seine_candidate){b->query, b->reference});
+}
+
+size_t seine_first_candidate(const seine_buffer *candidates, uint32_t query) {
+    return seine_lower_bound(&(seine_candidate){.query = query}, candidates->data,
+                             SEINE_COUNT(seine_candidate, *candidates), sizeof(seine_candidate),
+                             seine_candidate_order);
+}
+
+size_t seine_first_match(const seine_buffer *matches, uint32_t query) {
+    return seine_lower_bound(&(seine_match){.pair.query = query}, matches->data,
+                             SEINE_COUNT(seine_match, *matches), sizeof(seine_match), match_order);
 }
 
 void seine_sort_candidates(seine_buffer *candidates) {

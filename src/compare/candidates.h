@@ -8,6 +8,9 @@
 int seine_candidate_order(const void *left, const void *right);
 /* Also drops duplicates. */
 void seine_sort_candidates(seine_buffer *candidates);
+/* In a sorted list, the place of the first whose query is that genome or a later one. */
+size_t seine_first_candidate(const seine_buffer *candidates, uint32_t query);
+size_t seine_first_match(const seine_buffer *matches, uint32_t query);
 
 /* `parts` has a buffer for each thread, and is freed. Unless the agreed `status` is a failure,
  * the parts of all ranks are added to `all`. */

@@ -6,8 +6,8 @@
 
 static const double Z_95 = 1.959964;
 static const double FLANK_PAIRS = SEINE_FLANK_BASES * (SEINE_FLANK_BASES - 1) / 2.0;
-/* The correlation of differences is of the first size in real genomes, and seldom above the second.
- * From few flanks, where its own error is larger, it is drawn towards 0. */
+/* The correlation of differences in real genomes. An estimate from few flanks is noisier than the
+ * usual value, so it is shrunk towards 0. */
 static const double USUAL_CORRELATION = 0.02, MOST_CORRELATION = 0.12;
 /* Contig ends take up this share of chains of 2 kb, the shortest that the model was fitted to. */
 static const double MOST_END_SHARE = 0.13;
@@ -48,7 +48,7 @@ static double end_share(const double *counts, unsigned ends, double spacing) {
     return counts[ends] * spacing / counts[SEINE_CHAINED_BASES];
 }
 
-/* They count in full if `evidence` is 1 or more, and else by its square. */
+/* Adds one kind of chain: in full if `evidence` is 1 or more, and else weighted by its square. */
 static void add_kind(double *counts, const seine_chain_sums *sums, seine_chain_kind kind,
                      double evidence) {
     for (unsigned i = 0; i < SEINE_N_COUNTS; i++)
@@ -62,9 +62,9 @@ static double relative_length(const double *counts, const seine_chain_sums *sums
            fmax(1, counts[SEINE_CHAINED_BASES]);
 }
 
-/* Where two incomplete assemblies each lack the other's copy of a repeat, the copies that they have
- * pass the one-to-one filter. So short chains count little, unless they are more than repeats would
- * explain, or the other chains have open ends too, or little is missing. */
+/* Two incomplete assemblies may hold different copies of a repeat, which then pass the one-to-one
+ * filter. So short chains count little, unless there are more of them than repeats would explain,
+ * the other chains have open ends too, or nearly everything aligns. */
 static void pool_chains(const seine_chain_sums *sums, double aligned_share, double *counts) {
     static const double MOST_REPEATS = 0.1, USUAL_OPEN_SHARE = 0.5;
     add_kind(counts, sums, SEINE_ORTHOLOGOUS, 1);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-/* As the contig's strand has it, and placed from its first marker. */
+/* The contig's i-th marker on its chosen strand, with its position counted from the first. */
 static seine_marker marker_at(seine_contig_markers contig, uint32_t i) {
     seine_marker marker = contig.first[(int64_t)i * contig.direction];
     marker.position = (marker.position - contig.first->position) * (uint32_t)contig.direction;

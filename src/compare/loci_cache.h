@@ -27,7 +27,7 @@ typedef struct {
     seine_context *context;
     seine_cache_side sides[2]; /* queries, references; the same if there is one index */
     seine_memory memory;
-    uint64_t lease_bytes; /* the most working memory that a lease's pairs need, if it has several */
+    uint64_t lease_bytes; /* the most working memory for a lease of several pairs */
     pthread_mutex_t lock;
     pthread_cond_t changed;
     uint64_t generation, used_bytes;

@@ -103,7 +103,7 @@ static void add_neighbours_of_neighbours(search *self) {
     }
 }
 
-/* A pair may have been refined with a query that had few candidates. */
+/* The pair may be in the list already, if one of its genomes had no shortlist. */
 static void offer_if_new(const search *self, seine_match match) {
     if (!is_own(self, match.pair.query)) return;
     seine_rank_match(&match);

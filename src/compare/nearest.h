@@ -2,6 +2,7 @@
 #ifndef SEINE_COMPARE_NEAREST_H
 #define SEINE_COMPARE_NEAREST_H
 
+#include "src/compare/batch_matches.h"
 #include "src/compare/best_matches.h"
 
 /* Runs all of this rank's batches. Afterwards a rank has the lists of its own batches' queries,

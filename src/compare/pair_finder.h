@@ -1,4 +1,4 @@
-/* Finding the matches of queries, a batch at a time: comparing sketches, refining and filtering. */
+/* The plan of a comparison: which pairs are wanted, and how the queries are cut into batches. */
 #ifndef SEINE_COMPARE_PAIR_FINDER_H
 #define SEINE_COMPARE_PAIR_FINDER_H
 
@@ -43,9 +43,6 @@ SEINE_MUST_CHECK seine_status seine_all_add_short_pairs(seine_pair_finder *finde
                                                         seine_error *err);
 void seine_pair_finder_free(seine_pair_finder *finder);
 
-/* Whether a refined match is one to write. The first argument is the finder. From any thread. */
-bool seine_finder_keeps(void *finder, const seine_match *match);
-
 /* How many candidates of a genome that has very many are refined at first. */
 static inline uint32_t seine_shortlist_length(unsigned top) { return 32 + 2 * top; }
 
@@ -56,14 +53,5 @@ static inline bool seine_is_matrix(seine_format format) {
 /* Numbered as the kernels number them. */
 seine_rows seine_batch_queries(const seine_pair_finder *finder, uint64_t batch);
 int seine_rank_of_query(const seine_pair_finder *finder, uint32_t query);
-
-/* One query's matches: with `top` its best, best first, and otherwise all in the order of the
- * references. They are valid during the call. */
-typedef seine_status (*seine_match_consumer)(void *user, uint32_t query, seine_match *matches,
-                                             size_t count, seine_error *err);
-/* Calls back for each query of the batch in order. Threads may run at once. */
-SEINE_MUST_CHECK seine_status seine_match_batch(seine_pair_finder *finder, unsigned thread,
-                                                uint64_t batch, seine_match_consumer consume,
-                                                void *user, seine_error *err);
 
 #endif

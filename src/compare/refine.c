@@ -113,6 +113,7 @@ seine_status seine_refine(seine_refiner *self, unsigned worker, const seine_cand
     refine_worker *own = self->workers + worker;
     for (uint64_t done = 0; done < n_pairs;
          done += SEINE_COUNT(seine_cached_pair, own->lease.pairs)) {
+        if (seine_should_stop(&self->cache.context->group)) return seine_stopped(err);
         SEINE_TRY(seine_lease_begin(&self->cache, &own->lease, pairs + done,
                                     (uint32_t)seine_min(n_pairs - done, MOST_PAIRS_AT_ONCE), err));
         seine_status status = refine_leased(&self->cache, own, results + done, err);

@@ -33,7 +33,7 @@ static double least_shared(const seine_seed_goal *goal, double survival, uint64_
     return fmax(survival * aligned, shorter * EXPECTED_SEEDS / MOST_SEEDS_OF_SHORTER);
 }
 
-/* A shared k-mer must be the least of both genomes in its bucket, so each bucket shows at least
+/* A bucket shows a shared k-mer only if it is the least in both genomes. That holds for at least
  * one in this many. */
 static double kmers_per_bucket(const seine_seed_rule *rule, uint64_t longer) {
     return rule->params->sketch_size + 2.0 * (double)longer;

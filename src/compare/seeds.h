@@ -37,7 +37,7 @@ typedef struct {
 
 seine_sampling seine_sampling_of(const seine_seed_rule *rule, const seine_index *index,
                                  uint32_t genome);
-/* More seeds than this are left out. Real sequence does not have them. */
+/* Seeds past this many are left out. Real sequence has fewer. */
 uint64_t seine_most_seeds(const seine_sampling *sampling);
 /* Whether two genomes that share that many seeds may meet the goal. Symmetric. */
 bool seine_shares_enough(const seine_seed_rule *rule, const seine_sampling *one,

@@ -8,7 +8,7 @@
 /* With this many buckets expected of an exact piece, the sketches find 99.9% of those at 95%. */
 enum { ENOUGH_BUCKETS = 32 };
 
-/* About as sensitive as the sketches are for the shortest genomes that are left to them. */
+/* This is about as sensitive as the sketches are for the shortest genomes that they handle. */
 static const seine_seed_goal GOAL = {
     .identity = 0.95, .share_of_shorter = 0.5, .sufficient_share = 1};
 

@@ -50,7 +50,7 @@ seine_status seine_hash_file_run_length(const seine_hash_file *self, uint64_t fi
     return SEINE_OK;
 }
 
-/* A download that was given its size and then stopped has zeros where the header promises cells. */
+/* A download that was preallocated and then stopped has zeros in place of cells. */
 static seine_status check_sample(const seine_hash_file *self, uint32_t n_nodes, seine_error *err) {
     uint64_t capacity = self->shape.capacity, n_seen = 0, n_occupied = 0;
     uint64_t stride = seine_max(capacity / N_SAMPLED_WINDOWS, WINDOW_CELLS);

@@ -11,7 +11,7 @@ typedef struct {
 } stored_options;
 _Static_assert(sizeof(stored_options) == 64, "the layout of opts.k2d");
 
-enum { OLDEST_BYTES = 40, MOST_DNA_L = 31, MOST_PROTEIN_L = 15 };
+enum { OLDEST_BYTES = 40 };
 
 seine_status seine_kraken_params_read(const seine_input *file, seine_kraken_params *params,
                                       seine_error *err) {
@@ -23,7 +23,7 @@ seine_status seine_kraken_params_read(const seine_input *file, seine_kraken_para
     SEINE_TRY(seine_read_at(file->fd, file->name, &stored, size, 0, err));
     if (stored.is_dna > 1 || stored.revcom_version > 1)
         return seine_fail(err, "%s: is not the options of a Kraken 2 database", file->name);
-    unsigned most_l = stored.is_dna ? MOST_DNA_L : MOST_PROTEIN_L;
+    unsigned most_l = seine_kraken_most_l(stored.is_dna);
     if (!stored.l || stored.l > most_l || stored.k < stored.l || stored.k > SEINE_KRAKEN_MOST_K)
         return seine_fail(err,
                           "%s: has k = %" PRIu64 " and l = %" PRIu64
@@ -37,4 +37,15 @@ seine_status seine_kraken_params_read(const seine_input *file, seine_kraken_para
                                     .revcom_version = stored.revcom_version,
                                     .is_dna = stored.is_dna};
     return SEINE_OK;
+}
+
+void seine_add_opts_k2d(const seine_kraken_params *params, uint64_t min_hash, seine_buffer *out) {
+    stored_options stored = {.k = params->k,
+                             .l = params->l,
+                             .seed_mask = params->seed_mask,
+                             .toggle_mask = params->toggle_mask,
+                             .is_dna = params->is_dna,
+                             .min_hash = min_hash,
+                             .revcom_version = params->revcom_version};
+    seine_buffer_add(out, &stored, sizeof stored);
 }

@@ -93,3 +93,26 @@ void seine_taxonomy_free(seine_taxonomy *self) {
     free(self->header);
     *self = (seine_taxonomy){0};
 }
+
+void seine_add_taxo_k2d(const seine_taxonomy *taxonomy, seine_buffer *out) {
+    const char *end = taxonomy->ranks + taxonomy->header->rank_bytes;
+    seine_buffer_add(out, taxonomy->header, (size_t)(end - (const char *)taxonomy->header));
+}
+
+/* With all 13 columns of NCBI's, which some readers count on. */
+void seine_add_nodes_dmp(const seine_taxonomy *taxonomy, seine_buffer *out) {
+    const seine_taxon_node *nodes = taxonomy->nodes;
+    for (uint32_t node = SEINE_ROOT_NODE; node < taxonomy->n_nodes; node++)
+        seine_buffer_printf(
+            out,
+            "%" PRIu64 "\t|\t%" PRIu64
+            "\t|\t%s\t|\t\t|\t0\t|\t0\t|\t1\t|\t0\t|\t0\t|\t0\t|\t0\t|\t0\t|\t\t|\n",
+            nodes[node].taxid, nodes[seine_max(nodes[node].parent, SEINE_ROOT_NODE)].taxid,
+            seine_taxon_rank(taxonomy, node));
+}
+
+void seine_add_names_dmp(const seine_taxonomy *taxonomy, seine_buffer *out) {
+    for (uint32_t node = SEINE_ROOT_NODE; node < taxonomy->n_nodes; node++)
+        seine_buffer_printf(out, "%" PRIu64 "\t|\t%s\t|\t\t|\tscientific name\t|\n",
+                            taxonomy->nodes[node].taxid, seine_taxon_name(taxonomy, node));
+}

@@ -1,8 +1,9 @@
-/* Reading taxo.k2d, the tree of a Kraken 2 database. */
+/* taxo.k2d, the tree of a Kraken 2 database. */
 #ifndef SEINE_KRAKEN_TAXONOMY_H
 #define SEINE_KRAKEN_TAXONOMY_H
 
 #include "kernels/math/taxa.h"
+#include "src/base/buffer.h"
 #include "src/io/file.h"
 
 #define SEINE_TAXONOMY_MAGIC "K2TAXDAT"
@@ -29,6 +30,11 @@ typedef struct {
 SEINE_MUST_CHECK seine_status seine_taxonomy_read(const seine_input *file, seine_taxonomy *taxonomy,
                                                   seine_error *err);
 void seine_taxonomy_free(seine_taxonomy *taxonomy);
+
+/* The tree as that file, and as the two files of NCBI's dump. */
+void seine_add_taxo_k2d(const seine_taxonomy *taxonomy, seine_buffer *out);
+void seine_add_nodes_dmp(const seine_taxonomy *taxonomy, seine_buffer *out);
+void seine_add_names_dmp(const seine_taxonomy *taxonomy, seine_buffer *out);
 
 static inline const char *seine_taxon_name(const seine_taxonomy *taxonomy, uint64_t node) {
     return taxonomy->names + taxonomy->nodes[node].name_offset;

@@ -12,8 +12,9 @@ typedef struct {
     float *bounds;       /* for each genome; 0 if it is no candidate */
 } screening;
 
-/* At the limit of detection about five sparse markers are found. A genome that only shares genes
- * with an organism shows that by their depth: few are seen just once. */
+/* An upper bound on the share of the markers that are found, or 0 if the genome is no candidate. A
+ * rare organism gives about five sparse markers, mostly seen once. Genes that are shared with an
+ * abundant organism are seen many times, so those must make up a plausible share. */
 static double bound_of(const seine_marker_count *counts, uint64_t n_markers, double ani) {
     double n_found = 0, n_once = 0, n = (double)n_markers;
     for (uint64_t i = 0; i < n_markers; i++) {

@@ -9,8 +9,8 @@
 enum { WEIGHED_AT_ONCE = 64, MOST_MISSES = 8 };
 
 typedef struct {
-    seine_genome_evidence
-        evidence; /* until it is weighed, only its genome and a bound on its score */
+    /* Until it is weighed, this has only the genome and a bound on its score. */
+    seine_genome_evidence evidence;
     bool is_weighed;
     uint32_t number; /* among the chosen, or SEINE_NOT_CHOSEN */
 } candidate;
@@ -126,7 +126,7 @@ static bool is_active(const selection *self, const candidate *one) {
     return one->number != SEINE_NOT_CHOSEN && seine_chosen_at(self->chosen, one->number)->is_active;
 }
 
-/* A worse relative that is not present itself is dropped first. */
+/* If its relative is worse and is not present, that one is dropped instead. */
 static bool is_needed(const selection *self, const seine_genome_evidence *evidence) {
     if (!seine_is_present(evidence)) return false;
     if (evidence->relative == SEINE_NOT_CHOSEN) return true;
@@ -214,7 +214,8 @@ static seine_status list_plausible(selection *self, seine_buffer *genomes, seine
     return seine_buffer_check(genomes, err);
 }
 
-/* They are chosen for a while, so that each organism gives only one. */
+/* Near misses are added and then dropped again. In between each takes its relatives' markers, so
+ * that one organism gives only one. */
 static seine_status list_misses(selection *self, seine_buffer *genomes, seine_error *err) {
     uint32_t first = seine_n_chosen(self->chosen);
     for (candidate *one = self->candidates; one < self->candidates + self->n_candidates; one++)

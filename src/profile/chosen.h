@@ -20,8 +20,8 @@ typedef struct {
 typedef struct {
     seine_buffer genomes;
     uint64_t clock;
-    /* A hash table with an entry for each marker of each genome: 40 bits of its hash, and the
-     * genome's number from 1. */
+    /* A hash table with an entry for each marker of each genome: 40 bits of its hash, above the
+     * genome's number plus 1. */
     uint64_t *entries, n_entries, n_used;
     seine_bloom bloom; /* of those hashes; it follows the entries in memory */
     seine_buffer markers;

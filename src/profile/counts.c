@@ -190,7 +190,7 @@ static void pass(const seine_sample_counts *self, int peer, bool sending, void *
     seine_all_exchange(&self->context->group, &message, 1);
 }
 
-/* The used slots go in pieces, each after its count. A count of 0 ends them, after a failure too.
+/* The used slots go in pieces, each after its count. A count of 0 ends them, even on failure.
  */
 static seine_status send_slots(const seine_sample_counts *self, int peer, seine_error *err) {
     seine_marker_slot *slots = staging_of(self, 0)->slots;

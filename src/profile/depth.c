@@ -102,8 +102,9 @@ static unsigned bin_after_halvings(const seine_count_model *model, unsigned step
     return (unsigned)fmax(1, model->means[step - seine_min(step, n * STEPS_TO_DOUBLE)] + 0.5);
 }
 
-/* The depth is fitted from an eighth of it up to what one marker in 1,000 passes at twice it: a few
- * markers far below would pull it down. Down to a 64th, they still count as present. */
+/* Chooses the counts that the depth is fitted to, since a few outliers would bias it. They run from
+ * an eighth of the depth to the count that one marker in 1,000 exceeds at twice the depth. Markers
+ * down to a 64th of the depth still count as present. */
 static void set_window(fitting *self, unsigned step) {
     seine_fit *fit = &self->fit;
     const double *doubled =
@@ -224,7 +225,7 @@ static seine_fit fit_from(const seine_depth_model *model, const seine_histogram 
     return self.fit;
 }
 
-/* Single reads that start in one place have one hash, so some meet by chance. */
+/* Single reads that start in one place have one hash, so chance duplicates are added back. */
 static double with_chance_meetings(const seine_depth_model *model, double depth) {
     return -model->n_starts * log1p(-fmin(depth / model->n_starts, 0.99));
 }

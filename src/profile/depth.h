@@ -8,7 +8,8 @@
 
 enum { SEINE_N_BINS = SEINE_HASH_BITS + 1, SEINE_N_DEPTHS = 1024 };
 
-/* The two ways in which a slot counts fragments. Starts serve until they begin to run together. */
+/* The two ways in which a slot counts fragments. Starts serve at low depth, where they are far
+ * enough apart to be counted, and hashes above that. */
 typedef enum { SEINE_BY_STARTS, SEINE_BY_HASHES, SEINE_N_SCALES } seine_scale;
 
 static inline unsigned seine_bin_of(const seine_marker_count *count, seine_scale scale) {
@@ -28,7 +29,7 @@ static inline void seine_histogram_add(seine_histogram *histogram,
     }
 }
 
-/* The chance of each count, at depths in equal ratios. */
+/* The chance of each count, on a logarithmic grid of depths. */
 typedef struct {
     double chances[SEINE_N_DEPTHS][SEINE_N_BINS], log_chances[SEINE_N_DEPTHS][SEINE_N_BINS];
     double means[SEINE_N_DEPTHS];
@@ -80,7 +81,7 @@ typedef struct {
 
 typedef struct {
     double clumping;    /* see seine_clumping */
-    double least_share; /* markers that are fewer are taken for another organism's, if deep */
+    double least_share; /* deep markers below this share are taken for another organism's */
     const seine_share_prior *prior; /* may be null */
 } seine_fit_options;
 

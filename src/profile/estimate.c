@@ -19,7 +19,7 @@ static seine_fit fit_histogram(const seine_counted_sample *sample, const seine_h
                             .prior = prior});
 }
 
-/* The mean of the markers' reads over their geometric mean, less what chance alone makes of it. */
+/* The mean of the markers' reads over their geometric mean, corrected for Poisson noise. */
 static double unevenness_of(const seine_genome_view *view, seine_marker_subset subset,
                             const seine_fit *fit) {
     if (fit->kind != SEINE_SHOTGUN || fit->depth < LOGARITHMIC_DEPTH) return 1;
@@ -35,9 +35,9 @@ static double unevenness_of(const seine_genome_view *view, seine_marker_subset s
     return fmax(1, sum / n / exp(logs / n + 0.5 / fit->depth));
 }
 
-/* Deep parts and repeats count in full, and genomes share a marker's reads by their depths. Among
- * the markers of a much deeper genome, even one that it lacks may be its organism's, so there the
- * mean is taken. */
+/* Counts the k-mers in the genome's reads. Deep parts and repeats count in full, and genomes split
+ * a marker's reads by their depths. Near the markers of a much deeper genome, any read may come
+ * from that organism, so the mean is taken there. */
 static double count_windows(const seine_partition *partition, const seine_fit *fit, double depth) {
     const seine_genome_view *view = &partition->view;
     const float *others = partition->others_depth;
@@ -92,15 +92,15 @@ seine_status seine_gather_stats(const seine_counted_sample *sample,
  * logarithms of the two shares then differ by up to about a half. */
 static double clustering_error(double log_share) { return 0.4 * fabs(log_share); }
 
-/* The usual share weighs less the further the measured one clearly is from it. */
+/* Shrinks the measured share towards the usual one, but less if they clearly differ. */
 static seine_log_estimate with_usual_share(seine_log_estimate measured) {
     seine_log_estimate usual = USUALLY_INTACT;
     usual.variance += fmax(0, square(measured.value - usual.value) - measured.variance);
     return seine_combine(usual, measured);
 }
 
-/* Markers that other fragments confirm give the error rate alone. The others give it once the
- * organism's own differences are taken off, where the depth tells those well. */
+/* If another fragment shows a marker, a read can lack it only by an error. Other markers may also
+ * differ in the organism, so they are used only where the depth measures that well. */
 static seine_log_estimate short_intact_share(const seine_genome_stats *stats, size_t count,
                                              const seine_linkage *all) {
     seine_log_estimate intact = seine_shown_share(&all->confirmed);
@@ -148,8 +148,8 @@ seine_status seine_fit_read_model(const seine_counted_sample *sample,
     return status;
 }
 
-/* At low depth few markers are seen twice, and neighbours in one read tell more of the share. They
- * can only overrate it, by missing genes and by clustered differences. */
+/* At low depth few markers are seen twice, so neighbours in one read give a prior for the share. It
+ * tends to be too high, since it sees neither missing genes nor clustered differences. */
 static seine_fit refit(const seine_counted_sample *sample, const seine_read_model *model,
                        const seine_genome_stats *stats, double clumping) {
     seine_log_estimate shown = seine_shown_share(&stats->linkage.fragments);

@@ -5,16 +5,16 @@
 /* Depth varies along real genomes, so no logarithm of one is known better than this. */
 static const double LEAST_ERROR = 0.1;
 
-/* A found marker makes up for about two that are missed, as in the likelihood ratio against markers
- * that an organism has by a chance of one in 20. As in that ratio, the first few that are missed
- * cost the most. Ranking by the share alone would favour plasmids and partial assemblies, and by
- * the count large relatives. */
+/* This approximates the likelihood ratio against an organism that has one marker in 20 by chance: a
+ * found marker makes up for about two missed ones, and the first misses cost the most. Ranking by
+ * the share alone would favour plasmids and partial assemblies, and by the count large relatives.
+ */
 double seine_genome_score(double n_bases, double found_share) {
     double missed = 1 - found_share;
     return n_bases * found_share * found_share * found_share * pow(missed, missed / 2);
 }
 
-/* A reference with contigs of something else goes after one that is covered throughout. */
+/* A contaminated reference scores lower than one that is covered throughout. */
 static double score_of(const seine_partition *partition, seine_marker_subset subset,
                        double breadth) {
     return breadth * breadth *
@@ -58,8 +58,8 @@ static void take_probes(seine_genome_evidence *evidence, const seine_genome_view
     }
 }
 
-/* Such as a phage that is also a prophage of a chosen host. Replication alone can make a part of a
- * genome twice as deep as the rest. */
+/* A nested genome is, for example, a free phage that is also a prophage of a chosen host. It must
+ * be three times as deep, since replication alone can make a part of a genome twice as deep. */
 static void judge_nested(seine_genome_evidence *evidence, const seine_partition *partition,
                          const seine_fit *shared, double clumping) {
     double others = seine_others_depth(partition);
@@ -68,7 +68,7 @@ static void judge_nested(seine_genome_evidence *evidence, const seine_partition 
         seine_breadth(partition->all, clumping) < 1)
         return;
     evidence->presence = SEINE_NESTED;
-    /* In their own order, after all genomes that have markers of their own. */
+    /* Nested genomes keep their order, but rank after all that have markers of their own. */
     evidence->score = -1 / evidence->score_alone;
     evidence->fit = *shared;
     evidence->fit.depth -= others;
@@ -122,7 +122,8 @@ bool seine_is_outdated(const seine_genome_evidence *evidence, const seine_chosen
 
 static double square(double x) { return x * x; }
 
-/* Of the logarithm, on the side of another depth. At low depth the two sides differ much. */
+/* The variance of the depth's logarithm, on the side that faces `other`. At low depth the interval
+ * is far from symmetric. */
 static double depth_variance(const seine_fit *fit, double other) {
     double bound = other > fit->depth ? fit->depth_high : fit->depth_low;
     return square(log(bound / fit->depth) / 1.96) + square(LEAST_ERROR);

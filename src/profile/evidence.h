@@ -1,11 +1,11 @@
-/* What speaks for a genome, given the others that are chosen. */
+/* The evidence that a genome is in a sample, given the others that are chosen. */
 #ifndef SEINE_PROFILE_EVIDENCE_H
 #define SEINE_PROFILE_EVIDENCE_H
 
 #include "src/profile/partition.h"
 
 typedef enum {
-    SEINE_ABSENT,    /* too little is found for any other choice to change that */
+    SEINE_ABSENT,    /* too little is found, whichever genomes are chosen */
     SEINE_DOUBTFUL,  /* not enough, beside the genomes that are chosen now */
     SEINE_NEAR_MISS, /* an organism that the others do not explain, a little too far from it */
     /* The rest are present. */

@@ -13,7 +13,7 @@ static bool runs_forward(const seine_genome_view *view, uint32_t marker) {
 }
 
 /* The neighbour is the nearest towards the read's start, where there is no adapter. If a read of
- * higher priority is sampled there, nothing is known of this one, whatever it showed. */
+ * higher priority is sampled there, it hides whether this read showed the neighbour. */
 static void try_neighbour(seine_linkage *self, const seine_genome_view *view, uint32_t marker,
                           uint32_t neighbour, bool has_duplicates) {
     const seine_marker_count *here = view->counts + marker, *there = view->counts + neighbour;
@@ -97,7 +97,7 @@ double seine_genomic_share(const seine_linkage *self) {
     return share + 2 * doubt < 1 ? fmax(share, 0.01) : fmin(1, share + doubt);
 }
 
-/* Where both mates show a marker, the second is sampled. */
+/* Where both mates show a marker the second is sampled, so its excess gives the overlap. */
 double seine_mate_overlap(const seine_linkage *self) {
     double n = fmax(seine_n_sampled(self), 1), overlap = 2 * self->mates[1].n_sampled / n - 1;
     return overlap > 0.1 + 2 / sqrt(n) ? overlap : 0;

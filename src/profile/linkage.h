@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     /* A fragment shows a marker if any of its mates and duplicates does. */
     seine_trials fragments, reads;
-    seine_trials confirmed; /* of fragments, where another one proves that the marker is there */
+    seine_trials confirmed; /* as `fragments`, where another fragment shows the neighbour */
     double reads_per_window;
     /* For first and second mates. The markers' places run from 0 to 1 along their reads. */
     struct {

@@ -4,6 +4,8 @@
 
 #include "src/profile/estimate.h"
 
+enum { MOST_KEPT_BYTES = 4 << 20 };
+
 /* The genomes to measure are the chosen, then the near misses, and then any that are judged alone.
  */
 typedef struct {
@@ -41,9 +43,9 @@ static void adapt_depth_model(const seine_counted_sample *sample, double strands
                             sample->totals.n_mates > 0, seine_has_long_reads(sample));
 }
 
-/* The genomes cannot have more than the sample has. Long reads' errors are the least certain part,
- * so an excess lowers their coverage too. And the more of the letters they explain, the nearer
- * their reads' mean length must be to the sample's. */
+/* Scales the genomes' reads and letters so that they do not exceed the sample's. For long reads an
+ * excess points to a wrong error rate, so coverage is lowered too. The more of the letters the
+ * genomes explain, the nearer their mean read length is drawn to the sample's. */
 static void reconcile(measuring *self) {
     const seine_read_totals *totals = &self->sample->totals;
     double reads = 0, letters = 0;
@@ -182,13 +184,17 @@ void seine_measuring_memory_free(seine_measuring_memory *memory, const seine_con
 seine_status seine_measure_sample(const seine_counted_sample *sample, uint64_t number, bool alone,
                                   seine_measuring_memory *memory, seine_buffer *profiles,
                                   seine_error *err) {
-    if (!memory->partitions)
-        memory->partitions = calloc(sample->index->context->n_threads, sizeof *memory->partitions);
+    unsigned n_threads = sample->index->context->n_threads;
+    if (!memory->partitions) memory->partitions = calloc(n_threads, sizeof *memory->partitions);
     if (!memory->partitions) return seine_no_memory(err);
     measuring self = {
         .sample = sample, .partitions = memory->partitions, .choice = &memory->choice};
     seine_status status = estimate_genomes(&self, alone, err);
     if (!status) status = add_profile(&self, number, alone, profiles, err);
+    /* Otherwise every thread would in time keep the room for the largest genome. */
+    for (unsigned thread = 0; thread < n_threads; thread++)
+        if (self.partitions[thread].memory.capacity > MOST_KEPT_BYTES)
+            seine_partition_free(self.partitions + thread);
     for (size_t i = 0; i < self.count; i++)
         seine_buffer_free(&self.stats[i].long_reads);
     seine_buffer_free(&self.numbers);

@@ -1,4 +1,4 @@
-/* A genome's unique markers, parted into its own and those that a chosen genome shares. */
+/* A genome's unique markers, split into its own and those that a chosen genome shares. */
 #ifndef SEINE_PROFILE_PARTITION_H
 #define SEINE_PROFILE_PARTITION_H
 
@@ -8,8 +8,8 @@
 /* One thread's. Starts zeroed. */
 typedef struct {
     seine_genome_view view;
-    /* Whether a genome with sparser markers shares a denser one is not known. So if it shares much,
-     * only the markers of its level are used. */
+    /* A chosen genome of a sparser level cannot show whether it has this genome's further markers.
+     * So if it shares many, only the markers of its level are used. */
     unsigned level;
     double bases_per_marker;
     seine_marker_subset all, own, shared;

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "src/base/assign.h"
 #include "src/pipeline/pipeline.h"
 #include "src/profile/counter.h"
 #include "src/reads/source_checks.h"
@@ -137,7 +136,7 @@ static void free_worker(void *user, void *own) {
 }
 
 static seine_status consume(profiler *self, seine_error *err) {
-    /* With any `most_at_once` but 0, the pipeline may open two feeds for the device. */
+    /* Unless `most_at_once` is 0, a GPU may read two feeds, and each needs a sample state. */
     seine_consumer consumer = {.context = self->context,
                                .user = self,
                                .framing = {.layout = SEINE_AS_IT_LOOKS,
@@ -204,9 +203,7 @@ static seine_status all_profile_together(profiler *self, seine_error *err) {
 static seine_status profile_own(profiler *self, seine_error *err) {
     const seine_samples *samples = self->samples;
     for (size_t i = 0; i < samples->count; i++)
-        self->shares[i] = (seine_assignment){.item = i,
-                                             .size = samples->items[i].size_bytes,
-                                             .rank = samples->items[i].from_stream ? 0 : -1};
+        self->shares[i] = seine_sample_assignment(samples, i);
     const seine_comm *comm = self->context->comm;
     uint64_t own_bytes;
     self->n_shares = samples->count;

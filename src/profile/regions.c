@@ -14,7 +14,7 @@ static double median_of(double *values, unsigned count) {
     return values[(count - 1) / 2];
 }
 
-/* At low depth most blocks have none, and then the share that is found bounds it. */
+/* At low depth most blocks have no second fragment. Half the found share then stands in. */
 double seine_typical_extra(const seine_genome_view *view, seine_marker_subset subset) {
     double extras[N_BLOCKS], shares[N_BLOCKS];
     unsigned n_blocks = 0;

@@ -23,8 +23,8 @@ double seine_found_apart(const seine_genome_view *view, seine_marker_subset all,
 
 enum { SEINE_NEIGHBOURS = 4 }; /* on each side of a marker */
 
-/* The reads of a marker. Far more than `usual`, where its neighbours have few, are another
- * organism's, and then this gives the usual number. */
+/* The reads of a marker. If it alone among its neighbours has far more than `usual`, they come from
+ * another organism, and this gives `usual`. */
 double seine_reads_of_marker(const seine_genome_view *view, uint32_t marker, double usual);
 
 #endif

@@ -9,7 +9,8 @@
 
 /* Fewer found markers than this may be one stray read. */
 enum { SEINE_LEAST_FOUND = 10 };
-/* In points of ANI below the least: how low a row's interval may reach, and a near miss may be. */
+/* In points of ANI below the threshold: how low a row's interval may reach, and a near miss may be.
+ */
 enum { SEINE_INTERVAL_MARGIN = 3, SEINE_MISS_MARGIN = 5 };
 
 /* What a sample's reads add up to. Ranks sum it as an array. */

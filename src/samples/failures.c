@@ -3,11 +3,12 @@
 #include <unistd.h>
 
 bool seine_is_samples_fault(const seine_sample *sample, seine_status status) {
-    for (size_t i = 0; status == SEINE_SYSTEM_ERROR && i < 2 * sample->n_lanes; i++) {
+    bool is_of_a_file = status == SEINE_SYSTEM_ERROR || status == SEINE_NOT_FOUND;
+    for (size_t i = 0; is_of_a_file && i < 2 * sample->n_lanes; i++) {
         const char *path = sample->lanes[i / 2].paths[i % 2];
         if (path && !seine_is_dash(path) && access(path, R_OK)) return true;
     }
-    return status == SEINE_FAILED || status == SEINE_NOT_FOUND;
+    return status == SEINE_FAILED;
 }
 
 void seine_say_sample_failed(seine_context *context, const seine_sample *sample,

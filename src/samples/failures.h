@@ -4,8 +4,8 @@
 
 #include "src/samples/samples.h"
 
-/* Whether the status came of the sample's own files: they are bad, missing or unreadable. A lack of
- * memory or disk would fail any sample, so it ends the run. */
+/* Whether the sample's own files caused the failure: they are bad, missing or unreadable. A lack of
+ * memory, disk or an output folder would fail any sample, so it ends the run. */
 bool seine_is_samples_fault(const seine_sample *sample, seine_status status);
 /* Warns with the message in `err`. */
 void seine_say_sample_failed(seine_context *context, const seine_sample *sample,

@@ -57,7 +57,7 @@ static bool are_named_as_mates(const char *first, const char *second) {
            !strcmp(first + at + 1, second + at + 1);
 }
 
-/* As the first of MinKNOW's chunks is, whose next two would pass for mates. */
+/* MinKNOW numbers its chunks from 0, and its _1 and _2 would otherwise pass for mates. */
 static bool is_numbered_zero(const char *path) {
     const char *last = strrchr(path, '_');
     return last && last[1] == '0' && last[2] == '.';

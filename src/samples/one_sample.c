@@ -10,7 +10,7 @@
 #include "src/samples/sample_folder.h"
 #include "src/samples/sample_names.h"
 
-/* What the first file says its sample is, and what the one in hand says. */
+/* The sample that the first file names, and the one that the current file names. */
 typedef struct {
     const char *first_path;
     seine_buffer first, own;

@@ -99,8 +99,8 @@ static seine_status check_mixing(const finder *self, const seine_listing *files,
     return SEINE_OK;
 }
 
-/* Files that stay unpaired are paired for the check, which has to know the digit that is a mate's
- * number from one that is a sample's. */
+/* Even files that stay unpaired are paired for the check, which must tell a mate's number from a
+ * sample's. */
 static seine_status find_lanes(const finder *self, const seine_listing *files,
                                seine_file_pairing pairing, seine_buffer *lanes, seine_error *err) {
     SEINE_TRY(pairing == SEINE_FILES_IN_PAIRS ? take_in_order(files, 2, lanes, err)

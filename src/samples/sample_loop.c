@@ -79,11 +79,6 @@ seine_status seine_sample_loop_open(seine_sample_loop *self, seine_feed *feed, s
     return open_outputs(self, number, &open->outputs, err);
 }
 
-/* What is not found may be a scratch or output folder, so it too counts only with a lost input. */
-static bool is_samples_fault(const seine_sample *sample, seine_status status) {
-    return seine_is_samples_fault(sample, status == SEINE_NOT_FOUND ? SEINE_SYSTEM_ERROR : status);
-}
-
 static void fail_sample(seine_sample_loop *self, size_t number, bool removes_older) {
     self->has_failed[number] = true;
     seine_error why;
@@ -99,7 +94,7 @@ seine_status seine_sample_loop_close(seine_sample_loop *self, const seine_feed *
     size_t number = seine_sample_of_feed(self, feed);
     const seine_sample *sample = sample_at(self, number);
     seine_open_sample *open = self->open[number];
-    bool is_bad = is_samples_fault(sample, status);
+    bool is_bad = seine_is_samples_fault(sample, status);
     if (!status) status = commit_sample(self, number, open, err);
     if (open) seine_outputs_close(&open->outputs);
     free(open);
@@ -134,11 +129,7 @@ static seine_status all_list_pending(seine_sample_loop *self, seine_error *err) 
         finished[i] = is_finished(self, i);
     seine_all_broadcast(&context->group, finished, samples->count * sizeof *finished, 0);
     for (size_t i = 0; i < samples->count; i++)
-        if (!finished[i])
-            self->pending[self->n_pending++] =
-                (seine_assignment){.item = i,
-                                   .size = samples->items[i].size_bytes,
-                                   .rank = samples->items[i].from_stream ? 0 : -1};
+        if (!finished[i]) self->pending[self->n_pending++] = seine_sample_assignment(samples, i);
     free(finished);
     if (resumes)
         seine_say(context, SEINE_NOTE, "%zu of %zu samples are finished already",
@@ -193,7 +184,7 @@ static seine_status all_read_last(seine_sample_loop *self, seine_error *err) {
     bool root = seine_is_root(self->sheet.context);
     seine_open_sample open = begin_sample(self, number);
     seine_status status = all_read_shared(self, &open.outputs, err);
-    self->has_bad_samples = self->is_loaded && is_samples_fault(sample, status);
+    self->has_bad_samples = self->is_loaded && seine_is_samples_fault(sample, status);
     if (!status)
         status =
             seine_all_agree(group, root ? commit_sample(self, number, &open, err) : SEINE_OK, err);

@@ -3,7 +3,6 @@
 #ifndef SEINE_SAMPLES_SAMPLE_LOOP_H
 #define SEINE_SAMPLES_SAMPLE_LOOP_H
 
-#include "src/base/assign.h"
 #include "src/runtime/report.h"
 #include "src/samples/sheet_outputs.h"
 
@@ -42,8 +41,8 @@ typedef struct {
     seine_outputs *shared;    /* while all ranks work on one sample, its outputs */
     seine_open_sample **open; /* for each sample, while this rank alone works on it */
     uint64_t *has_failed;     /* for each sample */
-    bool is_loaded;           /* so bad input is now a sample's */
-    bool has_bad_samples;     /* and the others are finished; the same on all ranks */
+    bool is_loaded;           /* from then on, bad input is a sample's fault */
+    bool has_bad_samples;     /* set on all ranks once the others are finished */
 } seine_sample_loop;
 
 /* Leaves the outputs of the whole run open, for seine_all_conclude. Without a sheet, they include

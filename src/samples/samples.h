@@ -3,6 +3,7 @@
 #ifndef SEINE_SAMPLES_SAMPLES_H
 #define SEINE_SAMPLES_SAMPLES_H
 
+#include "src/base/assign.h"
 #include "src/samples/run_files.h"
 #include "src/stages/batch.h"
 
@@ -41,6 +42,14 @@ SEINE_MUST_CHECK seine_status seine_all_find_samples(seine_context *context,
 /* A string that lives as long as the samples. Failure shows in `strings`. */
 SEINE_PRINTF(2) const char *seine_samples_keep(seine_samples *samples, const char *format, ...);
 void seine_samples_free(seine_samples *samples);
+
+/* For dealing the samples over the ranks. Only rank 0 has the streams. */
+static inline seine_assignment seine_sample_assignment(const seine_samples *samples,
+                                                       size_t number) {
+    const seine_sample *sample = samples->items + number;
+    return (seine_assignment){
+        .item = number, .size = sample->size_bytes, .rank = sample->from_stream ? 0 : -1};
+}
 
 /* Whether both are kinds of one sample of a sheet. */
 static inline bool seine_have_one_sample(const seine_sample *one, const seine_sample *other) {

@@ -228,7 +228,7 @@ static seine_status add_row(seine_sheet *sheet, const row_cells *row, size_t lin
 }
 
 /* Comments, and the titles above the header, are single lines in which quotes need not match.
- * Sorting a sheet also puts rows above its header. */
+ * Real rows may be there too, if the sheet was sorted. */
 static seine_status read_row(seine_sheet *sheet, const seine_buffer *header, seine_cells *cells,
                              bool above_header, seine_error *err) {
     size_t line = cells->line;

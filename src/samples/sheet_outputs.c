@@ -76,7 +76,7 @@ seine_status seine_all_lock_sheet(seine_sheet_outputs *self, bool clears, seine_
     bool root = seine_is_root(context);
     SEINE_TRY(seine_all_agree(&context->group, root ? reserve_all(self, err) : SEINE_OK, err));
     if (root && clears) clear_folders(self);
-    /* So the other ranks know rank 0's locks for their own. */
+    /* With rank 0's run number, the other ranks accept its locks as their own. */
     seine_all_broadcast(&context->group, &context->registry.run, sizeof(uint64_t), 0);
     seine_error unused;
     self->sees_locks = !check_lock(self, &unused);

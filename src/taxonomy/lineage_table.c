@@ -25,7 +25,7 @@ static const char *rank_of(char letter) {
     return letter == 'k' ? "kingdom" : letter == 't' ? "strain" : "no rank";
 }
 
-/* Names that were pasted from a web page have them. */
+/* Names that were pasted from a web page often have no-break spaces. */
 static char *without_no_break_spaces(char *text) {
     for (char *at = text; (at = strstr(at, "\xC2\xA0"));) {
         *at++ = ' ';

@@ -9,7 +9,8 @@ typedef struct {
     seine_text whole, versioned, number;
 } seine_accession;
 
-/* The last one, since NCBI's folders may have it where their files do not. Empty for none. */
+/* The last one in the whole path, since a folder may have it where the file's name does not. Empty
+ * for none. */
 seine_accession seine_find_accession(const char *name);
 
 /* Adds the name without folders and suffixes. Punctuation counts as an underscore, which

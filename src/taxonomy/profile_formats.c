@@ -54,7 +54,7 @@ seine_status seine_add_kraken_profile(const seine_profiles *self, seine_buffer *
     if (!taxa) return seine_no_memory(err);
     for (size_t i = 0; i < self->n_found; i++)
         taxa[i] = taxon_of(self, self->found[i].genome);
-    /* With any taxon, the tree has its root even if nothing was found. */
+    /* One more taxon gives the tree a root even if nothing was found. */
     taxa[self->n_found] = 1;
     seine_taxonomy pruned;
     seine_status status =
@@ -77,7 +77,7 @@ static int by_key(const void *left, const void *right) {
     return (a->found > b->found) - (a->found < b->found);
 }
 
-/* A bar parts the names in a path, so one within a name becomes a slash. */
+/* A bar separates the names in a path, so one within a name becomes a slash. */
 static void add_path_name(seine_buffer *out, const char *name) {
     size_t begin = out->size;
     seine_buffer_add_text(out, name);
@@ -85,7 +85,7 @@ static void add_path_name(seine_buffer *out, const char *name) {
         if (out->data[at] == '|') out->data[at] = '/';
 }
 
-/* The row of a genome's taxon at a main rank, or past those of the genome itself. */
+/* The row of a genome's taxon at a main rank or, with SEINE_N_MAIN_RANKS, of the genome. */
 static void add_cami_row(const seine_profiles *self, uint64_t genome, unsigned rank,
                          double abundance, seine_buffer *out) {
     const seine_taxon_tree *tree = &self->taxa->tree;

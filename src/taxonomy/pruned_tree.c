@@ -6,8 +6,8 @@
 enum { MOST_NODES = 1 << 24 };
 
 typedef struct {
-    uint32_t depth, parent, taxid,
-        taxon; /* the parent is a node, once the level above has its own */
+    uint32_t depth, taxid, taxon;
+    uint32_t parent; /* a node, once the level above is numbered */
 } kept_taxon;
 
 typedef struct {
@@ -128,7 +128,6 @@ seine_status seine_prune_tree(const seine_taxon_tree *tree, uint32_t *taxa, size
     free(self.ranks_in_order);
     free(self.rank_offsets);
     seine_buffer_free(&self.kept);
-
     seine_buffer_free(&self.ranks);
     return status;
 }

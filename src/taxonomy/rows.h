@@ -17,7 +17,7 @@ typedef struct {
 
 typedef seine_status (*seine_row_visitor)(void *user, const seine_table_row *, seine_error *);
 
-/* Cells are parted by tabs, else by commas or semicolons, else by spaces. The visitor's message
+/* Cells are separated by tabs, else by commas or semicolons, else by spaces. The visitor's message
  * gets the path and line put before it. */
 SEINE_MUST_CHECK seine_status seine_rows_visit(const char *path, seine_stop stop,
                                                seine_row_visitor visit, void *user,

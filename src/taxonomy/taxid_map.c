@@ -42,7 +42,7 @@ static seine_status take_row(void *user, const seine_table_row *row, seine_error
     bool is_header = !(is_number && taxid) && take_header(self, row);
     self->is_past_first_row |= is_header || !row->is_comment;
     if (is_header || row->is_comment) return SEINE_OK;
-    /* A header in other words. */
+    /* A header with headings that are not known. */
     if (!is_number && is_first && (*cell < '0' || *cell > '9')) return SEINE_OK;
     if (!is_number)
         return seine_fail(err, "'%.80s' in column %u is not a taxid", cell, self->taxid_column + 1);

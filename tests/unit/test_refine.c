@@ -323,6 +323,22 @@ static void results_depend_on_the_genomes_alone(void **state) {
     seine_index_close(index);
 }
 
+static void a_request_to_stop_ends_refining(void **state) {
+    (void)state;
+    seine_index *index = new_index();
+    add_genome(index, genome_with_repeats(300000));
+    seine_refiner *refiner;
+    seine_refined result;
+    seine_error why;
+    assert_int_equal(seine_refiner_create(NULL, index, 0, &refiner, &why), SEINE_OK);
+    context->group.failed = true;
+    seine_status status = seine_refine(refiner, 0, &(seine_candidate){0, 0}, 1, &result, &why);
+    context->group.failed = false;
+    assert_int_equal(status, SEINE_STOPPED);
+    seine_refiner_destroy(refiner);
+    seine_index_close(index);
+}
+
 int main(void) {
     open_context();
     const struct CMUnitTest tests[] = {
@@ -333,6 +349,7 @@ int main(void) {
         cmocka_unit_test_setup(the_best_of_similar_copies_counts, reset),
         cmocka_unit_test_setup(the_order_and_strand_of_contigs_change_nothing, reset),
         cmocka_unit_test_setup(results_depend_on_the_genomes_alone, reset),
+        cmocka_unit_test_setup(a_request_to_stop_ends_refining, reset),
     };
     return finish(cmocka_run_group_tests(tests, NULL, NULL));
 }
