@@ -1,16 +1,20 @@
 #include "src/profile/chosen.h"
 
+#include <stdlib.h>
+
 #include "src/base/pages.h"
 
-enum { AHEAD = 16, ENTRIES_PER_WORD = 12 };
+enum { AHEAD = 16, ENTRIES_PER_WORD = 12, USUAL_REPEATED = 1 << 17 };
 
 static size_t table_bytes(uint64_t n_entries) {
     return (n_entries + n_entries / ENTRIES_PER_WORD) * sizeof(uint64_t);
 }
 
 static void insert(seine_chosen *self, seine_chosen_search search, uint32_t number) {
-    for (uint32_t there; (there = seine_next_chosen(self, &search)) != SEINE_NOT_CHOSEN;)
+    for (uint32_t there; (there = seine_next_chosen(self, &search)) != SEINE_NOT_CHOSEN;) {
         if (there == number) return;
+        seine_bloom_add(self->repeated, search.hash);
+    }
     self->entries[search.place] = search.hash | (number + 1);
     self->n_used++;
 }
@@ -49,7 +53,8 @@ seine_status seine_chosen_add(seine_chosen *self, const seine_index *index, uint
         return seine_fail(err, "the sample holds more genomes than the limit of %u", number);
     seine_marker *markers =
         (seine_marker *)seine_buffer_room(&self->markers, row->n_markers * sizeof *markers);
-    if (!markers) return seine_no_memory(err);
+    if (!self->repeated.words) self->repeated = seine_bloom_create(USUAL_REPEATED);
+    if (!markers || !self->repeated.words) return seine_no_memory(err);
     SEINE_TRY(seine_index_read_markers(index, genome, 1, markers, err));
     SEINE_TRY(make_room(self, row->n_markers, err));
     seine_chosen_genome added = {.genome = genome,
@@ -69,9 +74,16 @@ seine_status seine_chosen_add(seine_chosen *self, const seine_index *index, uint
     return SEINE_OK;
 }
 
-seine_status seine_match_chosen(const seine_chosen *self, uint32_t ignored, const uint64_t *kmers,
-                                uint32_t count, seine_buffer *matches, seine_error *err) {
+seine_status seine_match_chosen(const seine_chosen *self, uint32_t ignored,
+                                const seine_genome_view *view, seine_buffer *matches,
+                                seine_error *err) {
     enum { GROUP = 1024 };
+    const uint64_t *kmers = view->kmers;
+    uint32_t count = view->count;
+    /* All of a chosen genome's markers are in the table, but few are there for another genome. */
+    bool is_chosen =
+        ignored != SEINE_NOT_CHOSEN && seine_chosen_at(self, ignored)->genome == view->genome;
+    seine_bloom bloom = is_chosen ? self->repeated : self->bloom;
     uint64_t hashes[GROUP];
     uint32_t places[GROUP];
     matches->size = 0;
@@ -79,7 +91,7 @@ seine_status seine_match_chosen(const seine_chosen *self, uint32_t ignored, cons
         uint32_t size = (uint32_t)seine_min(count - first, GROUP);
         for (uint32_t i = 0; i < size; i++)
             hashes[i] = seine_chosen_hash(kmers[first + i]);
-        uint32_t n_listed = seine_bloom_select(self->bloom, hashes, size, places);
+        uint32_t n_listed = seine_bloom_select(bloom, hashes, size, places);
         for (uint32_t i = 0; i < n_listed; i++) {
             uint64_t later = hashes[places[seine_min(i + AHEAD, n_listed - 1)]];
             const uint64_t *home = self->entries + seine_reduce(later, self->n_entries);
@@ -104,6 +116,8 @@ void seine_chosen_drop(seine_chosen *self, uint32_t number) {
 void seine_chosen_clear(seine_chosen *self) {
     if (self->n_used <= self->n_entries / 16) seine_chosen_free(self);
     if (self->entries) memset(self->entries, 0, table_bytes(self->n_entries));
+    free(self->repeated.words);
+    self->repeated.words = NULL;
     self->genomes.size = self->n_used = self->clock = 0;
 }
 
@@ -111,5 +125,6 @@ void seine_chosen_free(seine_chosen *self) {
     seine_buffer_free(&self->genomes);
     seine_buffer_free(&self->markers);
     seine_pages_free(self->entries, table_bytes(self->n_entries));
+    free(self->repeated.words);
     *self = (seine_chosen){0};
 }

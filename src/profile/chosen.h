@@ -2,7 +2,7 @@
 #ifndef SEINE_PROFILE_CHOSEN_H
 #define SEINE_PROFILE_CHOSEN_H
 
-#include "src/profile/sample.h"
+#include "src/profile/genome_view.h"
 
 #define SEINE_NOT_CHOSEN UINT32_MAX
 
@@ -23,7 +23,8 @@ typedef struct {
     /* A hash table with an entry for each marker of each genome: 40 bits of its hash, above the
      * genome's number plus 1. */
     uint64_t *entries, n_entries, n_used;
-    seine_bloom bloom; /* of those hashes; it follows the entries in memory */
+    seine_bloom bloom;    /* of those hashes; it follows the entries in memory */
+    seine_bloom repeated; /* of the hashes that several genomes have; it does not grow */
     seine_buffer markers;
 } seine_chosen;
 
@@ -48,9 +49,10 @@ typedef struct {
     uint32_t marker, chosen;
 } seine_chosen_match;
 
-/* Replaces `matches` with those of the active genomes, but for the one of number `ignored`. */
+/* Replaces `matches` with those of a genome's markers in the active genomes, but for the one of
+ * number `ignored`. */
 SEINE_MUST_CHECK seine_status seine_match_chosen(const seine_chosen *chosen, uint32_t ignored,
-                                                 const uint64_t *kmers, uint32_t count,
+                                                 const seine_genome_view *view,
                                                  seine_buffer *matches, seine_error *err);
 
 enum { SEINE_CHOSEN_BITS = 24 };

@@ -105,8 +105,7 @@ seine_status seine_partition_genome(seine_partition *self, const seine_counted_s
     uint32_t *n_common = memset(words, 0, zeroed_bytes);
     self->others_depth = (float *)(n_common + seine_n_chosen(chosen));
 
-    SEINE_TRY(seine_match_chosen(chosen, ignored, self->view.kmers, self->view.count,
-                                 &self->matches, err));
+    SEINE_TRY(seine_match_chosen(chosen, ignored, &self->view, &self->matches, err));
     for (size_t i = 0; i < SEINE_COUNT(seine_chosen_match, self->matches); i++) {
         seine_chosen_match one = SEINE_ITEMS(seine_chosen_match, self->matches)[i];
         self->others_depth[one.marker] += (float)seine_chosen_at(chosen, one.chosen)->depth;

@@ -3,7 +3,6 @@
 #define SEINE_PROFILE_PARTITION_H
 
 #include "src/profile/chosen.h"
-#include "src/profile/genome_view.h"
 
 /* One thread's. Starts zeroed. */
 typedef struct {

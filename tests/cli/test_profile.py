@@ -268,6 +268,19 @@ def test_a_sheet_is_many_samples(world, sheet):
     assert found == {"x": 3, "\\x3dy": 1, "z": 0}
 
 
+def test_a_sample_does_not_depend_on_those_before_it(world, dice):
+    """One thread takes them from the largest down, and keeps its tables from one to the next."""
+    wanted = [{"a1": 3, "a2": 1, "b": 2, "c": 1}, {"a2": 1, "b": 1}, {"v": 10}, {"v": 3}]
+    names = [single(f"s{i}.fq", mixed(world, dice, one)) for i, one in enumerate(wanted)]
+    write("samples.csv", "sample,fastq_1\n" + "".join(f"{name},{name}\n" for name in names))
+    together = table(seine("profile", world.index, "--samples", "samples.csv", "-t", 1).stdout)
+    alone = [
+        table(seine("profile", world.index, name, "--name", str(name)).stdout) for name in names
+    ]
+    assert together == [row for rows in alone for row in rows]
+    assert [row["genome"] for row in together[-2:]] == ["v", "v"]
+
+
 @pytest.mark.parametrize(
     "ranks,options,env",
     [
