@@ -10,8 +10,8 @@ static const keyword start_options[] = {
     OPTION("device_memory", size, context.device_memory_bytes),
     OPTION("scratch", path, context.scratch_folder),
     OPTION("threads", number, context.threads),
-    OPTION("gpu", optional_number, gpu),
-    OPTION("comm", optional_number, communicator),
+    OPTION("gpu", optional_int, gpu),
+    OPTION("comm", optional_int, communicator),
     {0}};
 
 static bool prepare_start(call *self) {
@@ -22,14 +22,15 @@ static bool prepare_start(call *self) {
     owner->has_ranks = self->communicator != NULL;
     set_callbacks(&self->context, owner);
     self->context.chooses_gpu = self->gpu != NULL;
-    self->context.gpu = self->gpu ? *self->gpu : 0;
+    self->context.gpu = self->gpu ? (unsigned)*self->gpu : 0;
     return true;
 }
 
 static seine_status start(call *self) {
+    if (self->gpu && *self->gpu < 0) return invalid(self, "gpu must be a number from 0");
     seine_context **context = &self->session->context;
-    return self->communicator ? seine_context_create_mpi_handle((int)*self->communicator,
-                                                                &self->context, context, &self->err)
+    return self->communicator ? seine_context_create_mpi_handle(*self->communicator, &self->context,
+                                                                context, &self->err)
                               : seine_context_create(&self->context, context, &self->err);
 }
 

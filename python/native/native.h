@@ -66,7 +66,7 @@ typedef struct {
     seine_paths also, parameter_names, parameter_values;
     seine_taxids extract_except;
     number_list read_lengths;
-    const unsigned *gpu, *communicator; /* null if not given */
+    const int *gpu, *communicator; /* null if not given; MPICH's handles may be negative */
     bool per_record, wants_abundances;
 
     char *text;
@@ -96,8 +96,8 @@ struct keyword {
 /* To the library 0 is the default. So a count refuses 0, a minimum makes it 1, and a threshold and
  * a limit make it negative. */
 option_reader read_flag, read_path, read_paths, read_text, read_texts, read_choice, read_number,
-    read_count, read_minimum, read_limit, read_optional_number, read_numbers, read_taxids,
-    read_real, read_threshold, read_size, read_sequences;
+    read_count, read_minimum, read_limit, read_optional_int, read_numbers, read_taxids, read_real,
+    read_threshold, read_size, read_sequences;
 
 /* Both set an exception when they fail. The memory lasts as long as the call. */
 bool read_options(call *self, const keyword *options, PyObject *values);

@@ -140,9 +140,9 @@ bool read_limit(call *self, const keyword *option, PyObject *value, void *field)
     return read_int(self, option, value, field, 0, -1);
 }
 
-bool read_optional_number(call *self, const keyword *option, PyObject *value, void *field) {
-    void *number = *(void **)field = call_memory(self, sizeof(unsigned));
-    return number && read_number(self, option, value, number);
+bool read_optional_int(call *self, const keyword *option, PyObject *value, void *field) {
+    void *number = *(void **)field = call_memory(self, sizeof(int));
+    return number && read_int(self, option, value, number, INT_MIN, 0);
 }
 
 bool read_numbers(call *self, const keyword *option, PyObject *value, void *field) {

@@ -63,11 +63,17 @@ static size_t same_row(cached_text *cache, size_t n_cached, const char *const *t
     return entry->row;
 }
 
+/* Names in files are UTF-8, whatever the locale. */
+static PyObject *cell_of(const char *text) {
+    return text ? PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "surrogateescape")
+                : new_reference(Py_None);
+}
+
 static bool fill(const char *const *texts, size_t n_rows, PyObject **objects, cached_text *cache,
                  size_t n_cached) {
     for (size_t row = 0, n_shared = 0; row < n_rows; row++) {
         size_t same = cache && texts[row] ? same_row(cache, n_cached, texts, row) : row;
-        PyObject *text = same < row ? new_reference(objects[same]) : text_of(texts[row]);
+        PyObject *text = same < row ? new_reference(objects[same]) : cell_of(texts[row]);
         if (!text) return false;
         Py_XDECREF(objects[row]);
         objects[row] = text;

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from . import _native
 from ._arguments import Progress, Settings, lasting
-from ._table import Table, table_of
+from ._table import Table, columns_of
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -155,12 +155,15 @@ class Opened:
         """Runs a command on a method's `locals()`."""
         options = {**arguments, **replaced}
         del options["self"]
+        options.pop("columns", None)
         progress = options.pop("progress", None)
         return self._session.run(command, options, progress)
 
     def _table(self, command: str, arguments: dict[str, Any], **replaced: Any) -> Table:
         result = self._call(command, arguments, **replaced)
-        return table_of(result.items[0], result.summary)
+        table = Table(columns_of(result.items[0], arguments.get("columns")))
+        table._summary_text = result.summary
+        return table
 
     def close(self) -> None:
         """Frees the memory and the threads, once any other thread's call has ended."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,12 @@ from . import _native
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
+
+# The owner, the number of rows, and each column's name, type and address.
+NativeTable = tuple[object, int, list[tuple[str, str, int]]]
+
+# A table takes mappings of memory, of which a process has too few to keep one for each small result.
+_LEAST_SHARED_ROWS = 1 << 14
 
 
 class Table(dict[str, "NDArray[Any]"]):
@@ -42,21 +49,21 @@ class _Numbers:
         }
 
 
-def columns_of(native: tuple[object, int, list[tuple[str, str, int]]] | None) -> dict[str, Any]:
+def columns_of(native: NativeTable | None, wanted: Iterable[str] | None = None) -> dict[str, Any]:
+    """The `wanted` columns, or all."""
     if native is None:
         return {}
     owner, n_rows, described = native
+    known = {name: (i, dtype, address) for i, (name, dtype, address) in enumerate(described)}
     columns = {}
-    for number, (name, dtype, address) in enumerate(described):
+    for name in known if wanted is None else [wanted] if isinstance(wanted, str) else wanted:
+        if name not in known:
+            raise ValueError(f"there is no column {name!r}, only {', '.join(known)}")
+        number, dtype, address = known[name]
         if dtype == "O":
             columns[name] = texts = numpy.empty(n_rows, object)
             _native.fill_texts(owner, number, texts.ctypes.data)
         else:
-            columns[name] = numpy.asarray(_Numbers(owner, n_rows, dtype, address))
+            numbers = numpy.asarray(_Numbers(owner, n_rows, dtype, address))
+            columns[name] = numbers if n_rows >= _LEAST_SHARED_ROWS else numbers.copy()
     return columns
-
-
-def table_of(native: Any, summary: str | None) -> Table:
-    table = Table(columns_of(native))
-    table._summary_text = summary
-    return table

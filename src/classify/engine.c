@@ -222,6 +222,7 @@ static seine_status consume(seine_shard_exchange *exchange, void *user, seine_er
                                            .symbol_bits = SEINE_DNA_BITS},
                                .n_feeds = command->n_feeds,
                                .most_at_once = self->in_turns ? 0 : command->most_at_once,
+                               .n_threads = command->n_threads,
                                .over_ranks = self->shared && !self->keeps_order,
                                .feed_bytes = sizeof(seine_classified_sample *),
                                .worker_bytes = sizeof(seine_classify_thread),

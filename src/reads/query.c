@@ -66,6 +66,8 @@ static seine_status consume(seine_service *service, void *user, seine_error *err
                                .user = self,
                                .framing = seine_query_framing(&self->index->filter.shape),
                                .n_feeds = 1,
+                               .n_threads =
+                                   seine_threads_for_listing(self->index->context, &self->files),
                                .over_ranks = true,
                                .worker_bytes = sizeof(seine_query_buffers),
                                .open = open_feed,

@@ -63,3 +63,9 @@ uint64_t seine_listing_bytes(const seine_listing *listing) {
     }
     return total;
 }
+
+unsigned seine_threads_for_listing(const seine_context *context, const seine_listing *listing) {
+    if (!listing->sequences || seine_has_peers(context)) return context->n_threads;
+    return (unsigned)seine_min(context->n_threads,
+                               2 * seine_listing_bytes(listing) / context->chunk_bytes + 1);
+}

@@ -14,6 +14,8 @@ SEINE_MUST_CHECK seine_status seine_all_list_inputs(seine_context *context,
 void seine_warn_of_skipped_files(seine_context *context, const seine_listing *listing);
 void seine_path_check_listing(seine_path_check *check, const seine_inputs *inputs,
                               const seine_listing *listing);
+/* For a consumer: waking every thread would take longer than a few reads in memory do. */
+unsigned seine_threads_for_listing(const seine_context *context, const seine_listing *listing);
 /* 0 if any is a stream. */
 uint64_t seine_listing_bytes(const seine_listing *listing);
 

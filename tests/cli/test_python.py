@@ -152,6 +152,13 @@ def test_columns_outlive_their_table_and_suit_pandas(refs, dice):
     assert (frame["hits"] - frame["length"]).max() == -30
 
 
+def test_small_results_hold_no_mappings(refs, index):
+    before = read("/proc/self/maps").count(b"memfd:seine")
+    kept = [index.query(sequences=refs.genomes[0][:50]) for _ in range(3)]
+    assert read("/proc/self/maps").count(b"memfd:seine") <= before
+    assert [one["hits"][0] for one in kept] == [20] * 3
+
+
 @pytest.mark.parametrize("alphabet", ["dna", "codon", "protein"])
 def test_contains(dice, alphabet):
     letters = residues if alphabet == "protein" else bases
@@ -184,6 +191,7 @@ def test_sequences_in_memory_are_as_a_file(refs, dice, monkeypatch, settings):
     assert read("a.bed") == read("b.bed")
     wrapped = [wrap(one, 60).replace("\n", "\r\n").encode() for one in reads.values()]
     assert as_lists(index.query(sequences=wrapped))["hits"] == expected["hits"]
+    assert as_lists(index.query(file, columns=["hits"])) == {"hits": expected["hits"]}
     assert index.query(sequences=[])["hits"].shape == (0,)
 
     near = mutate(dice, refs.genomes[1], 0.01)
@@ -251,7 +259,9 @@ def test_classify(database, dice, monkeypatch, placement, settings):
     assert (read("m_1.fa"), read("m_2.fa")) == (read("c_1.fa"), read("c_2.fa"))
     assert not opened.classify(files, paired=True, output="lines.txt")
     assert read("lines.txt").decode() == lines
-    assert opened.classify(sequences=reads[0][1].encode())["taxid"].tolist() == [111]
+    assert as_lists(opened.classify(sequences=reads[0][1].encode(), columns="taxid")) == {
+        "taxid": [111]
+    }
     opened.classify(sequences=first, extract_except=[111, 0], classified_out="rest.fa")
     assert read("rest.fa").count(b">") == 20
 
