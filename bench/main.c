@@ -76,7 +76,12 @@ static seine_status run(cli *self, seine_error *err) {
     SEINE_TRY(cli_start(self, true, err));
     bench.context = self->context;
     seine_status status = seine_bench_run(&bench, chosen->run, err);
-    if (!status && self->launch.rank == 0) status = show(self, chosen, bench.report, err);
+    /* A long run that fails still shows the rows that it has. */
+    seine_error later;
+    if (self->launch.rank == 0 && (!status || json_object_get(bench.report, "rows"))) {
+        seine_status shown = show(self, chosen, bench.report, status ? &later : err);
+        if (!status) status = shown;
+    }
     json_decref(bench.report);
     return status;
 }
