@@ -24,6 +24,26 @@ typedef struct {
     uint32_t *n_runs;
 } seine_scan_job;
 
+SEINE_INLINE uint32_t seine_scanned_frames(const seine_scan_job *job) {
+    return job->fragments.n_fragments * job->fragments.n_mates *
+           seine_frames_per_mate(&job->params);
+}
+
+/* Runs [first, end) were found as if there were none before, but their first minimizer may go on
+ * from an earlier run of the frame. Only that word's flag changes. */
+SEINE_INLINE void seine_join_groups(uint64_t *words, uint32_t frame_begin, uint32_t first,
+                                    uint32_t end) {
+    uint32_t before = first;
+    while (first < end && !(words[first] & SEINE_RUN_IS_PENDING))
+        first++;
+    if (first == end) return;
+    while (before > frame_begin && !(words[before - 1] & SEINE_RUN_IS_PENDING))
+        before--;
+    if (before > frame_begin &&
+        seine_run_minimizer(words[before - 1]) == seine_run_minimizer(words[first]))
+        words[first] &= ~SEINE_RUN_STARTS_GROUP;
+}
+
 SEINE_INLINE seine_frame_letters seine_scanned_frame(const seine_scan_job *job, uint32_t number) {
     uint32_t record = job->params.is_dna ? number : number / SEINE_PROTEIN_FRAMES;
     uint32_t position = job->positions[record];

@@ -9,18 +9,13 @@ static inline uint32_t find_frame_runs(const seine_simd *simd, const seine_krake
     if (!params->is_dna)
         return seine_find_any_runs(params, frame, 0, seine_frame_tokens(params, frame), words,
                                    lengths);
-    static const seine_record no_text;
-    uint32_t end = frame->position + frame->n_letters, n_runs, begins[2];
+    uint32_t end = frame->position + frame->n_letters;
     seine_scan_job job = {
         .params = *params,
-        .fragments = {.text = {""}, .records = {&no_text}, .n_fragments = 1, .n_mates = 1},
         .positions = (uint32_t[]){frame->position, end + 1},
         .bases = {.words = frame->words, .n_words = seine_packed_words(end, SEINE_DNA_BITS)},
-        .gaps = (uint64_t *)frame->gaps,
-        .runs = {.words = words, .lengths = lengths, .begins = begins},
-        .n_runs = &n_runs};
-    simd->find_token_runs(&job);
-    return n_runs;
+        .gaps = (uint64_t *)frame->gaps};
+    return simd->find_frame_runs(&job, 0, 0, seine_frame_tokens(params, frame), words, lengths);
 }
 
 const seine_kraken_build_ops seine_cpu_kraken_build = SEINE_KRAKEN_BUILD_OPS;

@@ -63,6 +63,10 @@ typedef struct seine_simd {
 
     /* count_runs and write_runs in one pass, given room for a run for each token. */
     void (*find_token_runs)(const seine_scan_job *);
+    /* Its two steps. The second is seine_find_runs, for a frame of the job. */
+    void (*mask_records)(const seine_scan_job *);
+    uint32_t (*find_frame_runs)(const seine_scan_job *, uint32_t frame, uint32_t begin,
+                                uint32_t end, uint64_t *words, uint8_t *lengths);
     void (*look_up_token_runs)(const seine_table_shard *, uint64_t *runs, uint64_t n_runs,
                                uint32_t *taxa);
 } seine_simd;

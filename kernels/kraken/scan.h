@@ -25,9 +25,7 @@ static inline void plan_scan_scratch(scan_plan *plan, uint64_t n_bases, seine_sc
 
 static inline scan_plan plan_scan(const seine_scan_job *job) {
     seine_scratch scratch = {.memory = job->scratch};
-    scan_plan plan = {.job = *job,
-                      .n_frames = job->fragments.n_fragments * job->fragments.n_mates *
-                                  seine_frames_per_mate(&job->params)};
+    scan_plan plan = {.job = *job, .n_frames = seine_scanned_frames(job)};
     plan_scan_scratch(&plan, job->bases.n_positions, &scratch);
     return plan;
 }
@@ -78,21 +76,10 @@ SEINE_KERNEL_CODE void write_piece_runs(const scan_plan *plan, uint32_t piece) {
     scan_piece(plan, piece, plan->job.runs.words + first, plan->job.runs.lengths + first);
 }
 
-/* A piece's first minimizer may go on from an earlier piece. Other threads read only bits of the
- * word that stay as they are. */
+/* Other threads read only bits of the word that stay as they are. */
 SEINE_KERNEL_CODE void join_groups(const scan_plan *plan, uint32_t piece) {
-    uint64_t *words = plan->job.runs.words;
-    uint32_t frame_begin = plan->job.runs.begins[frame_of_piece(plan, piece)];
-    uint32_t before = plan->first_runs[piece], first = before, end = plan->first_runs[piece + 1];
-    if (before == frame_begin) return;
-    while (first < end && !(words[first] & SEINE_RUN_IS_PENDING))
-        first++;
-    if (first == end) return;
-    while (before > frame_begin && !(words[before - 1] & SEINE_RUN_IS_PENDING))
-        before--;
-    if (before > frame_begin &&
-        seine_run_minimizer(words[before - 1]) == seine_run_minimizer(words[first]))
-        words[first] &= ~SEINE_RUN_STARTS_GROUP;
+    seine_join_groups(plan->job.runs.words, plan->job.runs.begins[frame_of_piece(plan, piece)],
+                      plan->first_runs[piece], plan->first_runs[piece + 1]);
 }
 
 static inline void seine_run_count_runs(seine_stream *stream, const seine_scan_job *job) {

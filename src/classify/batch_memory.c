@@ -61,6 +61,7 @@ seine_status seine_classify_thread_open(seine_classify_thread *self, const seine
 void seine_classify_thread_close(seine_classify_thread *self, const seine_classify_run *run) {
     if (self->host.allocator) seine_worker_free(&self->host);
     seine_run_staging_free(&self->staging, run->context);
+    seine_mirror_free(&run->context->allocator, &self->downloaded_runs);
     seine_batch_memory_free(&self->memory);
     seine_buffer_free(&self->text);
     seine_buffer_free(&self->rows);

@@ -4,7 +4,7 @@
 #include "src/classify/read_table.h"
 
 /* Runs that a thread adds to the minimizers at once. */
-enum { PIECE_RUNS = 1 << 18 };
+enum { PIECE_RUNS = 1 << 17 };
 
 typedef struct {
     seine_classify_run *run;
@@ -14,7 +14,6 @@ typedef struct {
     seine_batch *batch;
     seine_classify_thread *thread;
     seine_stream_context *stream_context; /* on the scanned batch's route */
-    pthread_mutex_t lock;                 /* guards that while minimizers are added */
     const seine_taxa *taxa;
     seine_called_fragments called;
 } calling;
@@ -88,54 +87,61 @@ static seine_status count_calls(const calling *self, seine_error *err) {
     return SEINE_OK;
 }
 
+/* Runs in host memory. */
 typedef struct {
-    seine_buffer runs, minimizers, scratch;
-} piece_buffers;
+    seine_minimizer_set *set;
+    const uint64_t *answered, *pending;
+    uint64_t count;
+} host_runs;
 
 static seine_status add_minimizer_piece(const seine_iteration *at, seine_error *err) {
-    calling *self = at->shared;
-    piece_buffers *own = at->local;
+    const host_runs *runs = at->shared;
     uint64_t first = at->item * PIECE_RUNS;
-    size_t count = seine_min(seine_scanned_runs(self->scanned) - first, PIECE_RUNS);
-    const uint64_t *runs = self->called.runs.words + first;
-    const uint64_t *minimizers = (uint64_t *)self->scanned->arrays[SEINE_RUN_MINIMIZERS] + first;
-    if (self->scanned->route->on_device) {
-        own->runs.size = own->minimizers.size = 0;
-        pthread_mutex_lock(&self->lock);
-        seine_status status = seine_stream_context_append(self->stream_context, &own->runs, runs,
-                                                          count * sizeof *runs, err);
-        if (!status)
-            status = seine_stream_context_append(self->stream_context, &own->minimizers, minimizers,
-                                                 count * sizeof *runs, err);
-        pthread_mutex_unlock(&self->lock);
-        SEINE_TRY(status);
-        runs = SEINE_ITEMS(uint64_t, own->runs);
-        minimizers = SEINE_ITEMS(uint64_t, own->minimizers);
-    }
-    return seine_minimizer_set_add(self->sample->minimizers, runs, minimizers, count, &own->scratch,
-                                   err);
+    return seine_minimizer_set_add(runs->set, runs->answered + first, runs->pending + first,
+                                   seine_min(runs->count - first, PIECE_RUNS), at->local, err);
 }
 
-static seine_status free_piece_buffers(const seine_iteration *at, seine_status status,
-                                       seine_error *err) {
+static seine_status free_scratch(const seine_iteration *at, seine_status status, seine_error *err) {
     (void)err;
-    piece_buffers *own = at->local;
-    seine_buffer_free(&own->runs);
-    seine_buffer_free(&own->minimizers);
-    seine_buffer_free(&own->scratch);
+    seine_buffer_free(at->local);
     return status;
 }
 
-/* The device's route has few batches at once, so the host's threads share each. */
-static seine_status add_minimizers(calling *self, seine_error *err) {
-    seine_context *context = self->run->context;
-    seine_loop loop = {.n_items = seine_div_up(seine_scanned_runs(self->scanned), PIECE_RUNS),
-                       .n_threads = self->scanned->route->on_device ? context->n_threads : 1,
+static seine_status add_host_runs(seine_context *context, host_runs runs, unsigned n_threads,
+                                  seine_error *err) {
+    seine_loop loop = {.n_items = seine_div_up(runs.count, PIECE_RUNS),
+                       .n_threads = n_threads,
                        .body = add_minimizer_piece,
-                       .shared = self,
-                       .local_bytes = sizeof(piece_buffers),
-                       .finish = free_piece_buffers};
+                       .shared = &runs,
+                       .local_bytes = sizeof(seine_buffer),
+                       .finish = free_scratch};
     return seine_parallel_for(&context->threads, &loop, err);
+}
+
+/* The device's route has few batches at once, so the host's threads share each. They read it where
+ * it arrives, in pinned memory. */
+static seine_status add_minimizers(const calling *self, seine_error *err) {
+    seine_context *context = self->run->context;
+    const host_runs all = {.set = self->sample->minimizers,
+                           .answered = self->called.runs.words,
+                           .pending = self->scanned->arrays[SEINE_RUN_MINIMIZERS],
+                           .count = seine_scanned_runs(self->scanned)};
+    if (!self->scanned->route->on_device) return add_host_runs(context, all, 1, err);
+    seine_mirror *pinned = &self->thread->downloaded_runs;
+    uint64_t most = seine_min(all.count, (uint64_t)context->n_threads * PIECE_RUNS);
+    SEINE_TRY(seine_mirror_reserve(&context->allocator, pinned, 2 * most * sizeof(uint64_t), err));
+    for (uint64_t first = 0; first < all.count; first += most) {
+        uint64_t *host = pinned->host, count = seine_min(all.count - first, most);
+        seine_stream *stream = self->stream_context->stream;
+        context->backend->memory->copy(stream, host, all.answered + first, count * sizeof *host);
+        context->backend->memory->copy(stream, host + count, all.pending + first,
+                                       count * sizeof *host);
+        seine_count(&context->statistics, SEINE_COUNT_DOWNLOADED_BYTES, 2 * count * sizeof *host);
+        SEINE_TRY(seine_stream_context_wait(self->stream_context, err));
+        SEINE_TRY(add_host_runs(context, (host_runs){all.set, host, host + count, count},
+                                context->n_threads, err));
+    }
+    return SEINE_OK;
 }
 
 static seine_status write_output(const calling *self, unsigned slot, seine_format_job job,
@@ -204,7 +210,6 @@ seine_status seine_call_batch(seine_classify_run *run, seine_classified_sample *
                     .thread = thread,
                     .stream_context =
                         &(scanned->route->on_device ? worker : &thread->host)->stream_context,
-                    .lock = PTHREAD_MUTEX_INITIALIZER,
                     .taxa = taxa,
                     .called = {.fragments = scanned->fragments,
                                .runs = {.words = scanned->arrays[SEINE_RUN_WORDS],

@@ -93,8 +93,9 @@ typedef struct {
     seine_worker host; /* on the run's host route */
     seine_batch_memory memory;
     seine_run_staging staging;
-    seine_buffer text, rows; /* of a batch that was brought from the device */
-    seine_buffer output;     /* of such a batch, or a table's rows */
+    seine_mirror downloaded_runs; /* for minimizer data */
+    seine_buffer text, rows;      /* of a batch that was brought from the device */
+    seine_buffer output;          /* of such a batch, or a table's rows */
 } seine_classify_thread;
 
 #endif

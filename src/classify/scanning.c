@@ -1,13 +1,14 @@
 #include "src/classify/scanning.h"
 
 #include "src/classify/batch_memory.h"
+#include "src/classify/parallel_scan.h"
 #include "src/samples/mate_checks.h"
 
 /* One thread of a GPU calls a read, some 16 times slower than a core would. So a batch goes to the
  * host if that share of it is one fragment, unless the fragment is too short to matter. */
 enum { DEVICE_THREAD_SLOWNESS = 16, LEAST_SLOW_BASES = 1 << 20 };
-/* The host's scan takes address space for a run for each token. Past this many it counts first. */
-enum { MOST_UNCOUNTED_RUNS = 1 << 26 };
+/* No ordinary batch of the host has as many tokens as this many chunks have bytes. */
+enum { LARGE_BATCH_CHUNKS = 8 };
 
 typedef struct {
     const seine_classify_run *run;
@@ -96,6 +97,16 @@ static seine_status reserve_runs(const scanning *self, seine_scan_job *job, uint
     return SEINE_OK;
 }
 
+static seine_status find_runs_in_parallel(const scanning *self, seine_scan_job *job,
+                                          seine_error *err) {
+    seine_parallel_scan scan = {.context = self->run->context, .job = job};
+    seine_status status = seine_count_runs_in_parallel(&scan, err);
+    if (!status) status = reserve_runs(self, job, *job->n_runs, err);
+    if (!status) status = seine_write_runs_in_parallel(&scan, err);
+    seine_buffer_free(&scan.pieces);
+    return status;
+}
+
 static seine_status find_runs(const scanning *self, seine_error *err) {
     seine_stream_context *stream_context = &self->worker->stream_context;
     const seine_packed *packed = &self->worker->packed;
@@ -108,12 +119,13 @@ static seine_status find_runs(const scanning *self, seine_error *err) {
                           .min_quality = seine_min_quality(self->run),
                           .scratch = stream_context->scratch.at,
                           .n_runs = stream_context->report.at};
-    uint64_t n_frames =
-        (uint64_t)fragments->n_fragments * fragments->n_mates * seine_frames_per_mate(&job.params);
     SEINE_TRY(seine_scanned_reserve(self->scanned, self->memory, SEINE_RUN_BEGINS,
-                                    (n_frames + 1) * sizeof(uint32_t), err));
+                                    (seine_scanned_frames(&job) + 1ULL) * sizeof(uint32_t), err));
     job.runs.begins = self->scanned->arrays[SEINE_RUN_BEGINS];
-    if (!stream_context->route->on_device && most_runs(self) <= MOST_UNCOUNTED_RUNS) {
+    if (!stream_context->route->on_device) {
+        /* One pass needs room for a run for each token. */
+        if (most_runs(self) > LARGE_BATCH_CHUNKS * stream_context->route->chunk_bytes)
+            return find_runs_in_parallel(self, &job, err);
         SEINE_TRY(reserve_runs(self, &job, most_runs(self), err));
         self->run->context->simd->find_token_runs(&job);
         return reserve_runs(self, &job, *job.n_runs, err);

@@ -43,6 +43,8 @@ LEVEL_ENTRY(extract_markers);
 LEVEL_ENTRY(prepare_loci);
 LEVEL_ENTRY(chain_pair);
 LEVEL_ENTRY(find_token_runs);
+LEVEL_ENTRY(mask_records);
+LEVEL_ENTRY(find_frame_runs);
 LEVEL_ENTRY(look_up_token_runs);
 
 #ifdef __AVX2__

@@ -36,5 +36,7 @@ const seine_simd LEVEL(table) = {
     .prepare_loci = LEVEL(prepare_loci),
     .chain_pair = LEVEL(chain_pair),
     .find_token_runs = LEVEL(find_token_runs),
+    .mask_records = LEVEL(mask_records),
+    .find_frame_runs = LEVEL(find_frame_runs),
     .look_up_token_runs = LEVEL(look_up_token_runs),
 };

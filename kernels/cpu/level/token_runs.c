@@ -8,9 +8,8 @@ enum { STRETCH_TOKENS = 192, MOST_WIDTH = 64, WORD_BASES = 32, BLOCK_TOKENS = 64
 typedef struct {
     const seine_scan_job *job;
     seine_lmer_order order;
-    uint32_t n_runs;
     int64_t ranks[STRETCH_TOKENS + MOST_WIDTH];
-    int64_t least[1 + STRETCH_TOKENS]; /* of the token before the stretch, and of each in it */
+    int64_t least[1 + STRETCH_TOKENS]; /* of each token, from 1 on */
 } scanner;
 
 /* The same 32 bases with the first in the highest bits. */
@@ -53,10 +52,8 @@ SEINE_INLINE uint64_t find_changes(scanner *self, uint32_t first, uint32_t width
     return changes;
 }
 
-SEINE_INLINE void scan_stretch(scanner *self, uint32_t position, uint32_t n_tokens,
-                               uint32_t width) {
-    uint64_t *words = self->job->runs.words + self->n_runs;
-    uint8_t *lengths = self->job->runs.lengths + self->n_runs;
+SEINE_INLINE uint32_t scan_stretch(scanner *self, uint32_t position, uint32_t n_tokens,
+                                   uint32_t width, uint64_t *words, uint8_t *lengths) {
     uint64_t flags = self->order.toggle_mask | SEINE_RUN_IS_PENDING | SEINE_RUN_STARTS_GROUP;
     uint32_t n_later = 0, last_begin = 0;
     rank_lmers(self, position, n_tokens + width - 1);
@@ -64,8 +61,7 @@ SEINE_INLINE void scan_stretch(scanner *self, uint32_t position, uint32_t n_toke
         uint64_t changes = find_changes(self, first, width) &
                            seine_low_bits((unsigned)seine_min(n_tokens - first, BLOCK_TOKENS));
         if (!first) {
-            words[0] =
-                (uint64_t)self->least[1] ^ flags ^ (changes & 1 ? 0 : SEINE_RUN_STARTS_GROUP);
+            words[0] = (uint64_t)self->least[1] ^ flags;
             changes &= ~1ULL;
         }
         for (; changes; changes &= changes - 1) {
@@ -76,49 +72,62 @@ SEINE_INLINE void scan_stretch(scanner *self, uint32_t position, uint32_t n_toke
         }
     }
     lengths[n_later] = (uint8_t)(n_tokens - last_begin);
-    self->n_runs += n_later + 1;
-    self->least[0] = self->least[n_tokens];
+    return n_later + 1;
 }
 
-static void scan_frame(scanner *self, uint32_t number) {
-    const seine_scan_job *job = self->job;
-    const seine_kraken_params params = job->params;
-    seine_frame_letters frame = seine_scanned_frame(job, number);
-    uint32_t n_tokens = seine_frame_tokens(&params, &frame), width = params.k - params.l + 1;
-    job->runs.begins[number] = self->n_runs;
-    if (!n_tokens) return;
-    if (!params.is_dna || width > MOST_WIDTH ||
-        LEVEL(count_bits)(job->gaps, frame.position, frame.position + frame.n_letters)) {
-        self->n_runs +=
-            seine_find_runs(&params, &frame, 0, n_tokens, job->runs.words + self->n_runs,
-                            job->runs.lengths + self->n_runs);
-        return;
-    }
-    self->least[0] = -1;
-    for (uint32_t done = 0; done < n_tokens; done += STRETCH_TOKENS) {
-        uint32_t count = (uint32_t)seine_min(n_tokens - done, STRETCH_TOKENS);
-        /* With the default width as a constant, the window stays in registers. */
-        if (width == SEINE_SHORT_WINDOW)
-            scan_stretch(self, frame.position + done, count, SEINE_SHORT_WINDOW);
+/* Vector code takes the stretches of DNA that have no ambiguous letter. */
+static uint32_t scan_tokens(scanner *self, const seine_frame_letters *frame, uint32_t begin,
+                            uint32_t end, uint64_t *words, uint8_t *lengths) {
+    const seine_kraken_params params = self->job->params;
+    uint32_t width = params.k - params.l + 1, n_runs = 0;
+    if (!params.is_dna || width > MOST_WIDTH)
+        return seine_find_runs(&params, frame, begin, end, words, lengths);
+    for (uint32_t at = begin; at < end; at += STRETCH_TOKENS) {
+        uint32_t count = (uint32_t)seine_min(end - at, STRETCH_TOKENS);
+        uint32_t position = frame->position + at, first = n_runs;
+        if (LEVEL(count_bits)(frame->gaps, position, position + count + params.k - 1))
+            n_runs +=
+                seine_find_runs(&params, frame, at, at + count, words + first, lengths + first);
+        else if (width == SEINE_SHORT_WINDOW) /* as a constant, the window stays in registers */
+            n_runs += scan_stretch(self, position, count, SEINE_SHORT_WINDOW, words + first,
+                                   lengths + first);
         else
-            scan_stretch(self, frame.position + done, count, width);
+            n_runs += scan_stretch(self, position, count, width, words + first, lengths + first);
+        if (first) seine_join_groups(words, 0, first, n_runs);
     }
+    return n_runs;
 }
 
-void LEVEL(find_token_runs)(const seine_scan_job *job) {
+uint32_t LEVEL(find_frame_runs)(const seine_scan_job *job, uint32_t frame, uint32_t begin,
+                                uint32_t end, uint64_t *words, uint8_t *lengths) {
     scanner self = {.job = job, .order = seine_lmer_order_of(&job->params)};
-    uint32_t n_records = 0, n_frames = 0;
+    seine_frame_letters letters = seine_scanned_frame(job, frame);
+    return scan_tokens(&self, &letters, begin, end, words, lengths);
+}
+
+void LEVEL(mask_records)(const seine_scan_job *job) {
+    const uint32_t *position = job->positions;
     for (uint32_t fragment = 0; fragment < job->fragments.n_fragments; fragment++)
-        for (uint32_t mate = 0; mate < job->fragments.n_mates; mate++, n_records++) {
+        for (uint32_t mate = 0; mate < job->fragments.n_mates; mate++, position++) {
             kraken_record record = record_of(&job->fragments, fragment, mate);
             const char *letters = record.text + record.row->letters_begin;
             size_t size = record.row->letters_end - record.row->letters_begin;
             if (job->min_quality || memchr(letters, 'U', size) || memchr(letters, 'u', size))
-                mask_letters(job, record, job->positions[n_records]);
-            for (unsigned frame = 0; frame < seine_frames_per_mate(&job->params); frame++)
-                scan_frame(&self, n_frames++);
+                mask_letters(job, record, *position);
         }
-    *job->n_runs = job->runs.begins[n_frames] = self.n_runs;
+}
+
+void LEVEL(find_token_runs)(const seine_scan_job *job) {
+    scanner self = {.job = job, .order = seine_lmer_order_of(&job->params)};
+    uint32_t n_frames = seine_scanned_frames(job), n_runs = 0;
+    LEVEL(mask_records)(job);
+    for (uint32_t frame = 0; frame < n_frames; frame++) {
+        seine_frame_letters letters = seine_scanned_frame(job, frame);
+        job->runs.begins[frame] = n_runs;
+        n_runs += scan_tokens(&self, &letters, 0, seine_frame_tokens(&job->params, &letters),
+                              job->runs.words + n_runs, job->runs.lengths + n_runs);
+    }
+    *job->n_runs = job->runs.begins[n_frames] = n_runs;
 }
 
 /* A vector of cells nearly always holds the probe's end, so no branch depends on its length. */
