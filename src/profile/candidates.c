@@ -78,7 +78,7 @@ static seine_status screen(screening *self, seine_buffer *candidates, seine_erro
     seine_buffer_add(&self->firsts, &n_genomes, sizeof n_genomes);
     if (!self->bounds || self->firsts.failed) return seine_no_memory(err);
     seine_loop loop = {.n_items = SEINE_COUNT(uint64_t, self->firsts) - 1,
-                       .n_threads = index->context->n_threads,
+                       .n_threads = self->sample->n_threads,
                        .body = screen_piece,
                        .shared = self,
                        .local_bytes = sizeof(seine_buffer),

@@ -79,7 +79,7 @@ static seine_status weigh_one(const seine_iteration *at, seine_error *err) {
 static seine_status weigh_batch(selection *self, seine_error *err) {
     seine_context *context = self->sample->index->context;
     seine_loop loop = {.n_items = self->n_batched,
-                       .n_threads = context->n_threads,
+                       .n_threads = self->sample->n_threads,
                        .body = weigh_one,
                        .shared = self};
     return seine_parallel_for(&context->threads, &loop, err);

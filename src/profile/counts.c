@@ -5,14 +5,16 @@
 enum { STAGED = 1 << 15, MOVED_AT_ONCE = 1 << 20, FIRST_SLOTS = 1 << 12 };
 /* Growing stops all of a GPU's streams, so there the table starts large. */
 enum { FIRST_DEVICE_SLOTS = 1 << 24 };
+/* The copy of a table with this many markers takes 16 MiB. */
+enum { MOST_COPIED = 1 << 18, AHEAD = 16 };
 
 /* What one thread passes to and from the backend. */
 typedef union {
     struct {
         uint64_t kmers[STAGED];
         seine_marker_count counts[STAGED];
-        uint32_t places[STAGED]; /* of the k-mers in the caller's list */
     };
+    uint32_t places[STAGED]; /* of the k-mers that pass the filter */
     struct {
         seine_marker_slot slots[STAGED / 2];
         uint32_t n_new;
@@ -166,6 +168,7 @@ void seine_counts_close(seine_sample_counts *self) {
         self->context->backend->memory->stream_close(self->streams[thread]);
     free(self->streams);
     free(self->bloom.words);
+    seine_mirror_free(&self->context->allocator, &self->copy_slots);
     seine_mirror_free(&self->context->allocator, &self->staging);
     seine_memory_free(&self->context->allocator, &self->slots);
 }
@@ -175,7 +178,7 @@ seine_status seine_counts_clear(seine_sample_counts *self, seine_error *err) {
     if (!self->n_used) return SEINE_OK;
     bool is_oversized = self->n_used < self->table.n_slots / 64;
     self->n_used = 0;
-    /* Samples come largest first, and the host is slow to clear a large table for each small one.
+    /* Samples come largest first, and the host is slow to clear a large table.
      */
     if (is_oversized && !seine_has_device_memory(self->context))
         return rehash(self, FIRST_SLOTS, err);
@@ -190,7 +193,7 @@ static void pass(const seine_sample_counts *self, int peer, bool sending, void *
     seine_all_exchange(&self->context->group, &message, 1);
 }
 
-/* The used slots go in pieces, each after its count. A count of 0 ends them, even on failure.
+/* The used slots go in pieces, each after its count. A count of 0 always ends them.
  */
 static seine_status send_slots(const seine_sample_counts *self, int peer, seine_error *err) {
     seine_marker_slot *slots = staging_of(self, 0)->slots;
@@ -245,39 +248,83 @@ seine_status seine_all_merge_counts(seine_sample_counts *self, seine_error *err)
     return SEINE_OK;
 }
 
-/* A small sample lacks nearly all of a genome's markers. A GPU needs no filter to say so. */
-void seine_counts_finish(seine_sample_counts *self) {
-    if (seine_has_device_memory(self->context)) return;
+static seine_status copy_table(seine_sample_counts *self, seine_error *err) {
+    seine_context *context = self->context;
+    seine_stream *stream = self->streams[0];
+    seine_marker_table copy = {.n_slots = 2 * self->n_used + 1};
+    size_t size_bytes = copy.n_slots * sizeof *copy.slots;
+    SEINE_TRY(seine_mirror_reserve(&context->allocator, &self->copy_slots, size_bytes, err));
+    copy.slots = self->copy_slots.device;
+    context->backend->memory->fill(stream, copy.slots, 0, size_bytes);
+    for (uint64_t first = 0; first < self->table.n_slots; first += FIRST_DEVICE_SLOTS)
+        context->backend->marker_table->merge(
+            stream, &copy, self->table.slots + first,
+            (uint32_t)seine_min(self->table.n_slots - first, FIRST_DEVICE_SLOTS),
+            seine_on_device(&self->staging, &staging_of(self, 0)->n_new));
+    seine_download(&context->allocator, stream, &self->copy_slots, self->copy_slots.host,
+                   size_bytes);
+    self->copy = (seine_marker_table){.slots = self->copy_slots.host, .n_slots = copy.n_slots};
+    return seine_wait(&context->allocator, stream, err);
+}
+
+/* A small sample lacks nearly all of a genome's markers. A filter on the host says so faster than
+ * the table does, and much faster than a round trip to a GPU. */
+seine_status seine_counts_finish(seine_sample_counts *self, seine_error *err) {
     free(self->bloom.words);
-    self->bloom = seine_bloom_create(self->n_used);
-    for (uint64_t i = 0; self->bloom.words && i < self->table.n_slots; i++) {
-        uint64_t key = self->table.slots[i].key;
+    uint64_t n_affordable = self->most_unfiltered_bytes / (4 * sizeof(seine_marker_slot));
+    self->bloom = self->n_used <= seine_min(n_affordable, MOST_COPIED)
+                      ? seine_bloom_create(self->n_used)
+                      : (seine_bloom){0};
+    if (!self->bloom.words) return SEINE_OK;
+    SEINE_TRY(copy_table(self, err));
+    for (uint64_t i = 0; i < self->copy.n_slots; i++) {
+        uint64_t key = self->copy.slots[i].key;
         if (key) seine_bloom_add(self->bloom, key ^ seine_marker_key(0));
     }
+    return SEINE_OK;
+}
+
+static void look_up_in_copy(const seine_sample_counts *self, uint32_t *places,
+                            const uint64_t *kmers, uint32_t count, seine_marker_count *found) {
+    const seine_marker_table *copy = &self->copy;
+    uint32_t n_listed = seine_bloom_select(self->bloom, kmers, count, places);
+    memset(found, 0, count * sizeof *found);
+    for (uint32_t i = 0; i < n_listed; i++) {
+        uint64_t later = seine_marker_key(kmers[places[seine_min(i + AHEAD, n_listed - 1)]]);
+        __builtin_prefetch(copy->slots + seine_marker_home(copy, later));
+        uint64_t key = seine_marker_key(kmers[places[i]]);
+        found[places[i]] = seine_marker_table_look_up(copy, key, seine_marker_home(copy, key));
+    }
+}
+
+static seine_status look_up_on_backend(const seine_sample_counts *self, unsigned thread,
+                                       const uint64_t *kmers, uint32_t count,
+                                       seine_marker_count *found, seine_error *err) {
+    seine_allocator *allocator = &self->context->allocator;
+    seine_stream *stream = self->streams[thread];
+    staging *staged = staging_of(self, thread);
+    memcpy(staged->kmers, kmers, count * sizeof *kmers);
+    seine_upload(allocator, stream, &self->staging, staged->kmers, count * sizeof *kmers,
+                 SEINE_STAGED);
+    self->context->backend->marker_table->look_up(
+        stream, &self->table, seine_on_device(&self->staging, staged->kmers), count,
+        seine_on_device(&self->staging, staged->counts));
+    seine_download(allocator, stream, &self->staging, staged->counts, count * sizeof *found);
+    SEINE_TRY(seine_wait(allocator, stream, err));
+    memcpy(found, staged->counts, count * sizeof *found);
+    return SEINE_OK;
 }
 
 seine_status seine_counts_look_up(const seine_sample_counts *self, unsigned thread,
                                   const uint64_t *kmers, uint64_t n_kmers,
                                   seine_marker_count *found, seine_error *err) {
-    seine_allocator *allocator = &self->context->allocator;
-    seine_stream *stream = self->streams[thread];
-    staging *staged = staging_of(self, thread);
-    memset(found, 0, n_kmers * sizeof *found);
     for (uint64_t first = 0; first < n_kmers; first += STAGED) {
-        uint32_t count =
-            seine_bloom_select(self->bloom, kmers + first,
-                               (uint32_t)seine_min(n_kmers - first, STAGED), staged->places);
-        for (uint32_t i = 0; i < count; i++)
-            staged->kmers[i] = kmers[first + staged->places[i]];
-        seine_upload(allocator, stream, &self->staging, staged->kmers, count * sizeof *kmers,
-                     SEINE_STAGED);
-        self->context->backend->marker_table->look_up(
-            stream, &self->table, seine_on_device(&self->staging, staged->kmers), count,
-            seine_on_device(&self->staging, staged->counts));
-        seine_download(allocator, stream, &self->staging, staged->counts, count * sizeof *found);
-        SEINE_TRY(seine_wait(allocator, stream, err));
-        for (uint32_t i = 0; i < count; i++)
-            found[first + staged->places[i]] = staged->counts[i];
+        uint32_t count = (uint32_t)seine_min(n_kmers - first, STAGED);
+        if (self->bloom.words)
+            look_up_in_copy(self, staging_of(self, thread)->places, kmers + first, count,
+                            found + first);
+        else
+            SEINE_TRY(look_up_on_backend(self, thread, kmers + first, count, found + first, err));
     }
     return SEINE_OK;
 }

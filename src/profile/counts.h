@@ -20,7 +20,12 @@ typedef struct {
     seine_marker_table table;
     uint64_t n_used, n_reserved;
     bool must_grow;
-    seine_bloom bloom; /* of the table's k-mers */
+
+    /* A finished sample that is small has a compact copy of its table on the host, and a filter of
+     * its k-mers. Otherwise the filter has no words. */
+    seine_mirror copy_slots;
+    seine_marker_table copy;
+    seine_bloom bloom;
 } seine_sample_counts;
 
 /* `n_tables` is how many share the memory. Close it after a failure too. */
@@ -41,7 +46,7 @@ void seine_counts_release(seine_sample_counts *counts, uint64_t n_markers, uint6
 SEINE_MUST_CHECK seine_status seine_all_merge_counts(seine_sample_counts *counts, seine_error *err);
 
 /* Once a sample is counted, and before it is looked up. */
-void seine_counts_finish(seine_sample_counts *counts);
+SEINE_MUST_CHECK seine_status seine_counts_finish(seine_sample_counts *counts, seine_error *err);
 /* `thread` is the caller's number in a parallel-for. */
 SEINE_MUST_CHECK seine_status seine_counts_look_up(const seine_sample_counts *counts,
                                                    unsigned thread, const uint64_t *kmers,

@@ -79,7 +79,7 @@ static seine_status estimate_genomes(measuring *self, bool alone, seine_error *e
     if (!self->stats || !self->estimates || self->numbers.failed) return seine_no_memory(err);
     self->count = count;
     seine_loop loop = {
-        .n_items = count, .n_threads = context->n_threads, .body = gather_one, .shared = self};
+        .n_items = count, .n_threads = sample->n_threads, .body = gather_one, .shared = self};
     SEINE_TRY(seine_parallel_for(&context->threads, &loop, err));
     SEINE_TRY(seine_fit_read_model(sample, self->stats, self->n_chosen + self->n_misses,
                                    &self->model, err));

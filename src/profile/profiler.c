@@ -85,14 +85,25 @@ static seine_status work(void *user, seine_worker *worker, seine_batch *batch, s
     return SEINE_OK;
 }
 
+/* Much of measuring runs on fewer threads than it has, so samples share twice the rank's. */
+static unsigned threads_for_measuring(profiler *self) {
+    uint64_t n_open = 0, n_threads = self->context->n_threads;
+    pthread_mutex_lock(&self->lock);
+    for (unsigned i = 0; i < self->n_sample_states; i++)
+        n_open += self->sample_states[i].is_taken;
+    pthread_mutex_unlock(&self->lock);
+    return (unsigned)seine_div_up(2 * n_threads, seine_max(n_open, 2));
+}
+
 static seine_status measure(profiler *self, sample_state *own, seine_error *err) {
-    seine_counts_finish(&own->counts);
+    SEINE_TRY(seine_counts_finish(&own->counts, err));
     double min_ani = self->options->min_ani;
     seine_counted_sample sample = {.index = self->index,
                                    .counts = &own->counts,
                                    .model = own->model,
                                    .totals = own->totals,
-                                   .min_ani = min_ani != 0 ? min_ani : DEFAULT_MIN_ANI};
+                                   .min_ani = min_ani != 0 ? min_ani : DEFAULT_MIN_ANI,
+                                   .n_threads = threads_for_measuring(self)};
     seine_buffer profile = {0};
     seine_status status =
         seine_measure_sample(&sample, own->sample, self->options->all, &own->memory, &profile, err);
@@ -211,7 +222,7 @@ static seine_status profile_own(profiler *self, seine_error *err) {
         return seine_no_memory(err);
     /* Inflating a stream takes one thread, so several samples keep the others busy. */
     uint64_t n_at_once =
-        seine_min(seine_min(self->n_shares, MOST_AT_ONCE), (self->context->n_threads + 2) / 3);
+        seine_min(seine_min(self->n_shares, MOST_AT_ONCE), (self->context->n_threads + 1) / 2);
     SEINE_TRY(open_sample_states(self, (unsigned)n_at_once, err));
     seine_phase_begin(&self->context->statistics, SEINE_PHASE_PROFILE, own_bytes);
     SEINE_TRY(consume(self, err));

@@ -23,7 +23,8 @@ typedef struct {
     const seine_sample_counts *counts;
     seine_depth_model *model;
     seine_read_totals totals;
-    double min_ani; /* percent */
+    double min_ani;     /* percent */
+    unsigned n_threads; /* that measure it */
 } seine_counted_sample;
 
 /* The places in a read where a marker could start, on average. */

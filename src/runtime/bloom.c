@@ -13,9 +13,7 @@ seine_bloom seine_bloom_create(uint64_t n_keys) {
 uint32_t seine_bloom_select(seine_bloom bloom, const uint64_t *keys, uint32_t count,
                             uint32_t *places) {
     uint32_t n_listed = 0;
-    for (; !bloom.words && n_listed < count; n_listed++)
-        places[n_listed] = n_listed;
-    for (uint32_t first = 0; bloom.words && first < count; first += GROUP) {
+    for (uint32_t first = 0; first < count; first += GROUP) {
         uint32_t size = (uint32_t)seine_min(count - first, GROUP);
         uint64_t words[GROUP], missing[GROUP];
         for (uint32_t i = 0; i < size; i++) {

@@ -17,8 +17,7 @@ static inline void seine_bloom_add(seine_bloom bloom, uint64_t key) {
     bloom.words[seine_marker_filter_word(key, bloom.n_words)] |= seine_marker_filter_bits(key);
 }
 
-/* Lists the places of the keys that it may hold, and returns their number. A filter with no words
- * may hold any key. */
+/* Lists the places of the keys that it may hold, and returns their number. */
 uint32_t seine_bloom_select(seine_bloom bloom, const uint64_t *keys, uint32_t count,
                             uint32_t *places);
 
