@@ -32,7 +32,11 @@ static seine_status all_run(pass *self, seine_error *err) {
     self->n_threads = context->backend->routing->runs_on_caller ? context->n_threads : 1;
     seine_loop loop = {
         .n_items = self->n_threads, .n_threads = self->n_threads, .body = run_part, .shared = self};
-    return seine_all_agree(&context->group, seine_parallel_for(&context->threads, &loop, err), err);
+    seine_mapping *mapping = self->index->mapped.mapping;
+    seine_mapping_enter(mapping);
+    seine_status status =
+        seine_mapping_leave(mapping, seine_parallel_for(&context->threads, &loop, err), err);
+    return seine_all_agree(&context->group, status, err);
 }
 
 static seine_status count_fills(pass *self, seine_stream *stream, seine_tier part,

@@ -282,10 +282,14 @@ static seine_status all_sum_shared(engine *self, seine_error *err) {
 static seine_status all_run(engine *self, seine_error *err) {
     seine_context *context = self->run.context;
     SEINE_TRY(seine_all_agree(&context->group, prepare(self, err), err));
-    if (self->run.classifier->place == SEINE_TABLE_SHARDED)
+    if (self->run.classifier->place == SEINE_TABLE_SHARDED) {
         SEINE_TRY(seine_all_serve_table(context, self->table.shard, consume, self, err));
-    else
-        SEINE_TRY(seine_all_agree(&context->group, consume(NULL, self, err), err));
+    } else {
+        seine_mapping *mapping = self->run.classifier->table.mapped.mapping;
+        seine_mapping_enter(mapping);
+        seine_status status = seine_mapping_leave(mapping, consume(NULL, self, err), err);
+        SEINE_TRY(seine_all_agree(&context->group, status, err));
+    }
     return self->shared ? all_sum_shared(self, err) : SEINE_OK;
 }
 

@@ -70,6 +70,17 @@ static seine_status make_room(seine_shard_loader *self, size_t size_bytes, seine
                                 size_bytes + SEINE_SHARD_SLACK_BYTES, err);
 }
 
+/* The cells that follow the table's end, and the empty one after them, are the mapping's tail. */
+static seine_status fetch_mapped(seine_shard_loader *self, uint64_t n_following, seine_error *err) {
+    const seine_hash_file *file = &self->files->hash;
+    uint64_t size = seine_hash_file_bytes(file);
+    char *cells = seine_mapping_at(self->mapped.mapping, sizeof(seine_hash_header));
+    self->shard.cells = cells;
+    SEINE_TRY(seine_hash_file_read(file, 0, n_following, cells + size, err));
+    return seine_fetch_mapped(self->context, self->mapped.mapping, sizeof(seine_hash_header), size,
+                              NULL, NULL, err);
+}
+
 seine_status seine_load_shard(seine_shard_loader *self, uint64_t first, uint64_t count,
                               seine_error *err) {
     seine_context *context = self->context;
@@ -78,15 +89,24 @@ seine_status seine_load_shard(seine_shard_loader *self, uint64_t first, uint64_t
     SEINE_TRY(seine_hash_file_run_length(file, first + count, &n_following, err));
     loading job = {.loader = self, .n_cells = count + n_following};
     size_t cell_bytes = seine_cell_bytes(&file->shape), size = job.n_cells * cell_bytes;
-    SEINE_TRY(make_room(self, size + cell_bytes + SEINE_SHARD_MARGIN, err));
     self->shard = (seine_table_shard){.shape = file->shape,
                                       .min_hash = self->files->params.min_hash,
                                       .first = first,
-                                      .count = count,
-                                      .cells = self->memory.at};
+                                      .count = count};
+    seine_count(&context->statistics, SEINE_COUNT_TABLE_BYTES, size);
+    if (self->is_resident) seine_phase_begin(&context->statistics, SEINE_PHASE_LOAD, size);
+    seine_mapping_request whole = {.input = file->input,
+                                   .offset = sizeof(seine_hash_header),
+                                   .size_bytes = count * cell_bytes,
+                                   .tail_bytes =
+                                       (n_following + 1) * cell_bytes + SEINE_SHARD_MARGIN};
+    if (self->is_resident && count == file->shape.capacity)
+        seine_map_table(context, whole, &self->mapped);
+    if (self->mapped.mapping) return fetch_mapped(self, n_following, err);
+    SEINE_TRY(make_room(self, whole.size_bytes + whole.tail_bytes, err));
+    self->shard.cells = self->memory.at;
     if (!self->threads && !(self->threads = calloc(context->n_threads, sizeof *self->threads)))
         return seine_no_memory(err);
-    if (self->is_resident) seine_phase_begin(&context->statistics, SEINE_PHASE_LOAD, size);
     seine_loop loop = {.n_items = seine_div_up(job.n_cells, PIECE_CELLS),
                        .n_threads = context->n_threads,
                        .body = load_piece,
@@ -94,7 +114,6 @@ seine_status seine_load_shard(seine_shard_loader *self, uint64_t first, uint64_t
                        .finish = finish_thread};
     SEINE_TRY(seine_parallel_for(&context->threads, &loop, err));
     if (self->is_resident) free_threads(self);
-    seine_count(&context->statistics, SEINE_COUNT_TABLE_BYTES, size);
     context->backend->memory->fill(context->stream, (char *)self->memory.at + size, 0, cell_bytes);
     return seine_wait(&context->allocator, context->stream, err);
 }
@@ -102,4 +121,5 @@ seine_status seine_load_shard(seine_shard_loader *self, uint64_t first, uint64_t
 void seine_shard_loader_free(seine_shard_loader *self) {
     free_threads(self);
     seine_memory_free(&self->context->allocator, &self->memory);
+    seine_unmap_table(self->context, &self->mapped);
 }

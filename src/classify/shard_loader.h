@@ -3,7 +3,7 @@
 #define SEINE_CLASSIFY_SHARD_LOADER_H
 
 #include "src/kraken/database.h"
-#include "src/runtime/context.h"
+#include "src/runtime/mapped_table.h"
 
 /* What a shard takes beside its range, unless the table is nearly full. */
 enum { SEINE_SHARD_SLACK_BYTES = 16 << 10 };
@@ -15,6 +15,7 @@ typedef struct {
     bool is_resident; /* so it is loaded once, as the phase whose progress is shown */
     seine_table_shard shard;
     seine_memory memory;
+    seine_mapped_table mapped;           /* instead of it; enter its mapping to read the shard */
     struct seine_loader_thread *threads; /* kept for the next range, since pinning is slow */
 } seine_shard_loader;
 

@@ -146,9 +146,14 @@ typedef struct {
 
 static seine_status run_body(seine_shard_exchange *exchange, void *user, seine_error *err) {
     const serving *self = user;
-    for (size_t i = 0; i < self->n_services; i++)
+    for (size_t i = 0; i < self->n_services; i++) {
         self->services[i].exchange = exchange;
-    return self->body(self->services, self->user, err);
+        seine_mapping_enter(self->services[i].index->mapped.mapping);
+    }
+    seine_status status = self->body(self->services, self->user, err);
+    for (size_t i = 0; i < self->n_services; i++)
+        status = seine_mapping_leave(self->services[i].index->mapped.mapping, status, err);
+    return status;
 }
 
 seine_status seine_all_serve_filters(seine_index *const *indexes, size_t n_indexes,
@@ -167,7 +172,7 @@ seine_status seine_all_serve_filters(seine_index *const *indexes, size_t n_index
     seine_status status =
         any_sharded
             ? seine_all_run_exchange(context, &protocol, self.services, run_body, &self, err)
-            : seine_all_agree(&context->group, body(self.services, user, err), err);
+            : seine_all_agree(&context->group, run_body(NULL, &self, err), err);
     free(self.services);
     return status;
 }

@@ -109,7 +109,9 @@ seine_status seine_filter_transfer(seine_index *index, seine_index_file *file, s
                        .local_bytes = sizeof(thread_state),
                        .finish = finish_thread,
                        .failed = &context->group.failed};
-    return seine_parallel_for(&context->threads, &loop, err);
+    seine_mapping *mapping = way == SEINE_SAVE ? index->mapped.mapping : NULL;
+    seine_mapping_enter(mapping);
+    return seine_mapping_leave(mapping, seine_parallel_for(&context->threads, &loop, err), err);
 }
 
 /* Both ends go through every range, failed or not, so that neither is left waiting. */

@@ -33,8 +33,7 @@ seine_status seine_index_new_like(const seine_index *model, seine_index **index,
 void seine_index_close(seine_index *index) {
     if (!index) return;
     SEINE_PUBLIC_CALL(index->context);
-    seine_memory_free(&index->context->allocator, &index->main_memory);
-    seine_memory_free(&index->context->allocator, &index->overflow_memory);
+    seine_index_unload(index);
     seine_genome_table_free(&index->genomes);
     seine_columns_destroy(index->columns);
     seine_buffer_free(&index->blacklist);

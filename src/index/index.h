@@ -4,7 +4,7 @@
 
 #include "src/index/genomes.h"
 #include "src/index/params.h"
-#include "src/runtime/context.h"
+#include "src/runtime/mapped_table.h"
 
 struct seine_index {
     seine_context *context;
@@ -12,6 +12,7 @@ struct seine_index {
 
     seine_filter filter;
     seine_memory main_memory, overflow_memory;
+    seine_mapped_table mapped; /* instead of them; enter its mapping to read the filter */
     bool sharded;
     uint64_t distinct_kmers, fpr_probes, fpr_false_hits;
 
@@ -117,6 +118,7 @@ typedef struct {
     uint64_t beside_bytes; /* that every rank needs beside it for a while, sharded or not */
     /* By all ranks, in a build that may be sharded just to save time; else 0. */
     uint64_t symbols_to_insert;
+    bool may_be_mapped; /* from its file, so that the replicas of a host are one */
 } seine_filter_need;
 
 /* Sets `sharded`, or fails with what the filter would take, the same on every rank. */
@@ -135,6 +137,15 @@ SEINE_MUST_CHECK seine_status seine_tier_alloc(seine_index *index, seine_section
 static inline seine_tier *seine_tier_of(seine_index *index, seine_section tier) {
     return tier == SEINE_SECTION_MAIN ? &index->filter.main : &index->filter.overflow;
 }
+
+/* ---- filter_load.c ---- */
+
+static inline bool seine_is_loaded(const seine_index *index) {
+    return index->main_memory.at || index->mapped.mapping;
+}
+/* Replaces a mapped filter by this rank's own copy. */
+SEINE_MUST_CHECK seine_status seine_index_make_writable(seine_index *index, seine_error *err);
+void seine_index_unload(seine_index *index);
 
 /* ---- filter_transfer.c ---- */
 

@@ -80,12 +80,12 @@ void seine_index_file_free(seine_index_file *file) {
     file->checksums = NULL;
 }
 
-static seine_status read_page(const seine_index_file *file, seine_section section, uint64_t offset,
-                              char *to, size_t size, seine_error *err) {
+seine_status seine_index_file_check_page(const seine_index_file *file, seine_section section,
+                                         uint64_t offset, const void *bytes, seine_error *err) {
     const seine_section_entry *entry = file->directory.sections + section;
     uint64_t page = file->directory.first_pages[section] + offset / SEINE_INDEX_PAGE_BYTES;
-    SEINE_TRY(seine_read_at(file->fd, file->name, to, size, entry->offset + offset, err));
-    if (seine_checksum(to, size, page) == file->checksums[page]) return SEINE_OK;
+    size_t size = seine_min(entry->size_bytes - offset, SEINE_INDEX_PAGE_BYTES);
+    if (seine_checksum(bytes, size, page) == file->checksums[page]) return SEINE_OK;
     return seine_fail(err, "%s: damaged: the page at byte %" PRIu64 " (%s) fails its checksum",
                       file->name, entry->offset + offset, entry->tag);
 }
@@ -99,9 +99,10 @@ seine_status seine_index_file_read(const seine_index_file *file, seine_section s
                  start = offset + done - skipped;
         size_t page_bytes = seine_min(seine_section_bytes(file, section) - start, sizeof whole);
         part = seine_min(size - done, page_bytes - skipped);
-        char *own = (char *)to + done;
-        SEINE_TRY(
-            read_page(file, section, start, part == page_bytes ? own : whole, page_bytes, err));
+        char *own = (char *)to + done, *page = part == page_bytes ? own : whole;
+        SEINE_TRY(seine_read_at(file->fd, file->name, page, page_bytes,
+                                file->directory.sections[section].offset + start, err));
+        SEINE_TRY(seine_index_file_check_page(file, section, start, page, err));
         if (part != page_bytes) memcpy(own, whole + skipped, part);
     }
     return SEINE_OK;

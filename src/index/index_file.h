@@ -33,6 +33,10 @@ static inline uint64_t seine_section_bytes(const seine_index_file *file, seine_s
     return file->directory.sections[section].size_bytes;
 }
 
+/* Checks the section's page that starts at `offset`, whose bytes are given. */
+SEINE_MUST_CHECK seine_status seine_index_file_check_page(const seine_index_file *file,
+                                                          seine_section section, uint64_t offset,
+                                                          const void *bytes, seine_error *err);
 /* Any range of a section. One that starts and ends at pages is read with no copy. */
 SEINE_MUST_CHECK seine_status seine_index_file_read(const seine_index_file *file,
                                                     seine_section section, uint64_t offset,

@@ -1,4 +1,4 @@
-/* Opening, loading and verifying an index. Each rank reads only the blocks that it holds. */
+/* Opening and verifying an index. */
 #include <stdlib.h>
 
 #include "src/index/index.h"
@@ -138,31 +138,6 @@ seine_status seine_index_open(seine_context *context, const char *path, seine_in
     if (!status) return SEINE_OK;
     seine_index_close(*index);
     *index = NULL;
-    return status;
-}
-
-static seine_status all_load_filter(seine_index *index, seine_error *err) {
-    uint64_t n_main = index->filter.main.n_blocks, n_overflow = index->filter.overflow.n_blocks;
-    seine_filter_need need = {.filter_bytes = (n_main + n_overflow) * SEINE_BLOCK_BYTES};
-    SEINE_TRY(seine_all_choose_placement(index->context, &need, &index->sharded, err));
-    SEINE_TRY(seine_tier_alloc(index, SEINE_SECTION_MAIN, n_main, err));
-    SEINE_TRY(seine_tier_alloc(index, SEINE_SECTION_OVERFLOW, n_overflow, err));
-    return seine_filter_transfer(index, &index->file, SEINE_LOAD, &index->filter, err);
-}
-
-seine_status seine_index_load(seine_index *index, seine_error *err) {
-    SEINE_PUBLIC_CALL(index->context);
-    if (index->params.no_filter)
-        return seine_fail(
-            err, "%s has no filter, only sketches: it was merged, or built with --no-filter",
-            index->path ? index->path : "the index");
-    if (index->main_memory.at) return SEINE_OK;
-    seine_status status = seine_all_agree(&index->context->group, all_load_filter(index, err), err);
-    seine_phase_end(&index->context->statistics);
-    if (status) {
-        seine_memory_free(&index->context->allocator, &index->main_memory);
-        seine_memory_free(&index->context->allocator, &index->overflow_memory);
-    }
     return status;
 }
 

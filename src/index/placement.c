@@ -59,6 +59,9 @@ seine_status seine_all_choose_placement(seine_context *context, const seine_filt
     uint64_t working = seine_working_bytes(context) +
                        seine_counted_work_bytes(&context->allocator, need->beside_bytes),
              room = less(context->allocator.cap_bytes, held + working);
+    uint32_t n_sharing = need->may_be_mapped ? (uint32_t)seine_ranks_sharing_a_mapping(context) : 1;
+    seine_all_least(&context->group, &n_sharing, 1);
+    uint64_t replica_bytes = need->filter_bytes / n_sharing;
     /* Each tier's shard may be a page above its even share. */
     uint64_t shard_extra =
         2 * SEINE_INDEX_PAGE_BYTES +
@@ -69,10 +72,10 @@ seine_status seine_all_choose_placement(seine_context *context, const seine_filt
                           (double)need->filter_bytes;
     *sharded = n_ranks > 1 && (asked == SEINE_PLACE_SHARDED ||
                                (asked != SEINE_PLACE_REPLICATED &&
-                                (need->filter_bytes + need->spare_bytes > room || shards_pay) &&
-                                (shards_fit || need->filter_bytes > room)));
+                                (replica_bytes + need->spare_bytes > room || shards_pay) &&
+                                (shards_fit || replica_bytes > room)));
     context->statistics.placement = *sharded ? "sharded" : "replicated";
-    if (*sharded ? shards_fit : need->filter_bytes <= room) return SEINE_OK;
+    if (*sharded ? shards_fit : replica_bytes <= room) return SEINE_OK;
     return refuse(context, need, held, working + shard_extra, err);
 }
 

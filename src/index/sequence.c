@@ -87,7 +87,7 @@ static seine_status end(call *self, seine_status status, bool block, seine_error
 }
 
 static seine_status require_whole_filter(seine_index *index, seine_error *err) {
-    if (!index->main_memory.at && !index->params.no_filter && seine_has_peers(index->context))
+    if (!seine_is_loaded(index) && !index->params.no_filter && seine_has_peers(index->context))
         return seine_invalid(err, "with several ranks, call seine_index_load first");
     SEINE_TRY(seine_index_load(index, err));
     return index->sharded ? seine_invalid(err, "sequence in memory needs a replicated filter")
@@ -125,6 +125,7 @@ seine_status seine_index_insert(seine_index *index, const seine_sequence *sequen
         return seine_invalid(
             err, "a filter with an overflow tier is sealed: more k-mers would crowd blocks whose "
                  "earlier k-mers are not in that tier");
+    SEINE_TRY(seine_index_make_writable(index, err));
     call self = {0};
     seine_status status = begin(&self, index->context, &index->filter.shape, sequence, err);
     if (!status) {
@@ -150,7 +151,9 @@ seine_status seine_index_contains(seine_index *index, const seine_sequence *sequ
     SEINE_TRY(require_whole_filter(index, err));
     call self = {0};
     seine_status status = begin(&self, index->context, &index->filter.shape, sequence, err);
+    seine_mapping_enter(index->mapped.mapping);
     if (!status) look_up(&self, &index->filter, hits);
+    status = seine_mapping_leave(index->mapped.mapping, status, err);
     return end(&self, status, !sequence->on_device, err);
 }
 

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "src/base/clock.h"
+#include "src/io/mapping.h"
 #include "src/io/path_check.h"
 #include "src/io/replace.h"
 #include "src/io/suffixes.h"
@@ -244,6 +245,7 @@ static seine_status write_all(seine_outputs *outputs, const seine_text *texts, u
 
 seine_status seine_outputs_write(seine_outputs *outputs, const seine_text *texts, unsigned n_texts,
                                  seine_error *err) {
+    SEINE_TRY(seine_check_mappings(outputs->registry, false, err));
     return write_all(outputs, texts, n_texts, false, err);
 }
 
@@ -316,6 +318,7 @@ static seine_status put_in_place(seine_outputs *outputs, seine_error *err) {
 }
 
 seine_status seine_outputs_commit(seine_outputs *outputs, seine_error *err) {
+    SEINE_TRY(seine_check_mappings(outputs->registry, true, err));
     SEINE_TRY(seine_outputs_finish(outputs, err));
     pthread_mutex_lock(&outputs->registry->lock);
     seine_status status = put_in_place(outputs, err);

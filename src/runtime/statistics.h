@@ -45,6 +45,7 @@
     X(PINNED_BUFFERS_ON_NODE, "pinned_buffers_on_node") \
     X(STAGING_CAPACITY_BYTES, "staging_capacity_bytes") \
     X(DEVICE_PEAK_BYTES, "device_peak_bytes") \
+    X(MAPPED_BYTES, "mapped_bytes") \
     X(SCRATCH_BYTES, "scratch_bytes") \
     X(INSERTED_SYMBOLS, "inserted_symbols") \
     X(SHARD_ROUNDS, "shard_rounds") \
