@@ -19,6 +19,16 @@ SEINE_INLINE unsigned lower_word(const uint32_t *heads, const uint32_t *tails, u
     for (unsigned at = 0; at < 64; at += VECTOR_LANES)
         low |= lane_signs((lane_vector)(load_lanes(values + at) < limit)) << at;
     low &= starts;
+    /* While a row is filling, as it is for all of a short genome, taking every k-mer is faster. */
+    if (starts == UINT64_MAX && limit > UINT32_MAX / 3) {
+        uint32_t buckets[64];
+        for (unsigned i = 0; i < 64; i++)
+            buckets[i] = seine_bucket((seine_ends){heads[i], tails[i]}, n_buckets);
+#pragma GCC unroll 8
+        for (unsigned i = 0; i < 64; i++)
+            row[buckets[i]] = values[i] < row[buckets[i]] ? values[i] : row[buckets[i]];
+        return seine_popcount(low);
+    }
     for (uint64_t left = low; left; left &= left - 1) {
         unsigned i = lowest_bit(left);
         uint32_t *bucket = row + seine_bucket((seine_ends){heads[i], tails[i]}, n_buckets);
