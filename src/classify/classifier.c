@@ -83,10 +83,13 @@ static seine_status all_choose_place(seine_classifier *self, seine_tier own, sei
         self->place = SEINE_TABLE_REPLICATED;
     else
         self->place = SEINE_TABLE_IN_TURNS;
+    if (self->place == SEINE_TABLE_SHARDED && fits[SHARD])
+        SEINE_TRY(seine_all_map_whole_table(&self->table, err));
+    if (self->table.mapped.mapping) self->place = SEINE_TABLE_REPLICATED;
     context->statistics.placement = PLACE_NAMES[self->place];
     plan_turns(self, room);
     if (asked == SEINE_PLACE_AUTO && seine_is_root(context)) say_choice(self, room);
-    if (self->place == SEINE_TABLE_IN_TURNS ||
+    if (self->place == SEINE_TABLE_IN_TURNS || self->table.mapped.mapping ||
         fits[self->place == SEINE_TABLE_SHARDED ? SHARD : WHOLE])
         return SEINE_OK;
     return seine_fail_as(SEINE_NO_MEMORY, err,

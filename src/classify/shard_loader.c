@@ -81,6 +81,24 @@ static seine_status fetch_mapped(seine_shard_loader *self, uint64_t n_following,
                               NULL, NULL, err);
 }
 
+static seine_mapping_request request_for_all(const seine_hash_file *file, uint64_t n_following) {
+    return (seine_mapping_request){
+        .input = file->input,
+        .offset = sizeof(seine_hash_header),
+        .size_bytes = seine_hash_file_bytes(file),
+        .tail_bytes = (n_following + 1) * seine_cell_bytes(&file->shape) + SEINE_SHARD_MARGIN};
+}
+
+seine_status seine_all_map_whole_table(seine_shard_loader *self, seine_error *err) {
+    const seine_hash_file *file = &self->files->hash;
+    uint64_t n_following = 0;
+    seine_status status = seine_hash_file_run_length(file, file->shape.capacity, &n_following, err);
+    SEINE_TRY(seine_all_agree(&self->context->group, status, err));
+    seine_all_map_instead_of_shards(self->context, request_for_all(file, n_following),
+                                    &self->mapped);
+    return SEINE_OK;
+}
+
 seine_status seine_load_shard(seine_shard_loader *self, uint64_t first, uint64_t count,
                               seine_error *err) {
     seine_context *context = self->context;
@@ -95,15 +113,10 @@ seine_status seine_load_shard(seine_shard_loader *self, uint64_t first, uint64_t
                                       .count = count};
     seine_count(&context->statistics, SEINE_COUNT_TABLE_BYTES, size);
     if (self->is_resident) seine_phase_begin(&context->statistics, SEINE_PHASE_LOAD, size);
-    seine_mapping_request whole = {.input = file->input,
-                                   .offset = sizeof(seine_hash_header),
-                                   .size_bytes = count * cell_bytes,
-                                   .tail_bytes =
-                                       (n_following + 1) * cell_bytes + SEINE_SHARD_MARGIN};
-    if (self->is_resident && count == file->shape.capacity)
-        seine_map_table(context, whole, &self->mapped);
+    if (self->is_resident && count == file->shape.capacity && !self->mapped.mapping)
+        seine_map_table(context, request_for_all(file, n_following), &self->mapped);
     if (self->mapped.mapping) return fetch_mapped(self, n_following, err);
-    SEINE_TRY(make_room(self, whole.size_bytes + whole.tail_bytes, err));
+    SEINE_TRY(make_room(self, size + cell_bytes + SEINE_SHARD_MARGIN, err));
     self->shard.cells = self->memory.at;
     if (!self->threads && !(self->threads = calloc(context->n_threads, sizeof *self->threads)))
         return seine_no_memory(err);

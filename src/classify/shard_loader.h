@@ -22,6 +22,9 @@ typedef struct {
 /* How much of the backend's memory loading takes, beside the shard. */
 uint64_t seine_shard_loader_bytes(const seine_context *context);
 
+/* Tries seine_all_map_instead_of_shards. If `mapped` is set then, load all cells as the shard. */
+SEINE_MUST_CHECK seine_status seine_all_map_whole_table(seine_shard_loader *loader,
+                                                        seine_error *err);
 /* Replaces the shard. */
 SEINE_MUST_CHECK seine_status seine_load_shard(seine_shard_loader *loader, uint64_t first,
                                                uint64_t count, seine_error *err);

@@ -22,7 +22,7 @@ static bool is_intact(const void *user) {
 }
 
 /* One mapping covers both tiers. The format allows them to start anywhere, but a block must not. */
-static void try_mapping(seine_index *index) {
+static void all_try_mapping(seine_index *index) {
     uint64_t begin = UINT64_MAX, end = 0;
     for (int i = 0; i < 2; i++) {
         const seine_section_entry *entry = index->file.directory.sections + tiers[i];
@@ -36,7 +36,10 @@ static void try_mapping(seine_index *index) {
                                      .size_bytes = end - begin,
                                      .is_intact = is_intact,
                                      .user = index};
-    seine_map_table(index->context, request, &index->mapped);
+    if (index->sharded)
+        index->sharded = !seine_all_map_instead_of_shards(index->context, request, &index->mapped);
+    else
+        seine_map_table(index->context, request, &index->mapped);
 }
 
 typedef struct {
@@ -81,7 +84,7 @@ static seine_status copy(seine_index *index, seine_error *err) {
 static seine_status all_load(seine_index *index, seine_error *err) {
     seine_filter_need need = {.filter_bytes = filter_bytes(index), .may_be_mapped = true};
     SEINE_TRY(seine_all_choose_placement(index->context, &need, &index->sharded, err));
-    if (!index->sharded) try_mapping(index);
+    all_try_mapping(index);
     return index->mapped.mapping ? fetch_mapped(index, err) : copy(index, err);
 }
 

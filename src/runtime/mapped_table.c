@@ -63,6 +63,19 @@ void seine_unmap_table(seine_context *context, seine_mapped_table *table) {
     table->mapping = NULL;
 }
 
+bool seine_all_map_instead_of_shards(seine_context *context, seine_mapping_request request,
+                                     seine_mapped_table *table) {
+    if (seine_ranks_sharing_a_mapping(context) == (uint64_t)context->comm->size)
+        seine_map_table(context, request, table);
+    uint32_t is_mapped = table->mapping != NULL;
+    seine_all_least(&context->group, &is_mapped, 1);
+    if (is_mapped)
+        context->statistics.placement = "replicated";
+    else
+        seine_unmap_table(context, table);
+    return is_mapped;
+}
+
 typedef struct {
     seine_context *context;
     const seine_mapping *mapping;

@@ -18,6 +18,11 @@ uint64_t seine_ranks_sharing_a_mapping(const seine_context *context);
 /* Leaves `mapping` null where the table should be copied instead. The request needs no owner. */
 void seine_map_table(seine_context *context, seine_mapping_request request,
                      seine_mapped_table *table);
+/* For a table that would be sharded. If all ranks can share one mapping, that takes no more memory
+ * than their shards, and they need send nothing. Maps it on all ranks or on none, and says which.
+ */
+bool seine_all_map_instead_of_shards(seine_context *context, seine_mapping_request request,
+                                     seine_mapped_table *table);
 /* Brings `size_bytes` from `offset` on into memory, on all threads. `check` may be null, and gets
  * each part of the range that lies in one huge page of the file, counted from the range's start. */
 typedef seine_status seine_mapped_check(const void *user, uint64_t begin, uint64_t end,

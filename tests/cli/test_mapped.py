@@ -72,6 +72,23 @@ def test_ranks_share_a_filter_that_each_could_not_hold(refs, dice):
     assert read("shared") == read("sharded")
 
 
+@pytest.mark.parametrize("work", ["query", "classify"])
+def test_ranks_of_one_host_share_a_mapping_instead_of_shards(refs, dice, work):
+    if work == "query":
+        words, reads = ["query", refs.index], refs.reads(dice, 50)
+    else:
+        words = ["classify", "--db", database()]
+        reads = [(f"r{i}", one) for i, one in enumerate(awkward_reads(dice, 50)) if one]
+    write("r.fq", fastq(reads))
+    words += [*CPU, "r.fq", "--placement", "sharded", "-s", "s.json", "-o"]
+    seine(*words, "shared", ranks=2, env=MAPPED)
+    assert read_json("s.json")["total"]["shard_rounds"] == 0 < mapped_bytes()
+    assert read_json("s.json")["placement"] == "replicated"
+    seine(*words, "sharded", "--device-memory", "1G", ranks=2, env=MAPPED)
+    assert read_json("s.json")["total"]["shard_rounds"] > 0 == mapped_bytes()
+    assert read("shared") == read("sharded")
+
+
 def overwrite(path):
     with path.open("r+b") as file:
         file.seek(4096)
