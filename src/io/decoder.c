@@ -331,14 +331,18 @@ static seine_status begin_member(seine_decoder *self, seine_error *err) {
 }
 
 /* How far gzip and xz have been read ahead depends on buffers and threads, so the text tells the
- * place. */
+ * place. Even that varies for xz, by up to some kilobytes. */
 static seine_status check_member(const seine_decoder *self, seine_flow_state state,
                                  const seine_flow *flow, size_t size, seine_error *err) {
-    if ((self->codec != &seine_gzip && self->codec != &seine_xz) || state != SEINE_FLOW_DAMAGED)
-        return check_flow(self, state, flow, position(self), err);
-    return seine_fail(err, "%s: the %s data is damaged after %" PRIu64 " bytes of text: %s",
-                      self->in.input.name, self->codec->name, self->text_bytes + size,
-                      flow->damage);
+    uint64_t text_bytes = self->text_bytes + size;
+    if (state == SEINE_FLOW_DAMAGED && self->codec == &seine_gzip)
+        return seine_fail(err, "%s: the gzip data is damaged after %" PRIu64 " bytes of text: %s",
+                          self->in.input.name, text_bytes, flow->damage);
+    if (state == SEINE_FLOW_DAMAGED && self->codec == &seine_xz)
+        return seine_fail(err,
+                          "%s: the xz data is damaged within its first %" PRIu64 " MB of text: %s",
+                          self->in.input.name, text_bytes / 1000000 + 1, flow->damage);
+    return check_flow(self, state, flow, position(self), err);
 }
 
 /* liblzma skips padding by itself, among the `n_taken` bytes before the input's position. */

@@ -35,11 +35,6 @@ static uint16_t *symbols_of(const seine_section *section) {
     return SEINE_ITEMS(uint16_t, section->text) + SEINE_WINDOW;
 }
 
-static const trailer *last_trailer(const seine_gzip_symbols *symbols) {
-    size_t count = SEINE_COUNT(trailer, symbols->trailers);
-    return count ? SEINE_ITEMS(trailer, symbols->trailers) + count - 1 : NULL;
-}
-
 void seine_gzip_window_start(seine_gzip_window *window) {
     *window = (seine_gzip_window){0};
     for (unsigned byte = 0; byte < 256; byte++)
@@ -97,8 +92,7 @@ static bool take_block(walk *self) {
     if (!decode_block(self, &cursor)) return false;
     uint32_t head = seine_peek_bits(cursor.input, self->bit, 3);
     const uint16_t *first = symbols_of(self->section);
-    const trailer *last = last_trailer(symbols);
-    if (last && cursor.lowest < first + last->text_end) return false;
+    if (symbols->trailers.size && cursor.lowest < first + symbols->last_member) return false;
     size_t n_symbols = (size_t)(cursor.next - first);
     if (head & 1) {
         cursor.bit = (uint32_t)seine_round_up(cursor.bit, 8);
@@ -108,6 +102,7 @@ static bool take_block(walk *self) {
                         .size = seine_peek(words_of(self->section), cursor.bit + 32)};
         seine_buffer_add(&symbols->trailers, &next, sizeof next);
         if (symbols->trailers.failed) return false;
+        symbols->last_member = n_symbols;
         cursor.bit += 8 * TRAILER_BYTES;
     }
     if (cursor.lowest < first - symbols->reach) symbols->reach = (size_t)(first - cursor.lowest);
@@ -175,13 +170,12 @@ void seine_gzip_section_decode(seine_section *section, seine_gzip_symbols *symbo
 
 bool seine_gzip_section_join(const seine_section *section, seine_gzip_symbols *symbols,
                              const seine_inflate_level *level, seine_gzip_window *window) {
-    const trailer *last = last_trailer(symbols);
     if (symbols->reach > window->member_bytes) return false;
     symbols->before = *window;
     level->resolve(symbols_of(section) + symbols->n_symbols - SEINE_WINDOW, SEINE_WINDOW,
                    symbols->before.bytes, window->bytes + 256);
-    window->member_bytes =
-        last ? symbols->n_symbols - last->text_end : window->member_bytes + symbols->n_symbols;
+    window->member_bytes = symbols->trailers.size ? symbols->n_symbols - symbols->last_member
+                                                  : window->member_bytes + symbols->n_symbols;
     return true;
 }
 

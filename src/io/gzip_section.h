@@ -17,6 +17,7 @@ typedef struct {
     size_t n_symbols;             /* in the section's `text`, after a window of them */
     size_t reach;                 /* how much text before the start they refer to */
     seine_buffer trailers;        /* of the members that end in it */
+    size_t last_member;           /* where the text after the last of them begins */
     uint32_t first_crc, last_crc; /* of the text up to the first trailer, and after the last */
     bool has_wrong_trailer;       /* after the first */
 } seine_gzip_symbols;

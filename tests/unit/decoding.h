@@ -95,8 +95,8 @@ static inline decoding decode_on_device(const decoding_order *order, seine_decod
 }
 
 /* Messages begin with the path, which may differ. ISA-L decodes up to three symbols at once, and
- * gives none of them if the file is cut within the last. libbz2 drops the text of a call that
- * fails. */
+ * gives none of them if the file is cut within the last. How much text libbz2 and liblzma give
+ * before damage depends on their room. */
 static inline bool decodings_agree(const decoding *a, const decoding *b) {
     if (a->status != b->status) return false;
     if (a->status ? strcmp(strchr(a->error.message, ':'), strchr(b->error.message, ':')) != 0
@@ -104,7 +104,7 @@ static inline bool decodings_agree(const decoding *a, const decoding *b) {
         return false;
     size_t common = seine_min(a->text.size, b->text.size);
     size_t leeway = a->status && strstr(a->error.message, "cut off") ? 2 : 0;
-    if (a->status && strstr(a->error.message, "bzip2 data")) leeway = 1 << 20;
+    if (a->status && strstr(a->error.message, "invalid data or wrong CRC")) leeway = 1 << 20;
     return seine_max(a->text.size, b->text.size) <= common + leeway &&
            (!common || !memcmp(a->text.data, b->text.data, common));
 }

@@ -2,6 +2,8 @@
  * random, so a decoder that branches between them mostly waits for mispredictions. Here one look-up
  * gives a step that always does the same: it stores two literals and copies a match, and then moves
  * past as much of that as was real. */
+#include <stddef.h>
+
 #include "kernels/cpu/level/inflate_tables.h"
 #include "kernels/text/inflate_find.h"
 
@@ -115,7 +117,7 @@ static __attribute__((noinline)) seine_block_outcome decode_symbols(const block_
             if (!found.length) break;
             left = bits_at(input, bit + found.n_bits);
         }
-        const uint16_t *from = next - found.distance;
+        const uint16_t *from = next - (ptrdiff_t)found.distance;
         if (from < lowest) lowest = from;
         if (__builtin_expect(found.length <= COPY_SYMBOLS && found.length <= found.distance, 1))
             copy_symbols(next, from);
