@@ -1,5 +1,7 @@
 /* Loading an opened index's filter: mapped where that suits, and else copied. Each rank reads only
  * the blocks that it holds. */
+#include <sys/stat.h>
+
 #include "src/index/index.h"
 
 static const seine_section tiers[] = {SEINE_SECTION_MAIN, SEINE_SECTION_OVERFLOW};
@@ -46,19 +48,34 @@ typedef struct {
     const seine_index_file *file;
     seine_section section;
     const char *bytes;
+    uint64_t n_checkers, checker; /* that many ranks take the pages in turn */
 } mapped_tier;
+
+/* Whether every rank has mapped the very same file, on one host. */
+static bool all_have_one_mapping(const seine_index *index) {
+    seine_group *group = &index->context->group;
+    struct stat facts = {0};
+    bool is_mapped = index->mapped.mapping && !fstat(index->input.fd, &facts);
+    uint64_t own[] = {facts.st_dev, facts.st_ino}, roots[] = {own[0], own[1]};
+    seine_all_broadcast(group, roots, sizeof roots, 0);
+    uint32_t is_same = is_mapped && !group->comm->host && !memcmp(own, roots, sizeof own);
+    seine_all_least(group, &is_same, 1);
+    return is_same;
+}
 
 /* Checks the pages that start in the range. */
 static seine_status check_pages(const void *user, uint64_t begin, uint64_t end, seine_error *err) {
     const mapped_tier *tier = user;
     for (uint64_t at = seine_round_up(begin, SEINE_INDEX_PAGE_BYTES); at < end;
          at += SEINE_INDEX_PAGE_BYTES)
-        SEINE_TRY(
-            seine_index_file_check_page(tier->file, tier->section, at, tier->bytes + at, err));
+        if (at / SEINE_INDEX_PAGE_BYTES % tier->n_checkers == tier->checker)
+            SEINE_TRY(
+                seine_index_file_check_page(tier->file, tier->section, at, tier->bytes + at, err));
     return SEINE_OK;
 }
 
-static seine_status fetch_mapped(seine_index *index, seine_error *err) {
+static seine_status fetch_mapped(seine_index *index, bool is_shared, seine_error *err) {
+    const seine_comm *comm = index->context->comm;
     seine_phase_begin(&index->context->statistics, SEINE_PHASE_LOAD, filter_bytes(index));
     for (int i = 0; i < 2; i++) {
         const seine_section_entry *entry = index->file.directory.sections + tiers[i];
@@ -66,8 +83,11 @@ static seine_status fetch_mapped(seine_index *index, seine_error *err) {
         *tier = seine_own_blocks(index, tier->n_blocks);
         if (!entry->size_bytes) continue;
         tier->words = (uint64_t *)seine_mapping_at(index->mapped.mapping, entry->offset);
-        mapped_tier checked = {
-            .file = &index->file, .section = tiers[i], .bytes = (char *)tier->words};
+        mapped_tier checked = {.file = &index->file,
+                               .section = tiers[i],
+                               .bytes = (char *)tier->words,
+                               .n_checkers = is_shared ? (uint64_t)comm->size : 1,
+                               .checker = is_shared ? (uint64_t)comm->rank : 0};
         SEINE_TRY(seine_fetch_mapped(index->context, index->mapped.mapping, entry->offset,
                                      entry->size_bytes, check_pages, &checked, err));
     }
@@ -85,7 +105,8 @@ static seine_status all_load(seine_index *index, seine_error *err) {
     seine_filter_need need = {.filter_bytes = filter_bytes(index), .may_be_mapped = true};
     SEINE_TRY(seine_all_choose_placement(index->context, &need, &index->sharded, err));
     all_try_mapping(index);
-    return index->mapped.mapping ? fetch_mapped(index, err) : copy(index, err);
+    bool is_shared = all_have_one_mapping(index);
+    return index->mapped.mapping ? fetch_mapped(index, is_shared, err) : copy(index, err);
 }
 
 static void free_copy(seine_index *index) {

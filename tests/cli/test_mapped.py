@@ -60,6 +60,18 @@ def test_a_damaged_page_is_refused(refs, dice, tag, at):
     refused("query", *CPU, "x.seine", "r.fq", "-o", "out", env=MAPPED, says=["damaged", tag])
 
 
+@pytest.mark.parametrize("page", [0, 1])
+def test_ranks_that_share_a_mapping_check_all_its_pages(refs, dice, page):
+    write("r.fq", fastq(refs.reads(dice, 5)))
+    content = bytearray(read(refs.index))
+    section = sections_of(content)["main tier"]
+    assert len(section.content) > page << 16
+    content[section.offset + (page << 16)] ^= 1
+    write("x.seine", content)
+    done = seine("query", *CPU, "x.seine", "r.fq", "-o", "out", env=MAPPED, ranks=2, code=1)
+    assert "damaged" in done.stderr and not Path("out").exists()
+
+
 def test_ranks_share_a_filter_that_each_could_not_hold(refs, dice):
     write("r.fq", fastq(refs.reads(dice, 50)))
     seine("build", *CPU, "--size", "6M", "-o", "x.seine", refs.folder)
