@@ -1,5 +1,7 @@
 #include "src/reads/verdicts.h"
 
+#include "kernels/cpu/simd.h"
+
 /* The start of the scratch memory. The kernels' own scratch and the doubts follow. */
 typedef struct {
     seine_evidence carry;
@@ -43,6 +45,39 @@ static seine_status make_job(seine_judge_state *own, const seine_rule *rule, sei
     return SEINE_OK;
 }
 
+typedef struct {
+    const seine_index *index;
+    const seine_judged *batch;
+    uint64_t n_stretches, n_shares;
+} shared_look_up;
+
+static seine_status look_up_share(const seine_iteration *at, seine_error *err) {
+    (void)err;
+    const shared_look_up *self = at->shared;
+    seine_simd_lookup(self->index->context->simd, &self->index->filter, &self->batch->kmers,
+                      self->n_stretches * at->item / self->n_shares,
+                      self->n_stretches * (at->item + 1) / self->n_shares, self->batch->hits,
+                      self->batch->doubtful);
+    return SEINE_OK;
+}
+
+static seine_status look_up_on_all_threads(const seine_index *index, const seine_judged *batch,
+                                           seine_error *err) {
+    uint64_t n_stretches = seine_div_up(batch->kmers.n_positions, SEINE_STRETCH),
+             n_shares = seine_min(n_stretches, index->context->n_threads);
+    seine_loop loop = {.n_items = n_shares,
+                       .n_threads = (unsigned)n_shares,
+                       .body = look_up_share,
+                       .shared = &(shared_look_up){index, batch, n_stretches, n_shares}};
+    return seine_parallel_for(&index->context->threads, &loop, err);
+}
+
+/* The parts of a record come one at a time, which leaves a CPU's other threads idle. */
+static bool needs_all_threads(const seine_index *index, const seine_verdict_job *job) {
+    return job->carry && !seine_has_device_memory(index->context) &&
+           !(job->early_exit && job->carry->tally.best >= seine_fragment_enough(job, 0));
+}
+
 static seine_status look_up(const seine_index *index, seine_service *service, seine_stream *stream,
                             const seine_verdict_job *job, seine_error *err) {
     const seine_verdict_ops *kernels = index->context->backend->verdicts;
@@ -53,7 +88,9 @@ static seine_status look_up(const seine_index *index, seine_service *service, se
     else
         seine_count(&index->context->statistics, SEINE_COUNT_HASHED_KMERS,
                     batch->kmers.n_positions);
-    kernels->weigh(stream, index->sharded ? NULL : &index->filter, job);
+    bool has_hits = index->sharded || needs_all_threads(index, job);
+    if (has_hits && !index->sharded) SEINE_TRY(look_up_on_all_threads(index, batch, err));
+    kernels->weigh(stream, has_hits ? NULL : &index->filter, job);
     if (batch->evidence) kernels->cover(stream, job);
     return SEINE_OK;
 }
