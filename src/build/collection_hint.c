@@ -16,6 +16,7 @@ enum {
     FIRST_HEADER_BYTES = 1 << 10,
     SNIFFED_BYTES = 2 << 20,
     MOST_SNIFFED_FILES = 1000,
+    MOST_SNIFFED_BYTES = 32 << 20,
     MOST_HINTS = 5
 };
 
@@ -55,7 +56,8 @@ static unsigned count_genome_headers(const regex_t *compiled, char *text, uint64
 }
 
 /* A file that cannot be read again only goes without the hint. */
-static bool headers_name_genomes(const regex_t *compiled, const char *path, uint64_t n_records) {
+static bool headers_name_genomes(seine_collection_hints *hints, const regex_t *compiled,
+                                 const char *path, uint64_t n_records) {
     seine_sniffed first, more = {0};
     seine_error unused;
     bool is_plain =
@@ -64,18 +66,21 @@ static bool headers_name_genomes(const regex_t *compiled, const char *path, uint
         (says(compiled, WHOLE, first.text.data) || says(compiled, VIRAL, first.text.data)) &&
         !seine_sniff(path, SNIFFED_BYTES, (seine_stop){0}, &more, &unused) &&
         count_genome_headers(compiled, more.text.data, n_records) >= LEAST_GENOMES;
+    hints->sniffed_bytes += more.text.size;
     seine_buffer_free(&first.text);
     seine_buffer_free(&more.text);
     return is_plain;
 }
 
-static bool sniff(const char *path, uint64_t n_records) {
+static bool sniff(seine_collection_hints *hints, const char *path, uint64_t n_records) {
+    if (hints->n_sniffed++ >= MOST_SNIFFED_FILES || hints->sniffed_bytes >= MOST_SNIFFED_BYTES)
+        return false;
     regex_t compiled[N_PATTERNS];
     int n = 0;
     while (n < N_PATTERNS &&
            !regcomp(compiled + n, patterns[n], REG_EXTENDED | REG_ICASE | REG_NOSUB))
         n++;
-    bool is_plain = n == N_PATTERNS && headers_name_genomes(compiled, path, n_records);
+    bool is_plain = n == N_PATTERNS && headers_name_genomes(hints, compiled, path, n_records);
     while (n--)
         regfree(compiled + n);
     return is_plain;
@@ -89,7 +94,7 @@ void seine_hint_at_collection(seine_collection_hints *hints, const seine_index *
     const char *path = seine_listing_path(files, file);
     bool is_stream = seine_listing_size(files, file) == SEINE_STREAM_SIZE;
     if (!records_repeat_each_other(genome, index->params.sketch_k) &&
-        (is_stream || hints->n_sniffed++ >= MOST_SNIFFED_FILES || !sniff(path, genome->n_records)))
+        (is_stream || !sniff(hints, path, genome->n_records)))
         return;
     hints->n_given++;
     seine_say(index->context, SEINE_WARNING,

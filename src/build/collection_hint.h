@@ -8,6 +8,7 @@
 /* One build's. Starts zeroed. */
 typedef struct {
     unsigned n_sniffed, n_given;
+    uint64_t sniffed_bytes;
 } seine_collection_hints;
 
 /* Suggests --per-record if the lengths or the headers make it plain that the records of this file,

@@ -1,5 +1,6 @@
 #include "src/runtime/arena.h"
 
+#include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -43,21 +44,29 @@ char *seine_arena_adopt(seine_arena *arena, seine_buffer *bytes) {
     return kept;
 }
 
+/* Threads that first touch one huge page together would each clear a page for it. So each CPU has a
+ * slab of its own, while the budget is large enough for their unused ends not to matter. */
+static seine_slab *own_slab(seine_arena *arena, size_t size) {
+    seine_slab *own = arena->slabs + (unsigned)sched_getcpu() % SEINE_ARENA_SLABS;
+    bool is_ample = arena->budget_bytes >= (uint64_t)SEINE_ARENA_SLABS * MOST_SLAB_BYTES;
+    return is_ample || size <= own->left_bytes ? own : arena->slabs;
+}
+
 /* With the lock held. Null past the budget. */
 static char *take_memory(seine_arena *arena, size_t size) {
-    if (size > arena->slab_left) {
+    seine_slab *slab = own_slab(arena, size);
+    if (size > slab->left_bytes) {
         /* Eight of this size fit, so that little is lost at the slab's end. */
-        size_t wanted = seine_max(seine_max(2 * arena->slab_bytes, 8 * size), LEAST_SLAB_BYTES);
+        size_t wanted = seine_max(seine_max(2 * slab->size_bytes, 8 * size), LEAST_SLAB_BYTES);
         size_t slab_bytes = seine_min(seine_min(wanted, MOST_SLAB_BYTES), arena->budget_bytes);
-        char *slab = keep_memory(arena, NULL, slab_bytes = seine_max(slab_bytes, size));
-        if (!slab) return NULL;
-        seine_want_huge_pages(slab, slab_bytes);
-        arena->slab = slab;
-        arena->slab_left = arena->slab_bytes = slab_bytes;
+        char *memory = keep_memory(arena, NULL, slab_bytes = seine_max(slab_bytes, size));
+        if (!memory) return NULL;
+        seine_want_huge_pages(memory, slab_bytes);
+        *slab = (seine_slab){.unused = memory, .left_bytes = slab_bytes, .size_bytes = slab_bytes};
     }
-    arena->slab_left -= size;
-    arena->slab += size;
-    return arena->slab - size;
+    slab->left_bytes -= size;
+    slab->unused += size;
+    return slab->unused - size;
 }
 
 /* With the lock held. */

@@ -5,13 +5,20 @@
 
 #include "src/runtime/context.h"
 
+/* An allocation that is handed out in pieces. */
+typedef struct {
+    char *unused;
+    size_t left_bytes, size_bytes;
+} seine_slab;
+
+enum { SEINE_ARENA_SLABS = 32 };
+
 typedef struct {
     seine_context *context;
     pthread_mutex_t lock;  /* guards the rest */
     uint64_t budget_bytes; /* that are left */
     seine_buffer allocations;
-    char *slab; /* the unused end of the last one */
-    size_t slab_left, slab_bytes;
+    seine_slab slabs[SEINE_ARENA_SLABS];
     uint64_t scratch_bytes;
     int scratch_fd;
 } seine_arena;
