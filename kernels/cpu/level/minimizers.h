@@ -127,8 +127,7 @@ SEINE_INLINE unsigned length_at(const uint64_t *lasts, unsigned position) {
 /* Listing writes whole groups of positions, of which a word seldom has more than one. */
 enum { LISTED_GROUP = 12, MOST_LISTED = SEINE_STRETCH + LISTED_GROUP };
 
-/* Cuts the runs that have over `longest` k-mers, and lists where all start. Returns their number.
- */
+/* Cuts the runs that have over `longest` k-mers, lists where all start, and counts them. */
 SEINE_INLINE unsigned list_heads(stretch_cuts *cuts, unsigned longest,
                                  uint16_t *restrict positions) {
     unsigned n = 0;

@@ -1,5 +1,5 @@
 /* Blocks that will soon be needed. A core can have only a dozen or two on their way, and stalls if
- * it asks for more. So loops that compute ask for a few in each step, and neither side waits. */
+ * it asks for more. So the loops that hash ask for a few in each step. */
 #ifndef SEINE_CPU_PREFETCH_QUEUE_H
 #define SEINE_CPU_PREFETCH_QUEUE_H
 
