@@ -207,6 +207,8 @@ static seine_status use_host(seine_device_decoder *self, char *to, size_t room, 
                              seine_error *err) {
     seine_decode_buffers *buffers = self->buffers;
     seine_status status;
+    /* Exactly that much, so that chunks do not depend on how much the decoder gives at once. */
+    room = seine_min(room, buffers->sizes.span_bytes);
     do {
         seine_upload_buffer *upload = seine_upload_buffer_next(buffers);
         size_t n_new;
@@ -216,8 +218,7 @@ static seine_status use_host(seine_device_decoder *self, char *to, size_t room, 
         if (status || !n_new) break;
         seine_upload_buffer_send(buffers, upload, to + *size, n_new);
         *size += n_new;
-    } while (*size < seine_min(room, buffers->sizes.span_bytes) && self->step == USE_HOST &&
-             self->fetcher.in->input.regular);
+    } while (*size < room && self->step == USE_HOST && self->fetcher.in->input.regular);
     SEINE_TRY(seine_upload_buffers_wait(buffers, err));
     return *size ? SEINE_OK : status;
 }
