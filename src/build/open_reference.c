@@ -32,9 +32,9 @@ static seine_status end_genome(seine_open_reference *self, size_t file, seine_bu
     SEINE_TRY(seine_buffer_check(&self->name, err));
     seine_genome_entry entry = {.file = file,
                                 .name_bytes = seine_round_up(self->name.size, 8),
-                                .usability = self->is_protein  ? SEINE_IS_PROTEIN
-                                             : self->has_kmers ? SEINE_USABLE
-                                                               : SEINE_NO_KMERS,
+                                .usability = self->kind.is_protein ? SEINE_IS_PROTEIN
+                                             : self->has_kmers     ? SEINE_USABLE
+                                                                   : SEINE_NO_KMERS,
                                 .n_kmerless = self->n_kmerless};
     if (!entry.usability)
         SEINE_TRY(seine_open_genome_end(&self->genome, self->sketch, n_buckets_of(self), err));
@@ -101,7 +101,7 @@ static bool add_records(seine_open_reference *self, const seine_findings *found,
         self->record_letters += record->n_letters;
         self->record_has_kmers |= record->has_kmers;
         if (found->is_part && !found->part.is_last) return false;
-        seine_open_genome_add_record(&self->genome, self->record_letters, self->is_fastq);
+        seine_open_genome_add_record(&self->genome, self->record_letters, self->kind.is_fastq);
         self->record_letters = 0;
         self->n_kmerless += !self->record_has_kmers;
         self->has_kmers |= self->record_has_kmers;

@@ -14,10 +14,14 @@ typedef struct {
     seine_genome row;
 } seine_genome_entry;
 
+typedef struct {
+    bool is_protein, is_fastq;
+} seine_reference_kind;
+
 /* A genome that has not ended. It serves one after another. */
 typedef struct {
     const seine_references *references;
-    bool is_protein, is_fastq; /* its file */
+    seine_reference_kind kind; /* of the file that is being added */
     seine_buffer name;
     uint16_t *sketch;
     seine_open_genome genome;

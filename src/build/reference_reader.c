@@ -1,5 +1,7 @@
 #include "src/build/reference_reader.h"
 
+#include <stdlib.h>
+
 #include "src/build/bundling.h"
 #include "src/pipeline/device_plan.h"
 
@@ -16,6 +18,7 @@ typedef struct {
 /* A feed's. Its genomes that span batches are made in input order. */
 typedef struct {
     const seine_reference_feed *from;
+    seine_reference_kind *kinds; /* of each source, since the next may be checked early */
     seine_open_reference reference;
     uint64_t last_file, n_genomes; /* that have ended in that file */
 } feed_state;
@@ -43,7 +46,12 @@ static seine_status begin_file(void *user, seine_feed *feed, seine_error *err) {
     file->from = self->feeds + feed->number;
     feed->sources = file->from->sources;
     feed->n_sources = file->from->n_sources;
+    if (!(file->kinds = calloc(feed->n_sources, sizeof *file->kinds))) return seine_no_memory(err);
     return seine_open_reference_begin(&file->reference, self->references, err);
+}
+
+static seine_reference_kind *kind_of(const feed_state *file, const seine_source *source) {
+    return file->kinds + (source - file->from->sources);
 }
 
 static seine_status check_alphabet(void *user, seine_feed *feed, const seine_source_view *view,
@@ -53,8 +61,9 @@ static seine_status check_alphabet(void *user, seine_feed *feed, const seine_sou
     feed_state *file = feed->own;
     bool for_protein = index->params.alphabet == SEINE_PROTEIN;
     seine_look look = seine_head_look(view->heads[0]);
-    file->reference.is_fastq = view->heads[0]->mark == '@';
-    file->reference.is_protein = !for_protein && look == SEINE_LOOKS_LIKE_PROTEIN;
+    *kind_of(file, view->source) =
+        (seine_reference_kind){.is_protein = !for_protein && look == SEINE_LOOKS_LIKE_PROTEIN,
+                               .is_fastq = view->heads[0]->mark == '@'};
     if (for_protein && look == SEINE_LOOKS_LIKE_DNA)
         seine_say(index->context, SEINE_WARNING, "%s looks like DNA, but is read as protein",
                   view->names[0]);
@@ -67,13 +76,12 @@ static seine_status work(void *user, seine_worker *worker, seine_batch *batch, s
     worker_state *own = worker->own;
     batch_state *made = batch->own;
     made->entries.size = 0;
+    own->reference.kind = *kind_of(file, batch->source);
     SEINE_TRY(seine_reference_batch_work(references,
-                                         references->packed && !file->reference.is_protein, worker,
-                                         &own->sketcher, batch, &made->found, err));
+                                         references->packed && !own->reference.kind.is_protein,
+                                         worker, &own->sketcher, batch, &made->found, err));
     if (!made->found.is_whole) return SEINE_OK;
     SEINE_TRY(seine_open_reference_begin(&own->reference, references, err));
-    own->reference.is_protein = file->reference.is_protein;
-    own->reference.is_fastq = file->reference.is_fastq;
     return seine_open_reference_add(&own->reference, &made->found, file->from->shares,
                                     &made->entries, err);
 }
@@ -110,6 +118,7 @@ static seine_status keep_entries(reading *self, feed_state *file, const seine_bu
 static seine_status collect(void *user, seine_batch *batch, seine_error *err) {
     feed_state *file = batch->feed->own;
     batch_state *made = batch->own;
+    file->reference.kind = *kind_of(file, batch->source);
     if (!made->found.is_whole)
         SEINE_TRY(seine_open_reference_add(&file->reference, &made->found, file->from->shares,
                                            &made->entries, err));
@@ -125,6 +134,7 @@ static seine_status end_file(void *user, seine_feed *feed, seine_status status, 
     if (!status) status = keep_entries(user, file, &entries, err);
     seine_buffer_free(&entries);
     seine_open_reference_free(&file->reference);
+    free(file->kinds);
     return status;
 }
 
