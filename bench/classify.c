@@ -228,12 +228,12 @@ static seine_status time_cpu_ranks(run *self, const reads *files, seine_error *e
                            files->paths[0].text,
                            files->paths[1].text,
                            NULL};
-    SEINE_TRY(seine_time_program(words, &seconds, err));
-    if (seconds < 0) return SEINE_OK;
+    seine_status status = seine_time_program(words, &seconds, err);
+    if (status) return status == SEINE_NOT_FOUND ? SEINE_OK : status;
     json_decref(self->timed.summary);
     self->timed.summary = json_load_file(summary.text, 0, NULL);
     seine_bench_row(self->bench, gigabases / seine_phase_seconds(&self->timed, "classify"),
-                    "Gbases/s", of_threads, "classify, %s CPU ranks, sharded, beside threads",
+                    "Gbases/s", of_threads, "classify, %s CPU ranks with one table, beside threads",
                     ranks);
     return check_report(self, err);
 }

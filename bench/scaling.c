@@ -118,6 +118,8 @@ static seine_status all_run_on(const seine_scaling_inputs *inputs, int n_ranks, 
 seine_status seine_bench_scaling(seine_bench *bench, seine_error *err) {
     int most_ranks = bench->context->comm->size;
     if (!seine_bench_wants(bench, "strong")) return SEINE_OK;
+    /* The CPU ranks of one host would share a mapping, and the exchange is what must be timed. */
+    if (setenv("SEINE_MAP", "never", false)) return seine_no_memory(err);
     SEINE_TRY(seine_bench_folder(bench, err));
     seine_scaling_inputs inputs;
     seine_status status = seine_all_write_scaling_inputs(&inputs, bench, err);

@@ -41,8 +41,8 @@ add_unit_tests(unit LEVELS parser)
 add_unit_tests(unit LEVELS CUDA filter_kernels verdicts sketch_kernels marker_kernels refine routing
                kraken_shards classify_engine)
 add_unit_tests(unit CUDA api contexts marker_table choice inflate frame records deflate)
-add_unit_tests(unit.threads filter_service threads)
-add_unit_tests(unit.threads CUDA packed_references clustering one_sample pipeline query_rows)
+add_unit_tests(unit.threads filter_service threads sections)
+add_unit_tests(unit.threads CUDA kmer_set packed_references clustering one_sample pipeline query_rows)
 # These two also run under TSan, in a build that inflates with zlib.
 foreach(case other_threads damage)
   add_seine_test(inflate.${case} LABEL threads COMMAND test_inflate
@@ -86,14 +86,15 @@ add_cli_tests(product.threads cpu resume cluster profile ranks index_set device_
               compare outputs classify_sheets classify_placements build_kraken)
 add_cli_tests(system cpu ani wrong_verdicts real_profiles launchers library specimens real_data
               accuracy failures faults commits bench install docs pictures layout compare_tables
-              classify_tables classify_model classify_kraken lineages)
+              classify_tables classify_model classify_kraken lineages python python_misuse python_ranks
+              examples)
 add_cli_tests(slow cpu nfs slurm hosts configure scale)
 add_cli_tests(system cpu DEVICE_ROUTE inputs gzip_kinds specimens)
 add_cli_tests(slow cpu DEVICE_ROUTE bad_inputs)
 add_cli_tests(gpu cuda ani shards refined_pairs cluster bam index_set rule range_split device_route profile
               real_profiles markers gpu query rates filter samples compare ranks real_data failures bench
               compare_tables classify_sheets classify_tables classify_kraken classify_placements
-              build_kraken uneven_samples)
+              build_kraken uneven_samples left_out python python_misuse python_ranks)
 add_cli_tests(gpu cuda DEVICE_ROUTE inputs bad_inputs gzip_kinds specimens)
 
 # So that no test file can be forgotten, those that are not named above run on the CPU.
