@@ -12,7 +12,8 @@ static const cli_option options[] = {
      "genomes, fasta, gzip-fasta, reads, peers (the reads beside other programs), profile, "
      "cluster, collections, and only if named classify, classify-large or classify-cpu; scaling: "
      "strong; wide: a shell pattern for the names of rows, such as 'large/*/query/*'"},
-    {"beside", 0, "PROGRAM", "wide: time each command with this other build of seine too"},
+    {"beside", 0, "PROGRAM",
+     "wide: also time each command with this other seine, given by its absolute path"},
     {0}};
 
 static void print_rows(const json_t *rows) {

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "bench/commands.h"
 #include "src/runtime/context.h"
@@ -11,6 +12,8 @@
 
 enum { NOT_INSTALLED = 127 }; /* the shell's status */
 enum { SMALL_DIVISOR = 1000 };
+
+typedef enum { OWN, BESIDE } whose_run;
 
 typedef struct {
     seine_bench bench; /* with this size's scale and folder */
@@ -34,15 +37,18 @@ static void add_words(seine_buffer *words, const char *more) {
     words->size -= !words->failed;
 }
 
-static seine_status run_shell(const run *self, const char *program, const char *backend,
+/* The other program has a folder of its own, since it may need indexes of another format. */
+static seine_status run_shell(const run *self, whose_run whose, const char *backend,
                               const char *command, seine_process *process, seine_error *err) {
     static const char script[] =
         "cd \"$1\" || exit; program=$2 backend=$3 threads=$4\n"
         "seine() { \"$program\" \"$@\" -q -s summary.json -t $threads --backend $backend; }\n"
         "eval \"$5\"";
     char threads[16];
+    seine_bench_path folder = seine_bench_file(&self->bench, whose == OWN ? "." : "beside");
+    const char *program = whose == OWN ? self->program.text : self->bench.beside;
     (void)snprintf(threads, sizeof threads, "%u", self->bench.context->n_threads);
-    return seine_run_process((const char *[]){"sh", "-c", script, "sh", self->bench.folder, program,
+    return seine_run_process((const char *[]){"sh", "-c", script, "sh", folder.text, program,
                                               backend, threads, command, NULL},
                              process, err);
 }
@@ -94,14 +100,27 @@ static seine_status make_inputs(run *self, const char *commands, seine_error *er
     for (const seine_wide_recipe *recipe = seine_wide_recipes; recipe->name; recipe++) {
         seine_process process;
         if (!seine_wide_mentions(commands, recipe->name)) continue;
-        SEINE_TRY(
-            run_shell(self, self->program.text, self->backends[0], recipe->command, &process, err));
+        SEINE_TRY(run_shell(self, OWN, self->backends[0], recipe->command, &process, err));
         if (process.status == NOT_INSTALLED)
             add_words(&self->unmade, recipe->name);
         else if (process.status)
             return seine_fail(err, "cannot make %s for the benchmark", recipe->name);
     }
     return seine_buffer_check(&self->unmade, err);
+}
+
+/* An input that it cannot make only costs it the cases that need that. */
+static seine_status make_inputs_beside(const run *self, const char *commands, seine_error *err) {
+    seine_process process;
+    SEINE_TRY(
+        run_shell(self, OWN, "", "set -- *; mkdir beside; ln -sr \"$@\" beside", &process, err));
+    for (const seine_wide_recipe *recipe = seine_wide_recipes; recipe->name; recipe++) {
+        if (!seine_wide_mentions(commands, recipe->name) || !strstr(recipe->name, ".seine"))
+            continue;
+        (void)unlink(seine_bench_file(&self->bench, "beside/%s", recipe->name).text);
+        SEINE_TRY(run_shell(self, BESIDE, self->backends[0], recipe->command, &process, err));
+    }
+    return SEINE_OK;
 }
 
 static bool lacks_input(const run *self, const char *command) {
@@ -113,11 +132,10 @@ static bool lacks_input(const run *self, const char *command) {
 }
 
 /* Freeing the last run's outputs is not this run's work. */
-static seine_status run_afresh(const run *self, const char *program, const char *backend,
+static seine_status run_afresh(const run *self, whose_run whose, const char *backend,
                                const char *command, seine_process *process, seine_error *err) {
-    SEINE_TRY(
-        run_shell(self, program, backend, "rm -rf out summary.json; mkdir out", process, err));
-    return run_shell(self, program, backend, command, process, err);
+    SEINE_TRY(run_shell(self, whose, backend, "rm -rf out summary.json; mkdir out", process, err));
+    return run_shell(self, whose, backend, command, process, err);
 }
 
 static json_t *seconds_of(const seine_process *process) {
@@ -139,7 +157,7 @@ static seine_status run_case(run *self, const char *backend, const seine_wide_gr
                              const seine_wide_case *wide_case, seine_error *err) {
     seine_bench_path name = name_of(self, backend, group, wide_case->name);
     seine_process own, ceiling = {.status = NOT_INSTALLED}, beside = ceiling;
-    SEINE_TRY(run_afresh(self, self->program.text, backend, wide_case->command, &own, err));
+    SEINE_TRY(run_afresh(self, OWN, backend, wide_case->command, &own, err));
     if (own.status) return seine_fail(err, "'%.200s' failed in the benchmark", name.text);
     json_t *row = seine_bench_row(&self->bench, own.wall_seconds, "s", 0, "%s", name.text);
     json_t *summary = json_load_file(seine_bench_file(&self->bench, "summary.json").text, 0, NULL);
@@ -164,9 +182,12 @@ static seine_status run_case(run *self, const char *backend, const seine_wide_gr
         if (wide_case->same_count) SEINE_TRY(check_count(row, neighbour, err));
     }
     if (wide_case->ceiling)
-        SEINE_TRY(run_shell(self, "", backend, wide_case->ceiling, &ceiling, err));
+        SEINE_TRY(run_shell(self, OWN, backend, wide_case->ceiling, &ceiling, err));
     if (self->bench.beside)
-        SEINE_TRY(run_afresh(self, self->bench.beside, backend, wide_case->command, &beside, err));
+        SEINE_TRY(run_afresh(self, BESIDE, backend, wide_case->command, &beside, err));
+    /* A pipeline's status is that of its last program. */
+    if (group->count && access(seine_bench_file(&self->bench, "beside/summary.json").text, F_OK))
+        beside.status = EXIT_FAILURE;
     json_object_set_new(row, "ceiling", seconds_of(&ceiling));
     json_object_set_new(row, "beside_seconds", seconds_of(&beside));
     return SEINE_OK;
@@ -200,6 +221,7 @@ static seine_status run_size(const seine_bench *bench, const char *size, double 
     char *commands = list_commands(&self);
     seine_status status = commands ? seine_bench_folder(&self.bench, err) : seine_no_memory(err);
     if (!status) status = make_inputs(&self, commands, err);
+    if (!status && bench->beside) status = make_inputs_beside(&self, commands, err);
     for (const char *const *backend = self.backends; !status && *backend; backend++)
         status = run_cases(&self, *backend, err);
     seine_bench_remove_folder(&self.bench);
