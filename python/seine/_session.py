@@ -141,6 +141,7 @@ class Session:
     def close(self) -> None:
         if os.getpid() == self.process:
             self.run("close", {})
+            self.comm = None
 
 
 _Self = TypeVar("_Self", bound="Opened")

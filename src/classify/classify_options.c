@@ -33,6 +33,8 @@ static seine_status check_inputs(const seine_classify_options *options, seine_er
 static seine_status check_outputs(const seine_classify_options *options, seine_error *err) {
     if (!(options->confidence >= 0 && options->confidence <= 1))
         return seine_invalid(err, "the confidence must be from 0 to 1");
+    if (options->output_path && options->no_read_lines && !options->sheet_path)
+        return seine_invalid(err, "--no-read-lines leaves nothing for --output");
     if (options->mpa_style && !options->report_path && !options->sheet_path)
         return seine_invalid(err, "--use-mpa-style needs --report");
     if (options->extract.count && !options->classified_path)
@@ -87,9 +89,8 @@ seine_status seine_resolve_classify_options(seine_classification *run, seine_err
     SEINE_TRY(check_inputs(options, err));
     SEINE_TRY(check_outputs(options, err));
     if (!options->min_reads) options->min_reads = DEFAULT_MIN_READS;
-    bool has_standard_report =
-        options->report_table ||
-        (!options->mpa_style && (options->report_path || options->sheet_path));
+    bool has_standard_report = !options->mpa_style && (options->report_table ||
+                                                       options->report_path || options->sheet_path);
     /* The order of the taxa with no reads depends on their hits. */
     run->settings = (seine_classify_settings){
         .confidence = options->confidence,

@@ -108,7 +108,7 @@ static seine_status add_abundances(const seine_sink *sink, void *from, seine_buf
 
 seine_status seine_all_make_result_tables(seine_classification *run, seine_error *err) {
     const seine_classify_options *options = &run->options;
-    unsigned n_report_columns = COUNT_OF(REPORT_COLUMNS) - (options->minimizer_data ? 0 : 2);
+    unsigned n_report_columns = COUNT_OF(REPORT_COLUMNS) - (run->settings.minimizer_data ? 0 : 2);
     SEINE_TRY(seine_all_make_root_table(
         run->context, sink_of(REPORT_COLUMNS, n_report_columns, options->report_table), add_reports,
         run, err));

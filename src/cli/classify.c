@@ -125,8 +125,6 @@ static seine_status read_options(const cli *self, seine_classify_options *classi
                                  .level = cli_value(self, "level"),
                                  .summary_path = cli_value(self, "summary"),
                                  .resume = cli_value(self, "resume") != NULL};
-    if (classify->output_path && classify->no_read_lines && !classify->sheet_path)
-        return seine_invalid(err, "--no-read-lines leaves nothing for --output");
     SEINE_TRY(cli_real(self, "confidence", 0, 1, &classify->confidence, err));
     SEINE_TRY(read_minimum(self, "minimum-hit-groups", 1, &classify->min_hit_groups, err));
     SEINE_TRY(read_minimum(self, "minimum-base-quality", 0, &classify->min_base_quality, err));
