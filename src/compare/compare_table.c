@@ -95,7 +95,7 @@ static seine_status all_run_pass(seine_pair_table *table, const seine_index *que
 }
 
 /* The queries from `first` on whose sketches and prepared markers fit in half of the budget. Each
- * pass loads the references again, so it may also take an eighth as much memory as they do. */
+ * pass goes through all references, so it may also take an eighth as much memory as they do. */
 static seine_rows all_plan_pass(const seine_index *queries, const seine_index *references,
                                 uint32_t first) {
     seine_context *context = references->context;

@@ -96,8 +96,7 @@ seine_status seine_comparison_init(seine_comparison *self, const seine_index *qu
     self->n_tested = seine_n_pairs(queries, references);
     if (queries) SEINE_TRY(seine_index_check_alike(references, queries, err));
     seine_phase_begin(&self->context->statistics, SEINE_PHASE_LOAD, 0);
-    SEINE_TRY(seine_sketch_set_load(&self->references, self->context, references,
-                                    seine_all_rows(references), err));
+    SEINE_TRY(seine_sketch_set_borrow(&self->references, references, err));
     if (queries) {
         seine_rows rows = selection->queries.count ? selection->queries : seine_all_rows(queries);
         SEINE_TRY(seine_sketch_set_load(&self->own_queries, self->context, queries, rows, err));
@@ -112,7 +111,6 @@ seine_status seine_comparison_init(seine_comparison *self, const seine_index *qu
 
 void seine_comparison_free(seine_comparison *self) {
     if (!self->context) return;
-    seine_sketch_set_free(&self->references);
     seine_sketch_set_free(&self->own_queries);
     seine_mirror_free(&self->context->allocator, &self->tables);
 }

@@ -91,3 +91,28 @@ void seine_sketch_set_free(seine_sketch_set *set) {
     free(set->distinct);
     free(set->collisions);
 }
+
+static void destroy(seine_sketch_set *set) {
+    seine_sketch_set_free(set);
+    free(set);
+}
+
+seine_status seine_sketch_set_borrow(seine_sketch_set *set, const seine_index *index,
+                                     seine_error *err) {
+    seine_index *keeper = (seine_index *)index;
+    /* Genomes can only be added, so the count shows whether the set is still true. */
+    if (!keeper->sliced || keeper->sliced->rows.count != seine_n_genomes(index)) {
+        if (keeper->sliced) destroy(keeper->sliced);
+        keeper->destroy_sliced = destroy;
+        if (!(keeper->sliced = calloc(1, sizeof *set))) return seine_no_memory(err);
+        seine_status status = seine_sketch_set_load(keeper->sliced, index->context, index,
+                                                    seine_all_rows(index), err);
+        if (status) {
+            destroy(keeper->sliced);
+            keeper->sliced = NULL;
+            return status;
+        }
+    }
+    *set = *keeper->sliced;
+    return SEINE_OK;
+}

@@ -22,7 +22,7 @@ static inline uint64_t seine_size_of(const seine_index *index, uint32_t genome) 
 }
 
 /* Starts zeroed. The kernels number its rows from 0. */
-typedef struct {
+typedef struct seine_sketch_set {
     const seine_index *index;
     seine_rows rows;
     uint64_t *distinct;
@@ -43,6 +43,9 @@ static inline uint64_t seine_sliced_bytes(const seine_context *context,
 SEINE_MUST_CHECK seine_status seine_sketch_set_load(seine_sketch_set *set, seine_context *context,
                                                     const seine_index *index, seine_rows rows,
                                                     seine_error *err);
+/* Likewise a copy of the set of all its genomes, which the index keeps. The copy is not freed. */
+SEINE_MUST_CHECK seine_status seine_sketch_set_borrow(seine_sketch_set *set,
+                                                      const seine_index *index, seine_error *err);
 void seine_sketch_set_free(seine_sketch_set *set);
 
 /* The distinct k-mers of one of its genomes, by its number in the index. */

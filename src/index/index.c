@@ -34,6 +34,7 @@ void seine_index_close(seine_index *index) {
     if (!index) return;
     SEINE_PUBLIC_CALL(index->context);
     seine_index_unload(index);
+    if (index->sliced) index->destroy_sliced(index->sliced);
     seine_genome_table_free(&index->genomes);
     seine_columns_destroy(index->columns);
     seine_buffer_free(&index->blacklist);

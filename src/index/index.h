@@ -20,6 +20,10 @@ struct seine_index {
     seine_genome_columns *columns;
     seine_buffer blacklist, left_out; /* as they are stored */
 
+    /* Comparing leaves the sliced sketches here for the next call. Null until then. */
+    struct seine_sketch_set *sliced;
+    void (*destroy_sliced)(struct seine_sketch_set *);
+
     /* The file that it was opened from, if any. */
     char *path;
     seine_input input;

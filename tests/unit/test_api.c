@@ -101,6 +101,14 @@ static void an_index_made_in_memory_is_saved_and_compared(void **state) {
     assert_ok(seine_context_statistics(context, &statistics, &failure));
     assert_non_null(strstr(statistics, "\"pairs_compared\": 2"));
     seine_free(statistics);
+
+    /* The index keeps its sliced sketches between calls, but not past a new genome. */
+    seine_table *table;
+    assert_ok(seine_index_add_genome(index, "again", &whole, &failure));
+    assert_ok(seine_pairs(index, &(seine_compare_options){.table = &table}, &failure));
+    assert_int_equal(table->n_rows, 3);
+    assert_string_equal(seine_table_find(table, "reference")->texts[0], "first\thalf");
+    seine_table_free(table);
     seine_index_close(index);
     unlink(path);
     release_all();

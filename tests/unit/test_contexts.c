@@ -198,9 +198,9 @@ static void indexes_of_two_contexts_are_compared_on_the_references(void **state)
     uint64_t in_use = context->allocator.bytes_in_use;
     assert_ok(
         seine_compare_tiles(there, here, &(seine_compare_options){0}, take_tile, NULL, &failure));
-    assert_int_equal(context->allocator.bytes_in_use, in_use);
     assert_int_equal(other->allocator.bytes_in_use, 0);
     seine_index_close(here);
+    assert_int_equal(context->allocator.bytes_in_use, in_use);
     seine_index_close(there);
     seine_context_destroy(other);
 }
