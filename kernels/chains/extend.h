@@ -178,8 +178,8 @@ SEINE_KERNEL_CODE bool take_anchors(chainer *self, int32_t window_start, const u
     return self->next < self->end && !(~within >> last & 2);
 }
 
-/* Adds the next anchors to the chain, and their links to each lane's counts. Returns
- * whether the chain may go on. */
+/* Adds the next anchors to the chain, and their links to each lane's counts. Returns whether the
+ * chain may go on. kernels/cpu/level/extend_avx512.h does the same in vector registers. */
 SEINE_KERNEL_CODE bool extend_chain(chainer *self, chain_window *window, link_counts *counts) {
     int32_t skipped = loci_to_window(self);
     candidates found;

@@ -26,7 +26,8 @@ static seine_status check_format(const seine_profile_options *options, size_t n_
     if (options->format == SEINE_PROFILE_TSV) return SEINE_OK;
     if (options->format > SEINE_PROFILE_WIDE) return seine_invalid(err, "there is no such format");
     if (options->table)
-        return seine_invalid(err, "a table in memory needs the format SEINE_PROFILE_TSV");
+        return seine_invalid(
+            err, "a table in memory has the format tsv; other formats need an output file");
     if (options->all)
         return seine_invalid(err, "--all gives no shares of a sample, so it needs --format tsv");
     if (options->format != SEINE_PROFILE_WIDE && !options->taxonomy)

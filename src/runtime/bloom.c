@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { GROUP = 256, KEYS_PER_WORD = 3, MOST_KEYS = 1 << 20 };
+enum { GROUP = 256, KEYS_PER_WORD = 3, MOST_KEYS = 1 << 22 };
 
 seine_bloom seine_bloom_create(uint64_t n_keys) {
     uint64_t n_words = n_keys / KEYS_PER_WORD + 1;

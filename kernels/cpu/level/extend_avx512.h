@@ -1,5 +1,6 @@
-/* extend_chain with a warp in two AVX-512 registers, and its window in four. Compilers turn its
- * look-ups in the window into single loads, where these are permutations. */
+/* extend_chain with a warp in two AVX-512 registers, and its window in four. A look-up in the
+ * window is then a permutation, which makes chaining nearly three times as fast. The results must
+ * equal those of kernels/chains/extend.h and links.h, whose comments give the reasons. */
 #ifndef SEINE_CPU_LEVEL_EXTEND_AVX512_H
 #define SEINE_CPU_LEVEL_EXTEND_AVX512_H
 
@@ -45,10 +46,8 @@ SEINE_INLINE ints from_window(const ints *values, ints slots) {
 /* As place_before, by the exponent of a float. */
 SEINE_INLINE ints places_before(uint32_t lanes, ints own) {
     ints below = shifted_up(all((int32_t)lanes) & ~shifted_up(all(-1), own), all(1)) | 1;
-    return ((ints)_mm512_cvt_roundepu32_ps((__m512i)below,
-                                           _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC) >>
-            23) -
-           127;
+    __m512 real = _mm512_cvt_roundepu32_ps((__m512i)below, _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC);
+    return ((ints)real >> 23) - 127;
 }
 
 SEINE_INLINE ints at_places(const ints *values, ints places, int32_t of_last_anchor) {
