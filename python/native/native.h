@@ -1,6 +1,6 @@
 /* The extension seine._native. A call is a command's name and a dict of options: options.c reads
- * them into the C API's structs, commands.c calls the library, running.c does that without the GIL,
- * and results.c makes Python objects of what comes back. */
+ * them into the C API's structs, the *_commands.c call the library, running.c does that without the
+ * GIL, and results.c makes Python objects of what comes back. */
 #ifndef SEINE_PYTHON_NATIVE_H
 #define SEINE_PYTHON_NATIVE_H
 
@@ -28,11 +28,12 @@ typedef struct {
     seine_context *context;
     seine_index *index;
     seine_kraken *database;
-    PyObject *settings;                    /* owns the strings that the context borrows */
-    pid_t process;                         /* that made it */
-    bool has_ranks, is_busy, has_answered; /* the last: so `contains` has its filter loaded */
-    _Atomic bool is_stopped;               /* for good */
-    running *running;                      /* null unless a call is on its own thread */
+    PyObject *settings; /* owns the strings that the context borrows */
+    pid_t process;      /* that made it */
+    bool has_ranks, is_busy;
+    bool has_answered;       /* a call of `contains`, so the filter is loaded */
+    _Atomic bool is_stopped; /* for good */
+    running *running;        /* null unless a call is on its own thread */
 } session;
 
 enum { MOST_TABLES = 3 };
@@ -93,8 +94,8 @@ struct keyword {
     const char *choices; /* as a|b|c */
 };
 
-/* To the library 0 is the default. So a count refuses 0, a minimum makes it 1, and a threshold and
- * a limit make it negative. */
+/* The library takes 0 for the default. So read_count refuses 0, read_minimum stores 1 for it, and
+ * read_threshold and read_limit store -1. */
 option_reader read_flag, read_path, read_paths, read_text, read_texts, read_choice, read_number,
     read_count, read_minimum, read_limit, read_optional_int, read_numbers, read_taxids, read_real,
     read_threshold, read_size, read_sequences;

@@ -37,10 +37,10 @@ if TYPE_CHECKING:
 class Index(Opened):
     """An index, opened once for any number of calls.
 
-    Arguments without a keyword are always paths. Sequences in memory go to `sequences`, as one `str`
-    or `bytes`, an iterable of them, or a mapping from names to them. A method that gives a table
-    writes it to `output` instead, if that is given. `progress(phase, done, total)` is called about
-    ten times a second. The other keywords are the options of the command of the same name.
+    Arguments without a keyword are always paths. Sequences in memory go to `sequences`, as one
+    `str` or `bytes`, an iterable of them, or a mapping from names to them. A method that gives a
+    table writes it to `output` instead, if that is given. `progress(phase, done, total)` is called
+    about ten times a second. The other keywords are the options of the command of the same name.
     """
 
     summary: dict[str, Any]
@@ -256,9 +256,9 @@ def build(*references: Paths, dry_run: bool = False, **options: Any) -> Index | 
     """Builds an index of files and folders, or of `sequences` in memory, and gives it open.
 
     Without `output`, the index is only in memory. Each file or sequence is one genome, and in a
-    mapping a name may have a list of contigs. The other keywords are `list`, `exclude`, `blacklist`,
-    `skip_empty`, `short_names`, `summary` and `progress`, and those of `Parameters` and `Settings`.
-    With `dry_run`, the result is the text of the plan.
+    mapping a name may have a list of contigs. The other keywords are `list`, `exclude`,
+    `blacklist`, `skip_empty`, `short_names`, `summary` and `progress`, and those of `Parameters`
+    and `Settings`. With `dry_run`, the result is the text of the plan.
     """
     settings: Any = _take(options, Settings.__annotations__)
     parameters = _take(options, Parameters.__annotations__)

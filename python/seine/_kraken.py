@@ -56,7 +56,7 @@ class KrakenDatabase(Opened):
         report_zero_counts: bool = False,
         progress: Progress | None = None,
     ) -> Table:
-        """Counts the table's cells for each taxon, as `seine info` does. It reads the whole table."""
+        """Reads the whole table and counts its cells for each taxon, as `seine info` does."""
         return self._table("taxa", locals())
 
     def load(self, *, progress: Progress | None = None) -> None:

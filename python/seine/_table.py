@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 # The owner, the number of rows, and each column's name, type and address.
 NativeTable = tuple[object, int, list[tuple[str, str, int]]]
 
-# A table takes mappings of memory, of which a process has too few to keep one for each small result.
+# A small table is copied. Each holds mappings of memory, and a process may have only some 65,000.
 _LEAST_SHARED_ROWS = 1 << 14
 
 
