@@ -162,15 +162,6 @@ static seine_status skip_header(bam_framing *self, seine_error *err) {
     return SEINE_OK;
 }
 
-/* A record of very many chunks is not copied to and fro for each of them. */
-static seine_status carry_rest(const bam_framing *self, seine_error *err) {
-    seine_framer *framer = self->framer;
-    size_t size = self->chunk->end - self->at;
-    if (size > framer->hold_bytes) framer->n_awaited = 2 * size;
-    return seine_stream_context_append(self->stream_context, &framer->carry,
-                                       seine_chunk_text(self->chunk) + self->at, size, err);
-}
-
 seine_status seine_bam_frame(seine_framer *framer, seine_text_chunk *chunk,
                              seine_stream_context *stream_context, seine_error *err) {
     bam_framing self = {.framer = framer,
@@ -183,7 +174,7 @@ seine_status seine_bam_frame(seine_framer *framer, seine_text_chunk *chunk,
     if (chunk->lacked_end_block)
         return seine_fail(err, "%s: truncated: the BAM file lacks its end block",
                           framer->parser.name);
-    return carry_rest(&self, err);
+    return seine_framer_carry(framer, chunk, self.at, stream_context, err);
 }
 
 seine_status seine_bam_add_name(seine_stream_context *stream_context, const char *text,

@@ -19,8 +19,9 @@ typedef struct {
 void seine_framer_start(seine_framer *framer, const seine_framing *how, const seine_simd *simd,
                         const char *name, size_t chunk_bytes) {
     framer->how = *how;
-    framer->hold_bytes = how->references ? seine_min(chunk_bytes / 8, 64 << 10)
-                                         : seine_min(chunk_bytes * 8, 8 << 20);
+    framer->hold_bytes = how->references || how->independent_parts
+                             ? seine_min(chunk_bytes / 8, 64 << 10)
+                             : seine_min(chunk_bytes * 8, 8 << 20);
     framer->parser = (seine_parser){.simd = simd,
                                     .name = name,
                                     .skip_gaps = how->references,
@@ -303,8 +304,7 @@ static seine_status carry_over(const framing *self, seine_error *err) {
         framer->has_odd_mate = true;
     }
     framer->n_parsed = position(self) - from;
-    return seine_stream_context_append(self->stream_context, &framer->carry,
-                                       seine_chunk_text(chunk) + from, chunk->end - from, err);
+    return seine_framer_carry(framer, chunk, from, self->stream_context, err);
 }
 
 static seine_status put_carry(framing *self, seine_error *err) {
@@ -330,9 +330,7 @@ seine_status seine_framer_frame(seine_framer *framer, seine_text_chunk *chunk,
                     .stream_context = stream_context};
     if (framer->carry.size + chunk->end - chunk->begin < framer->n_awaited && !chunk->is_last &&
         !chunk->status)
-        return seine_stream_context_append(stream_context, &framer->carry,
-                                           seine_chunk_text(chunk) + chunk->begin,
-                                           chunk->end - chunk->begin, err);
+        return seine_framer_carry(framer, chunk, chunk->begin, stream_context, err);
     SEINE_TRY(put_carry(&self, err));
     if (framer->head.is_bam) return seine_bam_frame(framer, chunk, stream_context, err);
     if (!framer->has_head) {

@@ -51,6 +51,21 @@ typedef struct {
     } bam;
 } seine_framer;
 
+/* Adds the chunk's text from `from` on to the carry. A record of many chunks is tried again only
+ * when its text has doubled. A mate's usually must not wait so, as one program may fill two pipes.
+ */
+static inline SEINE_MUST_CHECK seine_status seine_framer_carry(seine_framer *framer,
+                                                               const seine_text_chunk *chunk,
+                                                               uint32_t from,
+                                                               seine_stream_context *stream_context,
+                                                               seine_error *err) {
+    size_t size = chunk->end - from;
+    if (!framer->carry.size && (framer->how.layout != SEINE_ONE_MATE || size > framer->hold_bytes))
+        framer->n_awaited = 2 * size;
+    return seine_stream_context_append(stream_context, &framer->carry,
+                                       seine_chunk_text(chunk) + from, size, err);
+}
+
 static inline bool seine_is_too_long_for_mate(uint64_t n_letters, uint64_t text_bytes) {
     return n_letters > SEINE_MAX_MATE_LETTERS || text_bytes > SEINE_MAX_HELD_RECORD;
 }
