@@ -52,8 +52,8 @@ typedef struct {
 } seine_framer;
 
 /* Adds the chunk's text from `from` on to the carry. A record of many chunks is tried again only
- * when its text has doubled. A mate's usually must not wait so, as one program may fill two pipes.
- */
+ * when its text has doubled. Files of mates wait so only for very long records, since one program
+ * may be filling both, and could be stuck on the other. */
 static inline SEINE_MUST_CHECK seine_status seine_framer_carry(seine_framer *framer,
                                                                const seine_text_chunk *chunk,
                                                                uint32_t from,

@@ -291,7 +291,7 @@ static void both_routes_give_the_same_rows_and_complaints(void **state) {
         seine_text file = seine_buffer_text(&made.bytes);
         uint32_t begin = SEINE_ITEMS(made_record, made.records)[roll(0, (unsigned)n - 1)].row.begin;
         if (round % 3 == 1)
-            made.bytes.data[begin + roll(0, roll(0, 1) ? 3 : 41)] ^= (char)(1 << roll(0, 7));
+            ((uint8_t *)made.bytes.data)[begin + roll(0, roll(0, 1) ? 3 : 41)] ^= 1U << roll(0, 7);
         if (round % 3 == 2) file.size = begin + roll(0, 1) * roll(0, 41);
         seine_layout layout = roll(0, 1) ? SEINE_AS_IT_LOOKS : (seine_layout)roll(0, 1);
         seine_buffer expected = frame_in_chunks(file, layout, file.size, &host);
