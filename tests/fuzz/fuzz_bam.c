@@ -73,7 +73,7 @@ static void check_renaming(const seine_frame_job *framed) {
 }
 
 static void check_records(seine_text bytes) {
-    seine_framed framed;
+    seine_framed framed = {0};
     seine_frame_job job = {
         .text = memcpy(calloc(bytes.size + SEINE_TEXT_MARGIN, 1), bytes.bytes, bytes.size),
         .end = (uint32_t)bytes.size,
@@ -82,7 +82,7 @@ static void check_records(seine_text bytes) {
         .max_records = (uint32_t)bytes.size / SEINE_BAM_NAME_AT + 1,
         .result = &framed};
     job.records = calloc(job.max_records, sizeof *job.records);
-    job.scratch = malloc(seine_records_scratch_bytes(bytes.size, job.max_records));
+    job.scratch = calloc(1, seine_records_scratch_bytes(bytes.size, job.max_records));
     seine_run_frame(NULL, &job);
     check_rows(&job);
     if (framed.n_records) check_spelling(&job), check_renaming(&job);
