@@ -22,11 +22,10 @@ SEINE_INLINE bool shares_ends(const seine_shape *shape, unsigned shortest) {
  * heads[i] and tails[i + L - 16]. */
 SEINE_INLINE void hash_16mers(const seine_kmers *kmers, uint64_t first, unsigned n,
                               stretch_ends *restrict ends, prefetch_queue *queue) {
-    uint32_t forward[HASHED / 16 + 2], reverse[HASHED / 16 + 2];
+    uint32_t forward[HASHED / 16 + 2] = {0}, reverse[HASHED / 16 + 2];
     uint64_t n_words =
         seine_min(kmers->n_words - seine_min(first / 32, kmers->n_words), n / 32 + 1);
     memcpy(forward, kmers->words + first / 32, n_words * sizeof(uint64_t));
-    memset(forward + 2 * n_words, 0, (n / 32 + 1 - n_words) * sizeof(uint64_t));
     for (unsigned i = 0; i <= n / 16; i++)
         reverse[i] = seine_reverse16(forward[i]);
     static const uint32_t shifts[16] = {0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30};
