@@ -13,7 +13,7 @@ static const char *find_in_prefix(const char *pattern) {
     static char escaped[3 * PATH_MAX];
     seine_own_path prefix = seine_path_beside_self("../");
     char *end = escaped;
-    if (!*prefix.text) return NULL;
+    if (!*prefix.text) err(1, "error: cannot find its own folder through /proc/self/exe");
     for (const char *letter = prefix.text; *letter; *end++ = *letter++)
         if (*letter != '/') *end++ = '\\';
     (void)snprintf(end, PATH_MAX, "%s", pattern);

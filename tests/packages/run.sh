@@ -2,6 +2,7 @@
 # Builds packages, installs each, and checks that every command gives what build/seine gives.
 # Usage: tests/packages/run.sh [pip] [wheel] [mpi] [debian] [conda] [apptainer]     By default, all.
 # mpi, debian and apptainer take the wheel in dist/. debian and apptainer need root.
+# CUDAARCHS=90 saves most of the time of wheel and conda.
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/../../scripts/setup.sh"
@@ -61,8 +62,11 @@ test_mpi() {
   check "$work/newest/bin/mpirun" --oversubscribe -n 2 "$work/newest/bin/seine"
 }
 
+# The wheel and the tarball, without root rights.
 test_debian() {
   make_debian
+  cpack --config "$build/CPackConfig.cmake" -G TGZ -B tarball >/dev/null
+  tar xf tarball/*.tar.gz -C debian/opt
   python3 -m pip download -q --only-binary :all: --python-version 3.11 -d debian/wheels "$(wheel)[plot]"
   cp -r example debian/
   chown -R nobody debian/example
@@ -71,8 +75,9 @@ test_debian() {
       python3 -m venv env
       pip install -q --no-index --find-links /wheels 'seine[plot]'
       ./every_command.sh seine
-      python -c '$uses_module'" | diff expected -
-  rm -r debian/{example,wheels}
+      python -c '$uses_module'
+      ./every_command.sh /opt/seine-*/bin/seine" | diff <(cat expected expected) -
+  rm -r debian/{example,wheels,opt/*}
 }
 
 test_conda() {
