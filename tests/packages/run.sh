@@ -41,7 +41,7 @@ make_debian() {
 
 test_pip() {
   python3 -m venv from_git
-  from_git/bin/pip install -q "seine[plot] @ git+file://$root" -Ccmake.define.SEINE_CUDA=OFF
+  from_git/bin/pip install -q "git+file://$root" matplotlib scipy -Ccmake.define.SEINE_CUDA=OFF
   check_prefix from_git
 }
 
