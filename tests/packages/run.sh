@@ -71,7 +71,7 @@ test_debian() {
   cp -r example debian/
   chown -R nobody debian/example
   unshare --mount-proc="$work/debian/proc" chroot --userspec nobody:nogroup debian \
-    env -i -C /example HOME=/example PATH=/usr/bin:/example/env/bin bash -ec "
+    env -i -C /example HOME=/example PATH=/example/env/bin:/usr/bin bash -ec "
       python3 -m venv env
       pip install -q --no-index --find-links /wheels 'seine[plot]'
       ./every_command.sh seine
