@@ -16,6 +16,8 @@ typedef enum {
     SEINE_FEED_IS_CLOSED
 } seine_feed_step;
 
+enum { SEINE_MOST_SOURCES_AHEAD = 16 };
+
 /* Starts zeroed but for the first fields and the feed's number. Must not move. */
 typedef struct {
     seine_pools *pools;
@@ -30,6 +32,9 @@ typedef struct {
     uint64_t fragments_before_source;
     seine_route_pool *route_pool; /* of the source's route */
     seine_batcher batcher;
+    /* The small sources that follow, which spare threads read on the host's route meanwhile. */
+    seine_batcher ahead[SEINE_MOST_SOURCES_AHEAD];
+    unsigned n_ahead;
     seine_range_split range_split;
     seine_file_split file_split;
 

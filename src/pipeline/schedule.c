@@ -113,11 +113,25 @@ static bool offer_reading(seine_feed_state *self, seine_task_kind kind, bool may
     seine_reader **readers = self->batcher.readers;
     unsigned behind = readers[1] && readers[1]->queue.count < readers[0]->queue.count;
     for (unsigned i = 0; i < seine_batcher_files(&self->batcher); i++) {
-        seine_reader *reader = readers[task->mate = i ^ behind];
+        seine_reader *reader = task->reader = readers[i ^ behind];
         task->waits = self->route_pool->route.on_device
                           ? kind != SEINE_FETCH && kind != SEINE_SECTION
                           : kind == SEINE_DECODE && reader->source.is_pipe;
         if ((may_compute || task->waits) && seine_reader_offer(reader, kind, task)) return true;
+    }
+    return false;
+}
+
+/* The nearest source goes first. */
+static bool offer_reading_ahead(seine_feed_state *self, seine_task *task) {
+    static const seine_task_kind order[] = {SEINE_FRAME, SEINE_FILL, SEINE_DECODE, SEINE_RANGE};
+    task->waits = false;
+    for (unsigned file = 0; file < 2 * self->n_ahead; file++) {
+        task->reader = self->ahead[file / 2].readers[file % 2];
+        for (size_t i = 0; task->reader && i < sizeof order / sizeof order[0]; i++) {
+            task->chunk = NULL;
+            if (seine_reader_offer(task->reader, task->kind = order[i], task)) return true;
+        }
     }
     return false;
 }
@@ -200,7 +214,7 @@ static bool find_task(seine_feed_state *self, bool may_compute, seine_task *task
         return true;
     for (size_t i = 0; i < sizeof order / sizeof order[0]; i++)
         if (offer(self, order[i], may_compute, task)) return true;
-    return false;
+    return may_compute && is_reading(self) && offer_reading_ahead(self, task);
 }
 
 /* Readers that have failed or ended may still have a task on a later chunk. */
@@ -230,15 +244,14 @@ static seine_status run(seine_feed_state *self, seine_task *task, seine_error *e
     if (task->kind == SEINE_SYNC) return seine_all_sync(&self->range_split, task->worker, err);
     if (task->kind == SEINE_FEED_STEP) return seine_feed_step_run(self, task->worker, err);
     /* Its reader may be waiting for it, whatever has failed. */
-    if (task->kind == SEINE_SECTION)
-        return seine_reader_run(self->batcher.readers[task->mate], task);
+    if (task->kind == SEINE_SECTION) return seine_reader_run(task->reader, task);
     if (!task->worker || (task->kind == SEINE_WORK && !task->batch)) return seine_no_memory(err);
     if (seine_stop_requested(self->stop)) return seine_stopped(err);
     SEINE_TRY(seine_stream_context_open(&task->worker->stream_context, err));
     if (task->kind == SEINE_WRITE)
         return consumer->collect ? consumer->collect(consumer->user, task->batch, err)
                                  : seine_results_write(task->worker, task->batch, task->slots, err);
-    if (task->kind != SEINE_WORK) return seine_reader_run(self->batcher.readers[task->mate], task);
+    if (task->kind != SEINE_WORK) return seine_reader_run(task->reader, task);
     seine_progress_tick(&consumer->context->statistics);
     SEINE_TRY(seine_spell_bam(task->worker, task->batch, &consumer->framing, err));
     SEINE_TRY(consumer->work(consumer->user, task->worker, task->batch, err));
@@ -271,6 +284,8 @@ static void finish_step(seine_feed_state *self, const seine_task *task) {
     self->err = task->err;
     while (self->batches.count)
         seine_batch_return(self->pools, seine_batches_pop(&self->batches));
+    while (self->n_ahead)
+        seine_batcher_close(self->ahead + --self->n_ahead);
     seine_range_split_free(&self->range_split);
     give_back_slots(self);
 }
@@ -301,7 +316,7 @@ void seine_schedule_finish(seine_feed_state *self, seine_task *task) {
         batch->unwritten &= ~task->slots;
         self->slots_being_written &= ~task->slots;
     } else if (task->kind != SEINE_WORK) {
-        seine_reader_finish(self->batcher.readers[task->mate], task);
+        seine_reader_finish(task->reader, task);
     } else if (batch) {
         seine_batch_release_chunks(batch);
         batch->worked = true;

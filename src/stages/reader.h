@@ -28,7 +28,7 @@ typedef struct {
     seine_wake wake;
 } seine_reading;
 
-typedef struct {
+typedef struct seine_reader {
     seine_text_source source;
     seine_framer framer;
     seine_chunk_pool *pool; /* of the source's route */

@@ -22,7 +22,7 @@ typedef struct {
     seine_task_kind kind;
     /* It mostly waits for a pipe, a device or a rank, so it is not among the n_threads. */
     bool waits;
-    unsigned mate;
+    struct seine_reader *reader;
     uint64_t slots; /* a bit for each output to write */
     seine_text_chunk *chunk;
     seine_queued_section *section;
