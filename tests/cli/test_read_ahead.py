@@ -1,7 +1,6 @@
 """Small files that follow one another are read ahead, with the same results and messages."""
 
 import gzip
-import os
 import subprocess
 from pathlib import Path
 
@@ -17,15 +16,18 @@ def small_files(refs, dice, count):
     return [write(f"{i}.fq", dice.choice(PACKERS)(text)) for i, text in enumerate(texts)]
 
 
-def open_files(pid):
-    return {os.path.realpath(link) for link in Path(f"/proc/{pid}/fd").iterdir()}
+def has_open(pid, path):
+    try:
+        return any(link.samefile(path) for link in Path(f"/proc/{pid}/fd").iterdir())
+    except FileNotFoundError:  # It has just closed a file.
+        return False
 
 
 def test_later_files_are_opened_while_the_first_keeps_seine_waiting(refs, dice):
     paths = small_files(refs, dice, 3)
     words = command("query", refs.index, "-", *paths, "-t", 4, "--backend", "cpu", "-o", "out")
     with subprocess.Popen(words, stdin=subprocess.PIPE, env=environment()) as running:
-        wait_until(lambda: os.path.realpath(paths[-1]) in open_files(running.pid), 10)
+        wait_until(lambda: has_open(running.pid, paths[-1]), 10)
     assert running.returncode == 0
     assert read("out") == seine("query", refs.index, "all.fq").stdout
 
