@@ -58,6 +58,18 @@ chooses the MPI that joins a launcher's ranks.
 .B none
 says that a launcher's copies are independent jobs.
 .TP
+.B SEINE_NO_NCCL
+set to 1 makes the ranks' GPUs exchange data through MPI instead of NCCL.
+.TP
+.B SEINE_NCCL_TIMEOUT
+is the seconds that one transfer between GPUs may take. The default is 300.
+.TP
+.B SEINE_MAP
+.B always
+makes jobs without a GPU share one copy of an index or database in memory, even where that is slower.
+.B never
+gives each its own copy.
+.TP
 .B KRAKEN2_DEFAULT_DB
 is the database of
 .B classify
