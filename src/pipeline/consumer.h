@@ -35,7 +35,8 @@ typedef struct {
     /* Before a source's first batch. May be null. */
     seine_status (*check)(void *user, seine_feed *, const seine_source_view *, seine_error *);
     /* In any order and several at once, except that a part of a read waits until all before it is
-     * written. It must not leave work queued on the worker's stream. */
+     * written, unless the framing has independent_parts. It must not leave work queued on the
+     * worker's stream. */
     seine_status (*work)(void *user, seine_worker *, seine_batch *, seine_error *);
     /* In input order, one batch of a feed at a time, for feeds with no outputs. May be null. */
     seine_status (*collect)(void *user, seine_batch *, seine_error *);

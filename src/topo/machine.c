@@ -1,12 +1,22 @@
 /* Loading a topology, and applying a plan to the real machine. */
 #include <hwloc.h>
 #include <hwloc/glibc-sched.h>
+#include <pthread.h>
 
 #include "src/base/pages.h"
 #include "src/topo/topo.h"
 
+/* hwloc unloads its plug-ins with the last topology, and loading them again takes most of a
+ * context's start. So an empty topology lasts as long as the process. */
+static void keep_plugins(void) {
+    static hwloc_topology_t kept;
+    (void)hwloc_topology_init(&kept);
+}
+
 seine_status seine_topo_open(const char *xml_path, bool with_pci, seine_topo **topo,
                              seine_error *err) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, keep_plugins);
     *topo = NULL;
     if (hwloc_topology_init(topo)) return seine_fail_errno(err, "hwloc");
     if (xml_path && hwloc_topology_set_xml(*topo, xml_path))
