@@ -143,7 +143,10 @@ seine_status seine_minimizer_set_add(seine_minimizer_set *self, const uint64_t *
         ends[i] += ends[i - 1];
     for (size_t i = 0; i < n_found; i++)
         sorted[ends[partition_of(found[i].minimizer)]++] = found[i];
-    for (size_t i = 0, begin = 0; i < N_PARTITIONS; begin = ends[i++]) {
+    /* Threads that all began at one partition would queue behind each other. */
+    size_t first = n_found ? partition_of(found->minimizer) : 0;
+    for (size_t turn = 0; turn < N_PARTITIONS; turn++) {
+        size_t i = (first + turn) % N_PARTITIONS, begin = i ? ends[i - 1] : 0;
         partition *part = self->partitions + i;
         if (begin == ends[i]) continue;
         pthread_mutex_lock(&part->lock);

@@ -23,6 +23,10 @@ seine_status seine_topo_open(const char *xml_path, bool with_pci, seine_topo **t
         return seine_fail_errno(err, "%s: not an hwloc topology", xml_path);
     if (with_pci)
         hwloc_topology_set_type_filter(*topo, HWLOC_OBJ_PCI_DEVICE, HWLOC_TYPE_FILTER_KEEP_ALL);
+#if HWLOC_API_VERSION >= 0x20300
+    /* Or hwloc would move this thread to each CPU in turn, for facts that Linux has told it. */
+    (void)hwloc_topology_set_flags(*topo, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
+#endif
     if (hwloc_topology_load(*topo)) return seine_fail_errno(err, "hwloc cannot load the topology");
     return SEINE_OK;
 }
