@@ -6,7 +6,8 @@
 #include "src/stages/route.h"
 
 /* A record that is too long to hold comes in parts, each a row of its chunk. A later part's row has
- * an empty header, and its letters start with the last of those before it. */
+ * an empty header, unless the framing has independent_parts, and its letters start with the last of
+ * those before it. */
 typedef struct {
     bool is_first, is_last;
     uint64_t letters_before; /* the row's first */
