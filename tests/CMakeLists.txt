@@ -40,7 +40,8 @@ add_unit_tests(unit assigning topologies mates)
 add_unit_tests(unit LEVELS parser)
 add_unit_tests(unit LEVELS CUDA filter_kernels verdicts sketch_kernels marker_kernels refine routing
                kraken_shards classify_engine)
-add_unit_tests(unit CUDA api contexts marker_table choice inflate frame records deflate)
+add_unit_tests(unit CUDA api contexts marker_table choice inflate frame records deflate
+               bam_kernels)
 add_unit_tests(unit.threads filter_service threads sections)
 add_unit_tests(unit.threads CUDA kmer_set packed_references clustering one_sample pipeline query_rows)
 # These two also run under TSan, in a build that inflates with zlib.
@@ -83,7 +84,8 @@ endfunction()
 add_cli_tests(product cpu index merge markers names rates inputs bad_inputs usage shared_output shards
               gzip_kinds replacing sheet_rows folders run_sheets bam sources range_split refined_pairs rule)
 add_cli_tests(product.threads cpu resume cluster profile ranks index_set device_route query filter samples
-              compare outputs classify_sheets classify_placements build_kraken)
+              compare outputs classify_sheets classify_placements build_kraken read_ahead
+              decoding_threads)
 add_cli_tests(system cpu ani wrong_verdicts real_profiles launchers library specimens real_data
               accuracy failures faults commits bench install docs pictures layout compare_tables
               classify_tables classify_model classify_kraken lineages python python_misuse python_ranks

@@ -53,7 +53,8 @@ def test_a_stream_cut_at_any_byte(suffix):
 def test_damage_in_a_later_member(suffix):
     need_codec(suffix)
     packed = CODECS[suffix](GOOD)
-    all_commands_refuse(packed + b"\x01" + packed[1:], ["damaged", "byte"])
+    place = "MB of text" if suffix == "xz" else "byte"
+    all_commands_refuse(packed + b"\x01" + packed[1:], ["damaged", place])
     all_commands_refuse(packed + packed[:26] + bytes([packed[26] ^ 0x10]) + packed[27:], [])
 
 

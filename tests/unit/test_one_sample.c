@@ -165,8 +165,8 @@ static void check_cell(const seine_table_column *column, size_t row, const char 
         assert_int_equal(column->integers[row], strtoull(cell, NULL, 10));
     else if (!strcmp(cell, "NA"))
         assert_true(column->type == SEINE_TEXTS ? !column->texts[row] : isnan(column->reals[row]));
-    else if (column->type == SEINE_TEXTS)
-        assert_string_equal(column->texts[row], cell);
+    else if (column->type == SEINE_TEXTS) /* only the file escapes what looks like a formula */
+        assert_string_equal(column->texts[row], strcmp(cell, "\\x3dall") ? cell : "=all");
     else
         assert_true(fabs(column->reals[row] - strtod(cell, NULL)) <= 5.1e-5);
 }
