@@ -17,10 +17,9 @@ static void seine_run_copy_headers(seine_stream *stream, const seine_headers_job
     SEINE_RUN_WARPS(stream, seine_copy_header, job, seine_known(job->n_records));
 }
 
-#define SEINE_BUILD_OPS                                                       \
-    {                                                                         \
-        .add_kmers = seine_run_add_kmers, .mask_kmers = seine_run_mask_kmers, \
-        .copy_headers = seine_run_copy_headers                                \
-    }
+#define SEINE_BUILD_OPS                  \
+    {.add_kmers = seine_run_add_kmers,   \
+     .mask_kmers = seine_run_mask_kmers, \
+     .copy_headers = seine_run_copy_headers}
 
 #endif

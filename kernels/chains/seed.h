@@ -31,7 +31,7 @@ typedef struct {
 
 /* A step for the lanes in a mask. The host loops over its set bits, which avoids branch misses. */
 #ifdef __CUDACC__
-#define EACH_IN_MASK(lane, lanes) SEINE_EACH(lane, SEINE_WARP) if ((lanes) >> (lane)&1)
+#define EACH_IN_MASK(lane, lanes) SEINE_EACH(lane, SEINE_WARP) if ((lanes) >> (lane) & 1)
 #else
 #define EACH_IN_MASK(lane, lanes)                                                        \
     for (uint32_t left_ = (lanes), lane; left_ && ((lane) = seine_lowest_bit(left_), 1); \

@@ -29,7 +29,7 @@ typedef struct {
 static inline fasta_plan plan_fasta(const seine_frame_job *job, seine_scratch *scratch) {
     fasta_plan plan = {.job = *job};
     plan.n_tiles = (job->end - job->begin) / FASTA_TILE + 1;
-    plan.before = SEINE_TAKE(scratch, uint32_t, FASTA_KINDS * plan.n_tiles + 1);
+    plan.before = SEINE_TAKE(scratch, uint32_t, FASTA_KINDS *plan.n_tiles + 1);
     plan.begins = SEINE_TAKE(scratch, uint32_t, job->max_records + 1ULL);
     plan.n_rows = SEINE_TAKE(scratch, uint32_t, 1);
     plan.stop = SEINE_TAKE(scratch, uint32_t, 1);

@@ -28,12 +28,14 @@ static inline void seine_run_frame(seine_stream *stream, const seine_frame_job *
         seine_run_frame_fastq(stream, job);
 }
 
-#define SEINE_RECORDS_TABLE                                                               \
-    {                                                                                     \
-        .scratch_bytes = seine_records_scratch_bytes, .frame = seine_run_frame,           \
-        .lay_out = seine_run_lay_out, .pack = seine_run_pack, .gather = seine_run_gather, \
-        .tabulate = seine_run_tabulate, .spell_bam = seine_run_spell_bam,                 \
-        .gather_bam = seine_run_gather_bam                                                \
-    }
+#define SEINE_RECORDS_TABLE                        \
+    {.scratch_bytes = seine_records_scratch_bytes, \
+     .frame = seine_run_frame,                     \
+     .lay_out = seine_run_lay_out,                 \
+     .pack = seine_run_pack,                       \
+     .gather = seine_run_gather,                   \
+     .tabulate = seine_run_tabulate,               \
+     .spell_bam = seine_run_spell_bam,             \
+     .gather_bam = seine_run_gather_bam}
 
 #endif

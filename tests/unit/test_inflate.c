@@ -87,11 +87,8 @@ static void this_program_is_read_on_the_device(void **state) {
     if (absent) skip();
 }
 
-#define WRITER(command)                                                     \
-    {                                                                       \
-        .name = (command), .test_func = this_program_is_read_on_the_device, \
-        .initial_state = (command)                                          \
-    }
+#define WRITER(command) \
+    {.name = (command), .test_func = this_program_is_read_on_the_device, .initial_state = (command)}
 
 static void damage_gets_the_hosts_verdict(void **state) {
     (void)state;

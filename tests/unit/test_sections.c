@@ -73,7 +73,7 @@ static void helpers_decode_this_program(void **state) {
 }
 
 #define WRITER(command) \
-    { .name = (command), .test_func = helpers_decode_this_program, .initial_state = (command) }
+    {.name = (command), .test_func = helpers_decode_this_program, .initial_state = (command)}
 
 /* Stored inside a member, gzip is full of starts that look right. */
 static void false_starts_are_passed_over(void **state) {
@@ -217,7 +217,7 @@ static void damage_gets_the_librarys_verdict_in(void **state) {
 }
 
 #define OF_CODEC(test, codec) \
-    { .name = #test "_" #codec, .test_func = (test), .initial_state = (void *)&seine_##codec }
+    {.name = #test "_" #codec, .test_func = (test), .initial_state = (void *)&seine_##codec}
 
 /* With its own text as the dictionary, a second member refers to the first and has the right CRC.
  */
