@@ -7,11 +7,7 @@ static const cli_option options[] = {
     {"json", 0, NULL, "as JSON, which `scaling` always is"},
     {"output", 'o', "FILE", "write the JSON here too"},
     {"scale", 0, "FACTOR", "of the input sizes [1 on a GPU; 0.02 on a CPU]"},
-    {"only", 0, "PART",
-     "kernels: inflate, text, filter, screen, sketch, markers, pairs or refine; pipeline: "
-     "genomes, fasta, gzip-fasta, reads, peers (the reads beside other programs), profile, "
-     "cluster, collections, and only if named classify, classify-large or classify-cpu; scaling: "
-     "strong; wide: a shell pattern for the names of rows, such as 'large/*/query/*'"},
+    {"only", 0, "PART", "run one part of the benchmark; they are listed above"},
     {"beside", 0, "PROGRAM",
      "wide: also time each command with this other seine, given by its absolute path"},
     {0}};
@@ -94,7 +90,11 @@ static const cli_command command = {
     "kernels times data in memory, with the default parameters or those given. pipeline times the\n"
     "main jobs as whole commands, and wide times every command, kind of file and costly option.\n"
     "scaling runs under mpirun. The last three write their inputs to --scratch, which all ranks\n"
-    "must share. Each benchmark fails if it finds a wrong result.",
+    "must share. Each benchmark fails if it finds a wrong result.\n\n"
+    "The parts of kernels are inflate, text, filter, screen, sketch, markers, pairs and refine.\n"
+    "Those of pipeline are genomes, fasta, gzip-fasta, reads, peers, profile, cluster and\n"
+    "collections, and only if named, classify, classify-large and classify-cpu. scaling has the\n"
+    "part strong. For wide, give a shell pattern for the rows' names, such as 'large/*/query/*'.",
     "seine bench kernels --only filter --scale 0.001",
     1,
     1,

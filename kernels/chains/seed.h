@@ -98,6 +98,7 @@ SEINE_KERNEL_CODE uint32_t lanes_to_seed(const chainer *self) {
         passes[lane] = is_seed_entry(entries[lane], hashes[lane], n);
     return seine_warp_ballot(passes);
 #else
+    (void)self;
     return UINT32_MAX;
 #endif
 }

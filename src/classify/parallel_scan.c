@@ -18,11 +18,11 @@ static seine_status scan_piece(const seine_iteration *at, seine_error *err) {
     const seine_parallel_scan *self = at->shared;
     const seine_token_runs *runs = &self->job->runs;
     piece *one = SEINE_ITEMS(piece, self->pieces) + at->item;
-    piece_runs *counted = runs->words ? NULL : at->local;
-    one->n_runs = self->context->simd->find_frame_runs(
-        self->job, one->frame, one->begin, one->end,
-        counted ? counted->words : runs->words + one->first_run,
-        counted ? counted->lengths : runs->lengths + one->first_run);
+    piece_runs *counted = at->local;
+    uint64_t *words = runs->words ? runs->words + one->first_run : counted->words;
+    uint8_t *lengths = runs->words ? runs->lengths + one->first_run : counted->lengths;
+    one->n_runs = self->context->simd->find_frame_runs(self->job, one->frame, one->begin, one->end,
+                                                       words, lengths);
     return SEINE_OK;
 }
 

@@ -15,7 +15,7 @@ static void assign(const char *taxonomy, const char *map) {
                            seine_n_taxa(&tree)};
         seine_buffer lineage = {0};
         seine_taxonomy pruned;
-        seine_add_lineage(&lineage, &tree, taxa[3]);
+        seine_add_lineage(&lineage, &tree, taxa[3], true);
         if (memchr(lineage.data, '\t', lineage.size)) abort();
         if (!seine_prune_tree(&tree, taxa, 4, &pruned, &err))
             for (uint32_t node = SEINE_ROOT_NODE; node < pruned.n_nodes; node++)
