@@ -5,6 +5,7 @@
 
 #include "kernels/backend/backend.h"
 #include "kernels/backend/records.h"
+#include "kernels/cpu/fastq_deflate.h"
 
 typedef struct {
     size_t n_line_ends, n_gaps; /* LFs; dashes and dots */
@@ -27,6 +28,8 @@ typedef struct seine_simd {
                  uint64_t *gaps);
     void (*mark_starts)(unsigned k, const uint64_t *gaps, uint64_t n_symbols, uint64_t *starts);
     const struct seine_inflate_level *inflate;
+    /* False, with nothing done, unless all the text's bytes are from 1 to 127. */
+    bool (*deflate_fastq)(seine_fastq_job *);
     uint64_t (*count_bits)(const uint64_t *plane, uint64_t begin, uint64_t end);
 
     void (*insert)(const seine_filter *, const seine_kmers *);

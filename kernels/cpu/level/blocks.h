@@ -43,18 +43,6 @@ SEINE_INLINE bool test_overflow(const uint64_t *block, uint64_t hash) {
 #endif
 }
 
-#ifdef __AVX2__
-/* The byte of a table of 16 that each index names, or 0 for an index with its top bit set. */
-SEINE_INLINE lane_vector look_up_bytes(const void *table, lane_vector indexes) {
-    __m128i bytes = _mm_loadu_si128(table);
-#if VECTOR_BYTES == 64
-    return (lane_vector)_mm512_shuffle_epi8(_mm512_broadcast_i32x4(bytes), (__m512i)indexes);
-#else
-    return (lane_vector)_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(bytes), (__m256i)indexes);
-#endif
-}
-#endif
-
 /* Bit i says whether the block has the bits of seeds[i], for n rounded up to whole vectors. Each
  * byte of a seed picks a byte of its word, and a bit of that. */
 SEINE_INLINE uint64_t test_seeds(const uint64_t *block, const uint32_t *seeds, unsigned n) {

@@ -20,6 +20,7 @@ LEVEL_ENTRY(frame_fastq);
 LEVEL_ENTRY(pack);
 LEVEL_ENTRY(mark_starts);
 extern const struct seine_inflate_level LEVEL(inflate);
+LEVEL_ENTRY(deflate_fastq);
 LEVEL_ENTRY(count_bits);
 LEVEL_ENTRY(insert);
 LEVEL_ENTRY(lookup_main);
@@ -108,6 +109,18 @@ SEINE_INLINE lane_vector lesser_lanes(lane_vector a, lane_vector b) {
     return b ^ ((a ^ b) & (lane_vector)(a < b));
 #endif
 }
+
+#ifdef __AVX2__
+/* The byte of a table of 16 that each index names, or 0 for an index with its top bit set. */
+SEINE_INLINE lane_vector look_up_bytes(const void *table, lane_vector indexes) {
+    __m128i bytes = _mm_loadu_si128(table);
+#if VECTOR_BYTES == 64
+    return (lane_vector)_mm512_shuffle_epi8(_mm512_broadcast_i32x4(bytes), (__m512i)indexes);
+#else
+    return (lane_vector)_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(bytes), (__m256i)indexes);
+#endif
+}
+#endif
 
 SEINE_INLINE unsigned lowest_bit(uint64_t bits) { return (unsigned)__builtin_ctzll(bits); }
 

@@ -13,6 +13,7 @@ const seine_simd LEVEL(table) = {
     .pack = LEVEL(pack),
     .mark_starts = LEVEL(mark_starts),
     .inflate = &LEVEL(inflate),
+    .deflate_fastq = LEVEL(deflate_fastq),
     .count_bits = LEVEL(count_bits),
     .insert = LEVEL(insert),
     .lookup_main = LEVEL(lookup_main),

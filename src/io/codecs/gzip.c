@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include "src/io/codecs/codec.h"
+#include "src/io/codecs/fastq_deflater.h"
 
 enum { TRAILER = 8 };
 
@@ -122,29 +123,28 @@ static seine_flow_state decode(void *state, seine_flow *flow) {
 
 static void close_inflater(void *state) { free(state); }
 
+enum { SAMPLE_BYTES = 32 << 10, TRIAL_BYTES = 16 << 10 };
+
 typedef struct {
     struct isal_zstream stream;
     struct isal_huff_histogram histogram;
     struct isal_hufftables codes;
+    seine_fastq_deflater *fastq; /* null unless it suits the text */
 } deflater;
 
-/* ISA-L's levels 1 and 2 hash the stream's address, so their bytes differ from run to run. Level 0
- * with a Huffman code made from a sample is as fast, and within 2% as small. */
-static deflater *open_deflater(const char *bytes, size_t size) {
-    enum { SAMPLE_BYTES = 32 << 10 };
-    deflater *self = calloc(1, sizeof *self);
-    if (!self) return NULL;
-    isal_update_histogram((uint8_t *)bytes, size < SAMPLE_BYTES ? (int)size : SAMPLE_BYTES,
-                          &self->histogram);
-    if (!isal_create_hufftables(&self->codes, &self->histogram)) return self;
+static void close_deflater(deflater *self) {
+    free(self->fastq);
     free(self);
-    return NULL;
 }
-
-static void close_deflater(deflater *self) { free(self); }
 
 /* Returns the size of the raw deflate data; 0 on failure. */
 static size_t deflate_block(deflater *self, const char *bytes, size_t size, char *to, size_t room) {
+    seine_text packed =
+        self->fastq ? seine_fastq_deflate(self->fastq, (seine_text){bytes, size}) : (seine_text){0};
+    if (packed.size && packed.size < size) {
+        memcpy(to, packed.bytes, packed.size);
+        return packed.size;
+    }
     struct isal_zstream *stream = &self->stream;
     isal_deflate_stateless_init(stream);
     isal_deflate_set_hufftables(stream, &self->codes, IGZIP_HUFFTABLE_CUSTOM);
@@ -154,6 +154,38 @@ static size_t deflate_block(deflater *self, const char *bytes, size_t size, char
     stream->next_out = (uint8_t *)to;
     stream->avail_out = (uint32_t)room;
     return isal_deflate_stateless(stream) == COMP_OK ? stream->total_out : 0;
+}
+
+/* ISA-L's levels 1 and 2 hash the stream's address, so their bytes differ from run to run. Level 0
+ * with a Huffman code made from a sample is as fast, and within 2% as small. */
+static bool fit_codes(deflater *self, const char *bytes, size_t size) {
+    memset(&self->histogram, 0, sizeof self->histogram);
+    isal_update_histogram((uint8_t *)bytes, (int)size, &self->histogram);
+    return !isal_create_hufftables(&self->codes, &self->histogram);
+}
+
+/* The encoder for FASTQ is faster, but misses reads that repeat, as amplicons do. So it is taken
+ * only if it makes no more of the text's end than ISA-L does. */
+static bool try_fastq(deflater *self, seine_text text) {
+    char packed[TRIAL_BYTES];
+    const char *last = text.bytes + text.size - TRIAL_BYTES;
+    seine_fastq_deflater *fastq = seine_fastq_deflater_for(text);
+    size_t size = fastq ? seine_fastq_deflate(fastq, (seine_text){last, TRIAL_BYTES}).size : 0;
+    if (size && fit_codes(self, last, TRIAL_BYTES * 3 / 4) &&
+        size <= deflate_block(self, last, TRIAL_BYTES, packed, sizeof packed))
+        self->fastq = fastq;
+    else
+        free(fastq);
+    return self->fastq != NULL;
+}
+
+static deflater *open_deflater(const char *bytes, size_t size) {
+    deflater *self = calloc(1, sizeof *self);
+    if (!self || (size > SEINE_BGZF_TEXT && try_fastq(self, (seine_text){bytes, size})) ||
+        fit_codes(self, bytes, size < SAMPLE_BYTES ? size : SAMPLE_BYTES))
+        return self;
+    free(self);
+    return NULL;
 }
 
 static void describe(seine_buffer *out) {
