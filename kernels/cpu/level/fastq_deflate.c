@@ -200,7 +200,7 @@ SEINE_INLINE void put_literals(bit_writer *self, const seine_fastq_codes *all, c
         put_four(self, all, bytes_at(at), (codes){0});
         at += 4;
     }
-    put_four(self, all, bytes_at(at) & ((1ULL << 8 * (end - at)) - 1), more);
+    put_four(self, all, bytes_at(at) & ((1ULL << (8 * (end - at) & 63)) - 1), more);
 }
 
 static void count_literals(const seine_fastq_job *job, size_t begin, size_t end) {
