@@ -11,11 +11,9 @@
 #ifdef __CUDACC__
 enum { SEINE_PROBED_WORDS = 1, SEINE_PROBES_AHEAD = 1 };
 #define SEINE_PREFETCH_SLOT(slot)
-#define SEINE_LOWEST_BIT(bits) (__ffsll((long long)(bits)) - 1)
 #else
 enum { SEINE_PROBED_WORDS = 1024, SEINE_PROBES_AHEAD = 32 };
 #define SEINE_PREFETCH_SLOT(slot) __builtin_prefetch(slot)
-#define SEINE_LOWEST_BIT(bits) (unsigned)__builtin_ctzll(bits)
 #endif
 
 typedef struct {
@@ -78,7 +76,7 @@ SEINE_KERNEL_CODE uint32_t seine_probe_words(const seine_kmer_table_job *job, ui
     for (uint64_t word = first; word < end; word++) {
         for (uint64_t bits = job->kmers.starts[word]; bits; bits &= bits - 1) {
             ring[n_begun++ % SEINE_PROBES_AHEAD] =
-                seine_probe_at(job, word * 64 + SEINE_LOWEST_BIT(bits));
+                seine_probe_at(job, word * 64 + seine_lowest_bit(bits));
             if (n_begun - n_ended == SEINE_PROBES_AHEAD)
                 n_staying += seine_end_probe(job, ring[n_ended++ % SEINE_PROBES_AHEAD], adds);
         }

@@ -73,8 +73,9 @@ SEINE_KERNEL_CODE int32_t next_locus(const uint32_t *covered, int32_t from, int3
         }
         uint32_t lanes = seine_warp_ballot(any);
         if (!lanes) continue;
-        int32_t found = (first_word + (int32_t)seine_lowest_bit(lanes)) * 32 +
-                        (int32_t)seine_lowest_bit(seine_warp_pick(words, seine_lowest_bit(lanes)));
+        int32_t found =
+            (first_word + (int32_t)seine_lowest_bit32(lanes)) * 32 +
+            (int32_t)seine_lowest_bit32(seine_warp_pick(words, seine_lowest_bit32(lanes)));
         return found < end ? found : end;
     }
     return end;

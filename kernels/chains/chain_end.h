@@ -55,7 +55,7 @@ SEINE_KERNEL_CODE uint32_t look_past_ends(const chainer *self, int32_t begin) {
 /* The loci between one such end and its contig's, or -1 if they are more than `slack`. */
 SEINE_KERNEL_CODE int32_t loci_to_end(uint32_t past, unsigned end, uint32_t slack) {
     uint32_t near = past >> end * END_LANES & ((2U << slack) - 1);
-    return near ? (int32_t)seine_lowest_bit(near) : -1;
+    return near ? (int32_t)seine_lowest_bit32(near) : -1;
 }
 
 /* The chain that has just ended, but for its kind. `genome` is the query's number in the pair. */
@@ -76,7 +76,7 @@ SEINE_KERNEL_CODE seine_chain describe_chain(const chainer *self, unsigned genom
     chain.counts[SEINE_CHAINED_BASES] = end.position - self->query.loci[first.own].position;
     chain.counts[SEINE_CONTIG_ENDS] = self->n_gapless < FEWEST_GAPLESS_LINKS ? 0 : 2 - n_open_ends;
     chain.counts[SEINE_OPEN_ENDS] = n_open_ends;
-    chain.counts[SEINE_DIVERGED_ENDS] = n_open_ends * least(divergence, SEINE_WHOLE);
+    chain.counts[SEINE_DIVERGED_ENDS] = n_open_ends * seine_lesser(divergence, SEINE_WHOLE);
     chain.score = score_chain(chain.counts, 2 * (uint32_t)first.own + genome);
     chain.begins[genome] = seine_n_checkpoints((uint32_t)first.own);
     chain.ends[genome] = seine_n_checkpoints((uint32_t)last.own + 1);
@@ -126,7 +126,8 @@ SEINE_KERNEL_CODE uint32_t end_chain(chainer *self, int32_t begin, int32_t *cove
                                      const link_counts *counts, chain_output out) {
     uint32_t n_loci = (uint32_t)(self->last.own - self->first.own + 1);
     uint32_t n_missed = n_loci - self->n_anchors, past = look_past_ends(self, begin);
-    uint32_t slack = least(END_LANES - 1, (4 * n_missed + self->n_anchors - 1) / self->n_anchors);
+    uint32_t slack =
+        seine_lesser(END_LANES - 1, (4 * n_missed + self->n_anchors - 1) / self->n_anchors);
     int32_t own_start = loci_to_end(past, 0, slack), own_end = loci_to_end(past, 1, slack);
     bool is_whole = !n_missed && !own_start && !own_end;
     bool is_weak = self->n_gapless < FEWEST_GAPLESS_LINKS && !is_whole;
@@ -145,7 +146,7 @@ SEINE_KERNEL_CODE uint32_t end_chain(chainer *self, int32_t begin, int32_t *cove
         uint32_t head = (uint32_t)(self->first.other - self->direction * not_negative(other_start));
         uint32_t tail = (uint32_t)(self->last.other + self->direction * not_negative(other_end));
         cover(out.pair->covered[0], (uint32_t)from, (uint32_t)self->next - 1);
-        cover(out.pair->covered[1], least(head, tail), head < tail ? tail : head);
+        cover(out.pair->covered[1], seine_lesser(head, tail), head < tail ? tail : head);
     }
     return (uint32_t)(*covered_to - from);
 }

@@ -33,9 +33,8 @@ SEINE_KERNEL_CODE void load_window(const chainer *self, chain_window *window, in
         seine_locus loci[WINDOW / SEINE_WARP];
         int32_t first = self->last.other + self->direction * (skipped + (int32_t)lane);
         for (int32_t i = 0; i < WINDOW / SEINE_WARP; i++)
-            loci[i] =
-                self->target
-                    .loci[least((uint32_t)(first + self->direction * i * SEINE_WARP), n_loci - 1)];
+            loci[i] = self->target.loci[seine_lesser(
+                (uint32_t)(first + self->direction * i * SEINE_WARP), n_loci - 1)];
         for (int32_t i = 0; i < WINDOW / SEINE_WARP; i++) {
             int32_t slot = (int32_t)lane + i * SEINE_WARP;
             seine_locus locus = seine_locus_facing(loci[i], self->direction < 0);
@@ -84,9 +83,9 @@ SEINE_KERNEL_CODE unsigned find_candidate(const chain_window *window, int32_t ke
 /* The matched lanes before the first link that is too long. */
 SEINE_KERNEL_CODE uint32_t linked_lanes(uint32_t matched, bool has_anchors) {
     if (!matched) return 0;
-    uint32_t from_first = has_anchors ? UINT32_MAX : UINT32_MAX << seine_lowest_bit(matched);
+    uint32_t from_first = has_anchors ? UINT32_MAX : UINT32_MAX << seine_lowest_bit32(matched);
     uint32_t too_long = (uint32_t)seine_all_of_next(~matched & from_first, LONGEST_LINK);
-    return too_long ? matched & ((1U << seine_lowest_bit(too_long)) - 1) : matched;
+    return too_long ? matched & ((1U << seine_lowest_bit32(too_long)) - 1) : matched;
 }
 
 /* What each lane has of its locus. */
@@ -142,15 +141,15 @@ SEINE_KERNEL_CODE void choose_anchors(const chainer *self, chain_window *window,
                             (uint16_t)seine_flank_differences(own.after, window->afters[slot])};
         anchor chain_end = {0, 0, -1, 0, (uint16_t)self->last_after};
         window->anchors[1 + lane] = candidate;
-        if (lane == seine_lowest_bit(likely)) window->anchors[0] = chain_end;
+        if (lane == seine_lowest_bit32(likely)) window->anchors[0] = chain_end;
     }
     EACH_IN_MASK(lane, likely) {
         anchor from = anchor_before(window->anchors, likely, lane), to = window->anchors[1 + lane];
         uint32_t later = likely >> lane >> 1;
         bool same = to.diagonal == from.diagonal;
         /* A lone anchor off its neighbours' diagonal is another unit of a tandem repeat. */
-        bool is_outlier =
-            later && window->anchors[2 + lane + seine_lowest_bit(later)].diagonal == from.diagonal;
+        bool is_outlier = later && window->anchors[2 + lane + seine_lowest_bit32(later)].diagonal ==
+                                       from.diagonal;
         SEINE_OWN(found->anchored, lane) = same | (SEINE_OWN(found->anchored, lane) & !is_outlier);
         SEINE_OWN(found->gapless, lane) = same & (to.offset - from.offset >= SEINE_MARKER_BASES);
     }
@@ -165,7 +164,7 @@ SEINE_KERNEL_CODE int32_t loci_to_window(const chainer *self) {
 /* Moves the chain's end to the last of the linked lanes. Returns whether the chain may go on. */
 SEINE_KERNEL_CODE bool take_anchors(chainer *self, int32_t window_start, const uint32_t *slots,
                                     uint32_t linked, uint32_t gapless, uint32_t within) {
-    unsigned first = seine_lowest_bit(linked), last = seine_highest_bit(linked);
+    unsigned first = seine_lowest_bit32(linked), last = seine_highest_bit(linked);
     if (!self->n_anchors) {
         self->first.own = self->next + (int32_t)first;
         self->first.other = window_start + self->direction * (int32_t)seine_warp_pick(slots, first);

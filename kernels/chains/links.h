@@ -44,7 +44,7 @@ SEINE_KERNEL_CODE void count_flank(link_counts *counts, unsigned lane, uint32_t 
     uint32_t counted = n_differences == SEINE_DISPLACED ? 0 : n_differences;
     SEINE_OWN(counts->of[SEINE_FLANKS], lane) += n_differences != SEINE_DISPLACED;
     SEINE_OWN(counts->of[SEINE_DIFFERENCES], lane) += counted;
-    uint32_t paired = least(counted, MOST_PAIRED);
+    uint32_t paired = seine_lesser(counted, MOST_PAIRED);
     SEINE_OWN(counts->of[SEINE_DIFFERENCE_PAIRS], lane) += paired * (paired - 1) / 2;
 }
 
@@ -76,9 +76,9 @@ SEINE_KERNEL_CODE void count_links(const anchor *anchors, uint32_t linked, uint3
         SEINE_OWN(is_long, lane) = gap >= SHORTEST_JUMP;
         if (gap > LONGEST_GAP) continue;
         /* The lesser of the two leaves out the loci that lie in the gap itself. */
-        uint32_t n_lost = least(least(lost_in_query, lost_in_target), REPLACED_CORES);
+        uint32_t n_lost = seine_lesser(seine_lesser(lost_in_query, lost_in_target), REPLACED_CORES);
         SEINE_OWN(columns, lane) =
-            least(gap, n_lost < REPLACED_CORES ? MOST_GAP_COLUMNS : MOST_REPLACED_COLUMNS);
+            seine_lesser(gap, n_lost < REPLACED_CORES ? MOST_GAP_COLUMNS : MOST_REPLACED_COLUMNS);
         SEINE_OWN(counts->of[SEINE_GAPPED_LINKS], lane)++;
         SEINE_OWN(counts->of[SEINE_GAP_LOST_CORES], lane) += n_lost;
         SEINE_OWN(counts->of[SEINE_GAP_COLUMNS], lane) += SEINE_OWN(columns, lane);

@@ -23,7 +23,8 @@ SEINE_KERNEL_CODE void add_counts(seine_chain_sums *total, const seine_chain *ch
 SEINE_KERNEL_CODE uint32_t score_chain(const uint32_t *counts, uint32_t name) {
     uint32_t n_changes =
         counts[SEINE_DIFFERENCES] + counts[SEINE_LOST_CORES] / 2 + counts[SEINE_GAP_LOST_CORES] + 2;
-    uint32_t divergence = least(n_changes * 4096 / (counts[SEINE_FLANKS] + 2), UINT16_MAX - 1);
+    uint32_t divergence =
+        seine_lesser(n_changes * 4096 / (counts[SEINE_FLANKS] + 2), UINT16_MAX - 1);
     return (UINT16_MAX - divergence) << 16 | seine_mix32(name) >> 16;
 }
 
@@ -71,9 +72,9 @@ SEINE_KERNEL_CODE uint32_t share_won(const seine_chain_pair *pair, const seine_c
 SEINE_KERNEL_CODE void count_listed_chain(const seine_chain_pair *pair, uint32_t number,
                                           seine_chain_sums *total) {
     seine_chain chain = pair->chains[number];
-    uint32_t share = least(share_won(pair, &chain, 0), share_won(pair, &chain, 1));
+    uint32_t share = seine_lesser(share_won(pair, &chain, 0), share_won(pair, &chain, 1));
     SEINE_EACH(lane, SEINE_WARP) {
-        if (!lane) add_counts(total, &chain, least(2 * share, SEINE_WHOLE));
+        if (!lane) add_counts(total, &chain, seine_lesser(2 * share, SEINE_WHOLE));
     }
 }
 

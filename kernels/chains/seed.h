@@ -33,16 +33,14 @@ typedef struct {
 #ifdef __CUDACC__
 #define EACH_IN_MASK(lane, lanes) SEINE_EACH(lane, SEINE_WARP) if ((lanes) >> (lane) & 1)
 #else
-#define EACH_IN_MASK(lane, lanes)                                                        \
-    for (uint32_t left_ = (lanes), lane; left_ && ((lane) = seine_lowest_bit(left_), 1); \
+#define EACH_IN_MASK(lane, lanes)                                                          \
+    for (uint32_t left_ = (lanes), lane; left_ && ((lane) = seine_lowest_bit32(left_), 1); \
          left_ &= left_ - 1)
 #endif
 
 SEINE_KERNEL_CODE uint32_t magnitude(int32_t x) { return x < 0 ? 0 - (uint32_t)x : (uint32_t)x; }
 
 SEINE_KERNEL_CODE int32_t not_negative(int32_t x) { return x < 0 ? 0 : x; }
-
-SEINE_KERNEL_CODE uint32_t least(uint32_t a, uint32_t b) { return a < b ? a : b; }
 
 SEINE_KERNEL_CODE uint32_t sum_over_lanes(const uint32_t *values) {
 #ifdef __CUDACC__
@@ -111,7 +109,7 @@ typedef struct {
 /* The first of those lanes, and the others that agree with it. */
 SEINE_KERNEL_CODE seed_group group_seeds(const uint32_t *places, const uint32_t *differences,
                                          uint32_t lanes) {
-    unsigned first = seine_lowest_bit(lanes);
+    unsigned first = seine_lowest_bit32(lanes);
     uint32_t origin = seine_warp_pick(places, first);
     SEINE_PER_THREAD(bool, agrees, SEINE_WARP);
     SEINE_PER_THREAD(uint32_t, counted, SEINE_WARP);
@@ -135,7 +133,7 @@ SEINE_KERNEL_CODE uint32_t best_seeds(const uint32_t *places, const uint32_t *di
     SEINE_KEEP_ROLLED
     for (unsigned n_groups = 1; lanes && n_groups < MOST_SEED_GROUPS; n_groups++) {
         uint32_t n_best = seine_popcount32(best.lanes);
-        if (n_best > 2 && seine_lowest_bit(lanes) > seine_highest_bit(best.lanes)) break;
+        if (n_best > 2 && seine_lowest_bit32(lanes) > seine_highest_bit(best.lanes)) break;
         seed_group next = group_seeds(places, differences, lanes);
         uint32_t n_next = seine_popcount32(next.lanes);
         if (n_next > 1 &&
@@ -178,7 +176,7 @@ SEINE_KERNEL_CODE bool seed_chain(chainer *self) {
     }
     uint32_t lanes = seine_warp_ballot(seeded);
     if (!lanes) return false;
-    unsigned lane = seine_lowest_bit(best_seeds(places, differences, lanes));
+    unsigned lane = seine_lowest_bit32(best_seeds(places, differences, lanes));
     start_chain(self, lane, seine_warp_pick(places, lane));
     return true;
 }

@@ -166,7 +166,7 @@ static void touch_blocks(seine_stream *stream, uint64_t *blocks, uint64_t n_bloc
     stream->kernel_seconds += seine_seconds() - began;
 }
 
-static const seine_memory_ops memory_table = {
+static const seine_memory_ops memory_ops = {
     .alloc = alloc,
     .release = release,
     .pin = pin,
@@ -181,7 +181,7 @@ static const seine_memory_ops memory_table = {
     .or_words = or_words,
 };
 
-static const seine_filter_ops filter_table = {
+static const seine_filter_ops filter_ops = {
     .pack = pack,
     .mark_starts = mark_starts,
     .find_marked = find_marked,
@@ -194,7 +194,7 @@ static const seine_filter_ops filter_table = {
     .touch_blocks = touch_blocks,
 };
 
-static const seine_sketch_ops sketch_table = {
+static const seine_sketch_ops sketch_ops = {
     .sliced_copies = 1,
     .tile_rows = 1,
     .lone_pair_cost = 1,
@@ -207,12 +207,12 @@ static const seine_sketch_ops sketch_table = {
 static const seine_backend backend = {
     .name = "cpu",
     .uses_host_memory = true,
-    .memory = &memory_table,
+    .memory = &memory_ops,
     .inflate = &seine_cpu_inflate,
-    .filter = &filter_table,
+    .filter = &filter_ops,
     .verdicts = &seine_cpu_verdicts,
     .routing = &seine_cpu_routing,
-    .sketch = &sketch_table,
+    .sketch = &sketch_ops,
     .markers = &seine_cpu_markers,
     .marker_table = &seine_cpu_marker_table,
     .records = &seine_cpu_records,

@@ -6,7 +6,7 @@ static uint64_t next_kept(const seine_query_batch *batch, uint32_t row, uint64_t
     const uint64_t *kept = batch->kept + row * batch->stride / 64;
     for (; reference < batch->stride; reference = (reference | 63) + 1) {
         uint64_t bits = kept[reference / 64] >> reference % 64;
-        if (bits) return reference + (unsigned)__builtin_ctzll(bits);
+        if (bits) return reference + seine_lowest_bit(bits);
     }
     return batch->stride;
 }

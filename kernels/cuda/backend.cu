@@ -119,7 +119,7 @@ void lookup(seine_stream *stream, const seine_filter *filter, const seine_kmers 
     lookup_stretches(launch, *filter, *kmers, Stretches::all(*kmers), hits, doubtful);
 }
 
-const seine_memory_ops memory_table = {
+const seine_memory_ops memory_ops = {
     .alloc = alloc,
     .release = release,
     .pin = pin,
@@ -134,7 +134,7 @@ const seine_memory_ops memory_table = {
     .or_words = or_words,
 };
 
-const seine_filter_ops filter_table = {
+const seine_filter_ops filter_ops = {
     .pack = pack,
     .mark_starts = mark_starts,
     .find_marked = find_marked,
@@ -147,7 +147,7 @@ const seine_filter_ops filter_table = {
     .touch_blocks = touch_blocks,
 };
 
-const seine_sketch_ops sketch_table = {
+const seine_sketch_ops sketch_ops = {
     .sliced_copies = 2,
     .tile_rows = SEINE_SLICE_ROWS,
     .lone_pair_cost = 6.4,
@@ -160,16 +160,16 @@ const seine_sketch_ops sketch_table = {
 const seine_backend backend = {
     .name = "cuda",
     .uses_host_memory = false,
-    .memory = &memory_table,
-    .inflate = &inflate_table,
-    .filter = &filter_table,
-    .verdicts = &verdict_table,
-    .routing = &routing_table,
-    .sketch = &sketch_table,
-    .markers = &marker_table,
-    .marker_table = &marker_table_table,
-    .records = &records_table,
-    .deflate = &deflate_table,
+    .memory = &memory_ops,
+    .inflate = &inflate_ops,
+    .filter = &filter_ops,
+    .verdicts = &verdict_ops,
+    .routing = &routing_ops,
+    .sketch = &sketch_ops,
+    .markers = &marker_ops,
+    .marker_table = &marker_table_ops,
+    .records = &records_ops,
+    .deflate = &deflate_ops,
     .kraken = &kraken_ops,
     .build = &seine_cuda_build,
     .kraken_build = &seine_cuda_kraken_build,

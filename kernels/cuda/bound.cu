@@ -47,8 +47,7 @@ __global__ void __launch_bounds__(THREADS, 2) bound_kernel(seine_query_batch bat
 #pragma unroll
         for (int i = 0; i < 32; i++)
             differ[i / 4][i % 4] = empty[i / 4] | (q[i / 4] ^ r[i % 4]);
-        // Unrolled, the addresses are constants; computing them took an eighth of the logic
-        // unit.
+        // Unrolled, the addresses are constants; computing them took an eighth of the logic unit.
 #pragma unroll
         for (unsigned plane = 2; plane <= SEINE_CODE_BITS; plane++) {
             if (plane > bound.low_planes) break;

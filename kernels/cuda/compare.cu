@@ -29,7 +29,7 @@ __device__ void count_column(const seine_query_batch &batch, uint32_t query, uin
         seine_counts *next = counts;
         for (uint64_t left = rows; left; left &= left - 1, next++) {
             const unsigned long long *planes =
-                planes_of(batch.queries, query + __ffsll((long long)left) - 1);
+                planes_of(batch.queries, query + seine_lowest_bit(left));
             uint64_t above = 0, below = 0;
 #pragma unroll
             for (unsigned bit = 0; bit < SEINE_CODE_BITS; bit++) {

@@ -2,4 +2,4 @@
 #include "kernels/cuda/text.cuh"
 #include "kernels/text/deflate.h"
 
-const seine_deflate_ops seine::deflate_table = SEINE_DEFLATE_TABLE;
+const seine_deflate_ops seine::deflate_ops = SEINE_DEFLATE_TABLE;

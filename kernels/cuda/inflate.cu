@@ -89,6 +89,6 @@ void inflate(seine_stream *stream, const seine_inflate_job *job) {
 
 } // namespace
 
-const seine_inflate_ops inflate_table = {.survey = survey, .inflate = inflate};
+const seine_inflate_ops inflate_ops = {.survey = survey, .inflate = inflate};
 
 } // namespace seine

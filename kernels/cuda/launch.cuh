@@ -119,7 +119,7 @@ __device__ inline void or_word(uint64_t *word, uint64_t bits) {
 }
 
 // inflate.cu
-extern const seine_inflate_ops inflate_table;
+extern const seine_inflate_ops inflate_ops;
 // main_tier.cu
 void insert(seine_stream *, const seine_filter *, const seine_kmers *);
 // Both tiers of a whole filter.
@@ -135,19 +135,19 @@ void insert_overflow(seine_stream *, const seine_filter *, const seine_kmers *);
 void lookup_overflow_stretches(Launch &, const seine_filter &, const seine_kmers &, Stretches,
                                uint64_t *hits);
 // verdicts.cu
-extern const seine_verdict_ops verdict_table;
+extern const seine_verdict_ops verdict_ops;
 // routing.cu
-extern const seine_routing_ops routing_table;
+extern const seine_routing_ops routing_ops;
 // minima.cu
 void minima(seine_stream *, const seine_shape *, const seine_kmers *, const seine_segment *,
-            uint32_t n_spans, uint32_t n_buckets, uint32_t *rows);
+            uint32_t n_segments, uint32_t n_buckets, uint32_t *rows);
 // slice.cu
 void slice(seine_stream *, const uint16_t *codes, uint32_t n_buckets, uint32_t first,
            uint32_t count, uint32_t n_rows, uint32_t *planes);
 // markers.cu
-extern const seine_marker_ops marker_table;
-// marker table.cu
-extern const seine_marker_table_ops marker_table_table;
+extern const seine_marker_ops marker_ops;
+// marker_table.cu
+extern const seine_marker_table_ops marker_table_ops;
 // bound.cu
 void mark_open_pairs(Launch &, const seine_query_batch &);
 // compare.cu
@@ -157,9 +157,9 @@ void select_kept(Launch &, const seine_query_batch &);
 void collect(seine_stream *, const seine_query_batch *, uint32_t first_row, uint32_t max_pairs,
              seine_pair *pairs);
 // deflate.cu
-extern const seine_deflate_ops deflate_table;
+extern const seine_deflate_ops deflate_ops;
 // records.cu
-extern const seine_records_ops records_table;
+extern const seine_records_ops records_ops;
 // kraken.cu
 extern const seine_kraken_ops kraken_ops;
 // words.cu

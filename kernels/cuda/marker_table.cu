@@ -99,7 +99,7 @@ void look_up(seine_stream *stream, const seine_marker_table *table, const uint64
 
 } // namespace
 
-const seine_marker_table_ops marker_table_table = {
+const seine_marker_table_ops marker_table_ops = {
     .count = count_markers, .merge = merge_slots, .look_up = look_up};
 
 } // namespace seine

@@ -101,6 +101,6 @@ void extract(seine_stream *stream, const seine_kmers *kmers, const seine_extract
 
 } // namespace
 
-const seine_marker_ops marker_table = {.extract = extract, .prepare = prepare_loci, .chain = chain};
+const seine_marker_ops marker_ops = {.extract = extract, .prepare = prepare_loci, .chain = chain};
 
 } // namespace seine

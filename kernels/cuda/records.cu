@@ -2,4 +2,4 @@
 #include "kernels/cuda/text.cuh"
 #include "kernels/text/records.h"
 
-const seine_records_ops seine::records_table = SEINE_RECORDS_TABLE;
+const seine_records_ops seine::records_ops = SEINE_RECORDS_TABLE;

@@ -1,4 +1,4 @@
-// Sorting k-mers and read markers by the rank that owns them, and serving what other ranks sent.
+// Sorting k-mers by the rank that owns them, and serving what other ranks sent.
 #include "kernels/cuda/buckets.cuh"
 #include "kernels/cuda/runs.cuh"
 
@@ -186,7 +186,7 @@ void place(seine_stream *stream, const seine_buckets *buckets, uint64_t *hits, u
 
 } // namespace
 
-const seine_routing_ops routing_table = {
+const seine_routing_ops routing_ops = {
     .runs_on_caller = false,
     .batches_per_round = 8,
     .main = {.route = route_runs, .serve = serve_runs},

@@ -7,13 +7,13 @@
 namespace seine {
 
 // A stretch of random DNA has about 150 runs. One with more is listed in several rounds.
-constexpr unsigned HELPING = 256;
+constexpr unsigned RUNS_PER_ROUND = 256;
 constexpr unsigned POSITION_BITS = 10;
 
 template <class Shape> struct Workspace {
     union {
         typename Shape::Scratch scratch;
-        uint64_t runs[HELPING + LANE_KMERS];
+        uint64_t runs[RUNS_PER_ROUND + LANE_KMERS];
     };
     uint32_t seeds[SLOTS + 3 * WARP];
     uint32_t breaks[WARP + 1]; // plane of the positions where a run cannot go on
@@ -76,13 +76,13 @@ __device__ void serve_stretch(const seine_filter &filter, const seine_kmers &kme
 
     unsigned through = warp_prefix_sum(__popc(heads)), before = through - __popc(heads);
     unsigned total = __shfl_sync(ALL_LANES, through, WARP - 1);
-    for (unsigned base = 0, begin = 0; base + begin < total; base += HELPING) {
-        bool mine = before - base < HELPING;
+    for (unsigned base = 0, begin = 0; base + begin < total; base += RUNS_PER_ROUND) {
+        bool mine = before - base < RUNS_PER_ROUND;
         unsigned last_lane = 31 - __clz((int)__ballot_sync(ALL_LANES, mine));
         unsigned end = __shfl_sync(ALL_LANES, through, (int)last_lane) - base;
         __syncwarp();
         uint32_t listed = mine ? heads : 0;
-        uint2 *entry = reinterpret_cast<uint2 *>(space.runs) + before % HELPING;
+        uint2 *entry = reinterpret_cast<uint2 *>(space.runs) + before % RUNS_PER_ROUND;
 #pragma unroll
         for (int i = 0; i < LANE_KMERS; i++) {
             // The minor key's top half repeats the major's, so the position takes its place.
@@ -92,7 +92,7 @@ __device__ void serve_stretch(const seine_filter &filter, const seine_kmers &kme
         }
         __syncwarp();
         serve(begin, end);
-        begin = end > HELPING ? end - HELPING : 0;
+        begin = end > RUNS_PER_ROUND ? end - RUNS_PER_ROUND : 0;
     }
     __syncwarp();
 }

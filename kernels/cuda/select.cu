@@ -23,7 +23,7 @@ template <class Visit>
 __device__ void for_each_kept(const uint64_t *kept, uint32_t n_words, Visit visit) {
     for (uint32_t word = threadIdx.x; word < n_words; word += THREADS)
         for (uint64_t bits = kept[word]; bits; bits &= bits - 1)
-            visit(word * 64 + __ffsll((long long)bits) - 1);
+            visit(word * 64 + seine_lowest_bit(bits));
 }
 
 // A key that at least `top` of the row's pairs reach, from one pass: the top-th of the threads'
@@ -107,7 +107,7 @@ __global__ void __launch_bounds__(THREADS)
         __syncthreads();
         Scan(storage).ExclusiveSum(seine_popcount(bits), at, total);
         for (; bits; bits &= bits - 1) {
-            uint32_t reference = word * 64 + __ffsll((long long)bits) - 1;
+            uint32_t reference = word * 64 + seine_lowest_bit(bits);
             seine_counts counts = seine_counts_unpack(batch.cells[row * batch.stride + reference]);
             pairs[at++] = {batch.first_query + row, reference, counts.shared, counts.query_only,
                            counts.reference_only};

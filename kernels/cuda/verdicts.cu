@@ -236,7 +236,7 @@ void settle_variants(seine_stream *stream, const seine_verdict_job *job,
 
 } // namespace
 
-const seine_verdict_ops verdict_table = {
+const seine_verdict_ops verdict_ops = {
     .weigh = weigh,
     .cover = cover,
     .look_again = look_again,

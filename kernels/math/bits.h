@@ -12,6 +12,7 @@
 #endif
 
 SEINE_INLINE uint64_t seine_min(uint64_t a, uint64_t b) { return a < b ? a : b; }
+SEINE_INLINE uint32_t seine_lesser(uint32_t a, uint32_t b) { return a < b ? a : b; }
 SEINE_INLINE uint64_t seine_max(uint64_t a, uint64_t b) { return a > b ? a : b; }
 SEINE_INLINE uint64_t seine_div_up(uint64_t n, uint64_t unit) { return (n + unit - 1) / unit; }
 SEINE_INLINE uint64_t seine_round_up(uint64_t n, uint64_t unit) {
@@ -34,6 +35,23 @@ SEINE_INLINE unsigned seine_popcount(uint64_t x) {
     return __popcll(x);
 #else
     return (unsigned)__builtin_popcountll(x);
+#endif
+}
+
+/* These two are for bits that are not all 0. */
+SEINE_INLINE unsigned seine_lowest_bit32(uint32_t bits) {
+#ifdef __CUDA_ARCH__
+    return __ffs((int)bits) - 1;
+#else
+    return (unsigned)__builtin_ctz(bits);
+#endif
+}
+
+SEINE_INLINE unsigned seine_lowest_bit(uint64_t bits) {
+#ifdef __CUDA_ARCH__
+    return __ffsll((long long)bits) - 1;
+#else
+    return (unsigned)__builtin_ctzll(bits);
 #endif
 }
 

@@ -66,17 +66,11 @@ SEINE_INLINE bool seine_is_simple_repeat(uint64_t kmer) {
     return simple;
 }
 
-SEINE_INLINE uint64_t seine_reverse31(uint64_t kmer) {
-    uint64_t reversed =
-        (uint64_t)seine_reverse16((uint32_t)kmer) << 32 | seine_reverse16((uint32_t)(kmer >> 32));
-    return reversed >> 2;
-}
-
 /* The record of the 31-mer in `window`. It is a marker if it is in the level, has no gap, and is
  * no simple repeat. */
 SEINE_INLINE seine_marker seine_marker_of(uint64_t window, uint32_t position) {
     uint64_t kmer = window & seine_low_bits(2 * SEINE_MARKER_BASES);
-    uint64_t stored = kmer >> 31 & 1 ? seine_reverse31(kmer) | 1ULL << 62 : kmer;
+    uint64_t stored = kmer >> 31 & 1 ? seine_reverse_complement(kmer, 62) | 1ULL << 62 : kmer;
     seine_marker marker;
     marker.low = (uint32_t)stored;
     marker.high = (uint32_t)(stored >> 32);

@@ -119,13 +119,16 @@ SEINE_INLINE uint32_t seine_reverse16(uint32_t bases) {
 #endif
 }
 
+/* The same for the bases in the low n_bits. */
+SEINE_INLINE uint64_t seine_reverse_complement(uint64_t bases, unsigned n_bits) {
+    uint64_t high = seine_reverse16((uint32_t)bases);
+    return (high << 32 | seine_reverse16((uint32_t)(bases >> 32))) >> (64 - n_bits);
+}
+
 /* The exact value of the n_bits-wide k-mer in `window`; the lesser strand's if canonical. */
 SEINE_INLINE uint64_t seine_kmer_value(uint64_t window, unsigned n_bits, bool canonical) {
     uint64_t forward = window & seine_low_bits(n_bits);
-    if (!canonical) return forward;
-    uint64_t reverse = (uint64_t)seine_reverse16((uint32_t)forward) << 32 |
-                       seine_reverse16((uint32_t)(forward >> 32));
-    return seine_min(forward, reverse >> (64 - n_bits));
+    return canonical ? seine_min(forward, seine_reverse_complement(forward, n_bits)) : forward;
 }
 
 #endif

@@ -19,7 +19,7 @@ SEINE_INLINE uint32_t seine_crc_product(uint32_t a, uint32_t b) {
 SEINE_KERNEL_CODE uint32_t seine_crc_moved(const seine_crc_tables *tables, uint32_t remainder,
                                            uint32_t n_bytes) {
     for (; n_bytes; n_bytes &= n_bytes - 1)
-        remainder = seine_crc_product(remainder, tables->powers[seine_lowest_bit(n_bytes)]);
+        remainder = seine_crc_product(remainder, tables->powers[seine_lowest_bit32(n_bytes)]);
     return remainder;
 }
 

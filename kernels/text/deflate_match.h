@@ -111,7 +111,7 @@ SEINE_KERNEL_CODE void find_matches(const deflate_round *round, uint32_t block) 
         uint32_t n_taken = seine_lesser(size - at, SEINE_WARP);
         uint32_t literals = UINT32_MAX >> (SEINE_WARP - n_taken), starts = 0;
         for (uint32_t left = seine_warp_ballot(promising); left;) {
-            uint32_t first = seine_lowest_bit(left), distance = seine_warp_pick(distances, first);
+            uint32_t first = seine_lowest_bit32(left), distance = seine_warp_pick(distances, first);
             uint32_t length = measure_match(text, at + first, size, &distance);
             left &= left - 1;
             if (length < MATCH_LEAST) continue;

@@ -17,8 +17,8 @@ SEINE_KERNEL_CODE uint32_t guess_bam_starts(const seine_frame_job *job, uint32_t
         ~seine_bytes_within(seine_load_window(bytes + SEINE_BAM_REFERENCE_AT), 0, 127) &
         ~seine_bytes_within(seine_load_window(bytes + SEINE_BAM_MATE_REFERENCE_AT), 0, 127);
     for (uint32_t left = starts; left; left &= left - 1)
-        if (!seine_bam_seems_to_start(bytes + seine_lowest_bit(left)))
-            starts ^= 1U << seine_lowest_bit(left);
+        if (!seine_bam_seems_to_start(bytes + seine_lowest_bit32(left)))
+            starts ^= 1U << seine_lowest_bit32(left);
     return starts;
 }
 

@@ -96,7 +96,7 @@ SEINE_KERNEL_CODE void list_fasta_marks(const fasta_plan *plan, uint32_t tile) {
     for (uint32_t at = job->begin + tile * FASTA_TILE; row < end_row; at += WINDOW_BYTES) {
         uint32_t marks = fasta_masks(job, at).of[FASTA_MARKS] & seine_first_bytes(job->end - at);
         for (; marks; marks &= marks - 1, row++)
-            if (row <= job->max_records) plan->begins[row] = at + seine_lowest_bit(marks);
+            if (row <= job->max_records) plan->begins[row] = at + seine_lowest_bit32(marks);
     }
 }
 

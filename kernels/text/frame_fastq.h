@@ -64,7 +64,7 @@ SEINE_KERNEL_CODE void check_fastq_lines(const fastq_plan *plan, uint32_t tile) 
             uint32_t wrong = line % 4 == 1 ? no_letter : line % 4 == 3 ? no_quality : returns;
             if (wrong & content & own) seine_lower_to(plan->n_clean, line / 4);
             if (!feeds) break;
-            plan->line_feeds[line] = at + seine_lowest_bit(feeds);
+            plan->line_feeds[line] = at + seine_lowest_bit32(feeds);
             left &= ~own;
         }
     }

@@ -65,9 +65,9 @@ SEINE_KERNEL_CODE uint32_t guess_start(const seine_frame_job *job, uint32_t at, 
             SEINE_OWN(has_guess, lane) = found;
         }
         for (uint32_t lanes = seine_warp_ballot(has_guess); lanes; lanes &= lanes - 1) {
-            uint32_t lane = seine_lowest_bit(lanes);
+            uint32_t lane = seine_lowest_bit32(lanes);
             for (uint32_t left = seine_warp_pick(guesses, lane); left; left &= left - 1) {
-                uint32_t start = at + lane * WINDOW_BYTES + seine_lowest_bit(left);
+                uint32_t start = at + lane * WINDOW_BYTES + seine_lowest_bit32(left);
                 if (starts_two_records(job, start)) return start;
             }
         }

@@ -32,14 +32,14 @@ SEINE_KERNEL_CODE wrapped_lines scan_wrapped_lines(const seine_frame_job *job, u
                                                           seine_bytes_equal(window, '\r'), feeds);
             uint32_t values = seine_letter_bytes(window, job->skip_gaps && !of_qualities);
             if (!of_qualities) values &= seine_sequence_bytes(window);
-            uint32_t size = seine_lowest_bit(~((values | feeds | returns) & left));
+            uint32_t size = seine_lowest_bit32(~((values | feeds | returns) & left));
             SEINE_OWN(sizes, lane) = size;
             SEINE_OWN(stops, lane) = size < WINDOW_BYTES;
             SEINE_OWN(counts, lane) = seine_popcount32(values & seine_first_bytes(size)) |
                                       seine_popcount32(feeds & seine_first_bytes(size)) << 16;
         }
         uint32_t stopped = seine_warp_ballot(stops);
-        uint32_t last = stopped ? seine_lowest_bit(stopped) : SEINE_WARP - 1;
+        uint32_t last = stopped ? seine_lowest_bit32(stopped) : SEINE_WARP - 1;
         uint32_t sum = seine_warp_pick(counts, last);
         seine_warp_scan(counts, counts);
         sum += seine_warp_pick(counts, last);

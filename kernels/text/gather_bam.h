@@ -40,9 +40,9 @@ SEINE_KERNEL_CODE uint32_t find_zero(const char *bytes, uint32_t at, uint32_t en
         }
         uint32_t lanes = seine_warp_ballot(has_zero);
         if (!lanes) continue;
-        uint32_t first = seine_lowest_bit(lanes);
+        uint32_t first = seine_lowest_bit32(lanes);
         return seine_lesser(
-            at + first * WINDOW_BYTES + seine_lowest_bit(seine_warp_pick(zeros, first)), end);
+            at + first * WINDOW_BYTES + seine_lowest_bit32(seine_warp_pick(zeros, first)), end);
     }
     return end;
 }

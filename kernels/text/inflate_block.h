@@ -116,7 +116,7 @@ SEINE_KERNEL_CODE unsigned seine_settle_round(seine_walk_memory *memory, seine_r
             if (moves) SEINE_OWN(round->starts, lane) = SEINE_OWN(end_before, lane);
             SEINE_OWN(unsettled, lane) = moves;
         }
-        unsigned last = seine_lowest_bit(endings | 1U << (SEINE_WARP - 1));
+        unsigned last = seine_lowest_bit32(endings | 1U << (SEINE_WARP - 1));
         if (!(seine_warp_ballot(unsettled) & seine_low_bits(last + 1))) return last;
     }
 }

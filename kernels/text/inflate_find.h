@@ -59,7 +59,7 @@ SEINE_KERNEL_CODE void seine_screen_word(const uint32_t *words, uint32_t bit, bo
             seine_add_candidate(finder, 2 * (bit + offset) + 1);
     uint32_t offsets = blocks_too ? seine_plausible_blocks(first, second) : 0;
     for (; offsets; offsets &= offsets - 1) {
-        unsigned offset = seine_lowest_bit(offsets);
+        unsigned offset = seine_lowest_bit32(offsets);
         uint32_t low = seine_funnel_shift(first, second, offset),
                  middle = seine_funnel_shift(second, third, offset),
                  high = seine_funnel_shift(third, fourth, offset);

@@ -86,7 +86,7 @@ SEINE_KERNEL_CODE pack_cursor seek_letter(const pack_plan *plan, uint32_t record
         if (letter < seine_popcount32(letters)) {
             for (; letter; letter--)
                 letters &= letters - 1;
-            cursor.at += seine_lowest_bit(letters);
+            cursor.at += seine_lowest_bit32(letters);
             return cursor;
         }
         letter -= seine_popcount32(letters);
@@ -99,9 +99,9 @@ SEINE_KERNEL_CODE uint32_t take_letters(const pack_plan *plan, pack_cursor *curs
     for (;;) {
         *window = seine_load_window(cursor->text + cursor->at);
         uint32_t letters = seine_letter_bytes(*window, plan->job.skip_gaps);
-        uint32_t run = seine_lowest_bit(~letters), n = seine_lesser(run, most);
+        uint32_t run = seine_lowest_bit32(~letters), n = seine_lesser(run, most);
         if (letters) {
-            cursor->at += n + seine_lowest_bit((letters | 1U << WINDOW_BYTES) >> n);
+            cursor->at += n + seine_lowest_bit32((letters | 1U << WINDOW_BYTES) >> n);
             cursor->n_taken += n;
         } else {
             *cursor = seek_letter(plan, cursor->record, cursor->n_taken);

@@ -31,14 +31,6 @@ SEINE_KERNEL_CODE uint32_t seine_reverse32(uint32_t bits) {
 }
 
 /* Of bits that are not all 0. */
-SEINE_KERNEL_CODE unsigned seine_lowest_bit(uint32_t bits) {
-#ifdef __CUDACC__
-    return __ffs((int)bits) - 1;
-#else
-    return (unsigned)__builtin_ctz(bits);
-#endif
-}
-
 SEINE_KERNEL_CODE unsigned seine_highest_bit(uint32_t bits) {
 #ifdef __CUDACC__
     return 31 - __clz((int)bits);

@@ -92,8 +92,6 @@ SEINE_INLINE uint32_t seine_first_bytes(uint32_t size) {
     return size < WINDOW_BYTES ? (1U << size) - 1 : 0xFFFF;
 }
 
-SEINE_INLINE uint32_t seine_lesser(uint32_t a, uint32_t b) { return a < b ? a : b; }
-
 /* Those CRs of the window at `at` that have an LF behind them. */
 SEINE_KERNEL_CODE uint32_t seine_returns_before_feeds(const char *text, uint32_t at, uint32_t end,
                                                       uint32_t returns, uint32_t feeds) {
@@ -108,7 +106,7 @@ SEINE_KERNEL_CODE uint32_t seine_find_line_end(const char *text, uint32_t at, ui
     for (; at < end; at += WINDOW_BYTES) {
         seine_text_window window = seine_load_window(text + at);
         uint32_t found = seine_bytes_equal(window, '\n') | seine_bytes_equal(window, '\r');
-        if (found) return seine_lesser(at + seine_lowest_bit(found), end);
+        if (found) return seine_lesser(at + seine_lowest_bit32(found), end);
     }
     return end;
 }

@@ -14,7 +14,7 @@ void LEVEL(prepare_loci)(const seine_preparation *job) {
         job->genome.loci[i] = seine_locus_of(job->markers[i]);
     /* Backwards, so that each slot ends with its least entry. */
     for (uint32_t end = n_loci, hashes[SEINE_WARP]; end;) {
-        uint32_t count = least(end, SEINE_WARP);
+        uint32_t count = seine_lesser(end, SEINE_WARP);
         const seine_locus *loci = job->genome.loci + (end -= count);
         for (size_t i = 0; i < count; i++)
             hashes[i] = seine_seed_hash(loci[i], n_loci);

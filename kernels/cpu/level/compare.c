@@ -104,7 +104,7 @@ void LEVEL(compare)(const seine_query_batch *batch) {
             uint64_t kept = 0;
             uint64_t open = seine_batch_partners(batch, batch->first_query + row, word);
             for (; open; open &= open - 1)
-                if (keep_pair(batch, row, word * 64 + lowest_bit(open))) kept |= open & -open;
+                if (keep_pair(batch, row, word * 64 + seine_lowest_bit(open))) kept |= open & -open;
             batch->kept[row * batch->stride / 64 + word] = kept;
         }
     }

@@ -17,7 +17,7 @@ static void find_in_stretch(const stretch_cuts *cuts, uint64_t n_blocks, const u
     uint64_t blocks[SEINE_STRETCH], *block = blocks;
     for (unsigned word = 0; word < cuts->n_words; word++) {
         for (uint64_t heads = cuts->heads[word]; heads; heads &= heads - 1) {
-            *block = block_at(cuts, 64 * word + lowest_bit(heads), n_blocks);
+            *block = block_at(cuts, 64 * word + seine_lowest_bit(heads), n_blocks);
             __builtin_prefetch(map + *block++ / 64);
         }
     }
@@ -27,7 +27,7 @@ static void find_in_stretch(const stretch_cuts *cuts, uint64_t n_blocks, const u
     for (unsigned word = 0; word < cuts->n_words; word++) {
         uint64_t chosen = 0, inner = ~cuts->lasts[word];
         for (uint64_t heads = cuts->heads[word]; heads; heads &= heads - 1, block++)
-            chosen |= (map[*block / 64] >> *block % 64 & 1) << lowest_bit(heads);
+            chosen |= (map[*block / 64] >> *block % 64 & 1) << seine_lowest_bit(heads);
         sum = (sum >> 64) + inner + chosen;
         crowded[word] = (uint64_t)sum ^ inner;
     }

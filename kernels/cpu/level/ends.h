@@ -8,6 +8,9 @@
 /* A stretch, the symbols that its last k-mer reaches, and room for whole vectors past that. */
 enum { HASHED = SEINE_STRETCH + 64, PADDED = HASHED + 64 };
 
+/* Where each of 16 packed bases starts. From a table, vector code loads them at once. */
+static const uint32_t BASE_SHIFTS[16] = {0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30};
+
 typedef struct {
     _Alignas(64) uint32_t heads[PADDED];
     uint32_t tails[PADDED];
@@ -28,7 +31,6 @@ SEINE_INLINE void hash_16mers(const seine_kmers *kmers, uint64_t first, unsigned
     memcpy(forward, kmers->words + first / 32, n_words * sizeof(uint64_t));
     for (unsigned i = 0; i <= n / 16; i++)
         reverse[i] = seine_reverse16(forward[i]);
-    static const uint32_t shifts[16] = {0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30};
     for (unsigned group = 0; group < n / 16; group++) {
         uint32_t low = forward[group], high = forward[group + 1] << 1;
         uint32_t left = reverse[group], right = reverse[group + 1] >> 1;
@@ -36,8 +38,8 @@ SEINE_INLINE void hash_16mers(const seine_kmers *kmers, uint64_t first, unsigned
         if (group % 4 == 0) prefetch_some(queue);
 #pragma GCC unroll 1
         for (unsigned i = 0; i < 16; i++) {
-            heads[i] = seine_mix32(low >> shifts[i] | high << (31 - shifts[i]));
-            tails[i] = seine_mix32(left << shifts[i] | right >> (31 - shifts[i]));
+            heads[i] = seine_mix32(low >> BASE_SHIFTS[i] | high << (31 - BASE_SHIFTS[i]));
+            tails[i] = seine_mix32(left << BASE_SHIFTS[i] | right >> (31 - BASE_SHIFTS[i]));
         }
     }
 }

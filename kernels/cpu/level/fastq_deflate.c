@@ -45,7 +45,7 @@ SEINE_INLINE seine_match_edge *list_matches(const seine_fastq_job *job, size_t a
         before = starts >> (WINDOW_STEP - 1);
         while (edges)
             for (unsigned i = 0; i < LISTED_GROUP; i++, edges &= edges - 1)
-                *to++ = edge + at + lowest_bit(edges | 1ULL << 63);
+                *to++ = edge + at + seine_lowest_bit(edges | 1ULL << 63);
     }
     return list;
 }
@@ -55,7 +55,7 @@ SEINE_INLINE size_t find_line_end(const char *text, size_t at, size_t size, bool
     for (byte_vector none = {0}; at < size; at += VECTOR_BYTES) {
         uint64_t found = same_bytes(load_bytes(text + at), none + '\n');
         if (before_header) found &= same_bytes(load_bytes(text + at + 1), none + '@');
-        if (found) return seine_min(at + lowest_bit(found), size);
+        if (found) return seine_min(at + seine_lowest_bit(found), size);
     }
     return size;
 }
@@ -171,7 +171,7 @@ SEINE_INLINE const char *put_common(bit_writer *self, const seine_fastq_codes *a
         lane_vector text = (lane_vector)load_bytes(at);
         uint64_t others =
             ~same_bytes((byte_vector)look_up_bytes(all->common, text), (byte_vector)text);
-        n = seine_min(others ? lowest_bit(others) : 64, (size_t)(end - at));
+        n = seine_min(others ? seine_lowest_bit(others) : 64, (size_t)(end - at));
         if (n < FEWEST) break;
         lane_vector taken = (lane_vector)load_bytes((const char *)first_bytes + 64 - n);
         lane_vector bits = look_up_bytes(all->common_bits, text) & taken;

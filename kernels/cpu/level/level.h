@@ -122,8 +122,6 @@ SEINE_INLINE lane_vector look_up_bytes(const void *table, lane_vector indexes) {
 }
 #endif
 
-SEINE_INLINE unsigned lowest_bit(uint64_t bits) { return (unsigned)__builtin_ctzll(bits); }
-
 /* Threads share the filter. Bits that are already there, as in redundant genomes, cost no lock. */
 SEINE_INLINE void or_into_block(uint64_t *block, const uint64_t bits[SEINE_BLOCK_WORDS]) {
     uint64_t missing = 0;

@@ -17,7 +17,7 @@ static inline uint64_t list_kmers(const seine_shape *shape, const seine_kmers *k
     size_t n = 0;
     for (; word < end_word && n + 64 <= MOST_LISTED_KMERS; word++) {
         for (uint64_t bits = kmers->starts[word]; bits; bits &= bits - 1, n++) {
-            out->positions[n] = word * 64 + lowest_bit(bits);
+            out->positions[n] = word * 64 + seine_lowest_bit(bits);
             out->hashes[n] = seine_window(kmers, out->positions[n], shape->symbol_bits);
         }
     }

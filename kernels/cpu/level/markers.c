@@ -52,7 +52,7 @@ SEINE_INLINE unsigned list_sampled(const seine_kmers *kmers, const seine_extract
         /* Two are listed whether or not they are there, which spares most branches. */
         do {
             for (unsigned twice = 0; twice < 2; twice++, left &= left - 1) {
-                offsets[n] = (uint16_t)(64 * i + lowest_bit(left | 1ULL << 63));
+                offsets[n] = (uint16_t)(64 * i + seine_lowest_bit(left | 1ULL << 63));
                 n += left != 0;
             }
         } while (left);

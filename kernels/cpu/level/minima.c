@@ -30,7 +30,7 @@ SEINE_INLINE unsigned lower_word(const uint32_t *heads, const uint32_t *tails, u
         return seine_popcount(low);
     }
     for (uint64_t left = low; left; left &= left - 1) {
-        unsigned i = lowest_bit(left);
+        unsigned i = seine_lowest_bit(left);
         uint32_t *bucket = row + seine_bucket((seine_ends){heads[i], tails[i]}, n_buckets);
         *bucket = values[i] < *bucket ? values[i] : *bucket;
     }

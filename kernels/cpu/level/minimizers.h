@@ -121,7 +121,7 @@ SEINE_INLINE uint64_t lasts_from(const uint64_t *lasts, unsigned position) {
 
 /* The k-mers of a listed run. */
 SEINE_INLINE unsigned length_at(const uint64_t *lasts, unsigned position) {
-    return lowest_bit(lasts_from(lasts, position)) + 1;
+    return seine_lowest_bit(lasts_from(lasts, position)) + 1;
 }
 
 /* Listing writes whole groups of positions, of which a word seldom has more than one. */
@@ -136,7 +136,7 @@ SEINE_INLINE unsigned list_heads(stretch_cuts *cuts, unsigned longest,
         uint64_t too_long =
             (uint32_t)seine_all_of_next(low, longest) | seine_all_of_next(high, longest) << 32;
         for (uint64_t due; (due = cuts->heads[word] & too_long); too_long &= ~(due ^ (due - 1))) {
-            unsigned next = 64 * word + lowest_bit(due) + longest;
+            unsigned next = 64 * word + seine_lowest_bit(due) + longest;
             cuts->heads[next / 64] |= 1ULL << next % 64;
             cuts->lasts[(next - 1) / 64] |= 1ULL << (next - 1) % 64;
         }
@@ -145,7 +145,7 @@ SEINE_INLINE unsigned list_heads(stretch_cuts *cuts, unsigned longest,
         n += seine_popcount(heads);
         do {
             for (unsigned i = 0; i < LISTED_GROUP; i++, heads &= heads - 1)
-                *to++ = (uint16_t)(64 * word + lowest_bit(heads | 1ULL << 63));
+                *to++ = (uint16_t)(64 * word + seine_lowest_bit(heads | 1ULL << 63));
         } while (heads);
     }
     return n;

@@ -44,13 +44,12 @@ typedef struct {
 } folded;
 
 SEINE_INLINE void fold_16mers(uint64_t kmer, folded *restrict to) {
-    static const uint32_t shifts[16] = {0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30};
     uint32_t low = (uint32_t)kmer, high = (uint32_t)(kmer >> 32);
     uint32_t left = seine_reverse16(low), right = seine_reverse16(high);
 #pragma GCC unroll 1
     for (unsigned i = 0; i < 16; i++) {
-        to->heads[i] = seine_fold32(low >> shifts[i] | high << 1 << (31 - shifts[i]));
-        to->tails[i] = seine_fold32(left << shifts[i] | right >> 1 >> (31 - shifts[i]));
+        to->heads[i] = seine_fold32(low >> BASE_SHIFTS[i] | high << 1 << (31 - BASE_SHIFTS[i]));
+        to->tails[i] = seine_fold32(left << BASE_SHIFTS[i] | right >> 1 >> (31 - BASE_SHIFTS[i]));
     }
     to->heads[16] = seine_fold32(high);
     to->tails[16] = seine_fold32(right);
@@ -62,8 +61,6 @@ SEINE_INLINE seine_ends changed_ends(const changes *all, const folded *own, size
         seine_spread32(own->heads[head] ^ all->heads[SIDE_VARIANTS - 3 * head + variant]),
         seine_spread32(own->tails[tail] ^ all->tails[SIDE_VARIANTS - 3 * tail + variant])};
 }
-
-SEINE_INLINE uint32_t lesser(uint32_t a, uint32_t b) { return a < b ? a : b; }
 
 /* Groups go from the last to the first, and leave more and more m-mers unchanged. */
 static void request_blocks(const seine_filter *filter, const changes *restrict all,
@@ -85,8 +82,8 @@ static void request_blocks(const seine_filter *filter, const changes *restrict a
     for (size_t end = own->n_variants, first; end; end = first) {
         first = (end - 1) / GROUP * GROUP;
         while (3 * (n_changed - 1) >= end) {
-            kept_major = lesser(kept_major, majors[--n_changed]);
-            kept_minor = lesser(kept_minor, minors[n_changed]);
+            kept_major = seine_lesser(kept_major, majors[--n_changed]);
+            kept_minor = seine_lesser(kept_minor, minors[n_changed]);
         }
         uint32_t major[GROUP], minor[GROUP];
 #pragma GCC unroll 1
@@ -101,8 +98,8 @@ static void request_blocks(const seine_filter *filter, const changes *restrict a
 #pragma GCC unroll 1
             for (size_t i = 0; i < GROUP; i++) {
                 seine_ends mmer = changed_ends(all, &ends, first + i, at, at + m_tail);
-                major[i] = lesser(major[i], seine_major_key(mmer));
-                minor[i] = lesser(minor[i], seine_minor_key(mmer));
+                major[i] = seine_lesser(major[i], seine_major_key(mmer));
+                minor[i] = seine_lesser(minor[i], seine_minor_key(mmer));
             }
         }
         while (n_added - n_sent > MOST_WAITING)
@@ -138,18 +135,12 @@ static void test_side(const seine_filter *filter, const seine_verdict_job *job, 
     for (unsigned i = own->n_variants; i--;)
         passed = 2 * passed + block_has(own->blocks[i], own->seeds[i]);
     for (; passed; passed &= passed - 1) {
-        unsigned i = lowest_bit(passed), base = i / 3;
+        unsigned i = seine_lowest_bit(passed), base = i / 3;
         uint64_t kmer = own->kmer ^ (uint64_t)(1 + i % 3) << 2 * base;
         if (!seine_block_has_kmer(&filter->shape, own->blocks[i], kmer)) continue;
         if (own->reversed) base = filter->shape.k - own->read.n_kmers - base;
         try_variant(filter, job, own->record, own->read, 3 * base + i % 3);
     }
-}
-
-SEINE_INLINE uint64_t reverse_complement(uint64_t window, unsigned k) {
-    return ((uint64_t)seine_reverse16((uint32_t)window) << 32 |
-            seine_reverse16((uint32_t)(window >> 32))) >>
-           (64 - 2 * k);
 }
 
 void LEVEL(look_again)(const seine_filter *filter, const seine_verdict_job *job) {
@@ -171,7 +162,7 @@ void LEVEL(look_again)(const seine_filter *filter, const seine_verdict_job *job)
             own->read = read;
             own->record = record;
             own->reversed = reversed;
-            own->kmer = reversed ? reverse_complement(read.low, shape->k)
+            own->kmer = reversed ? seine_reverse_complement(read.low, 2 * shape->k)
                                  : seine_short_window(read, read.n_kmers - 1);
             own->n_variants = (n_variants / 3 + reversed) / 2 * 3;
             request_blocks(filter, &all, own, &waiting);

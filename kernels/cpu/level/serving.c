@@ -65,12 +65,13 @@ SEINE_INLINE void read_ends(const seine_run *restrict runs, unsigned n, group_en
 
 SEINE_INLINE void seed_run(const group_ends *restrict ends, unsigned run,
                            uint32_t *restrict seeds) {
-    static const uint32_t shifts[16] = {0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30};
     uint32_t heads[16], tails[16];
 #pragma GCC unroll 1
     for (unsigned i = 0; i < 16; i++) {
-        heads[i] = seine_mix32(ends->low[run] >> shifts[i] | ends->high[run] << (31 - shifts[i]));
-        tails[i] = seine_mix32(ends->left[run] << shifts[i] | ends->right[run] >> (31 - shifts[i]));
+        heads[i] = seine_mix32(ends->low[run] >> BASE_SHIFTS[i] | ends->high[run]
+                                                                      << (31 - BASE_SHIFTS[i]));
+        tails[i] = seine_mix32(ends->left[run] << BASE_SHIFTS[i] |
+                               ends->right[run] >> (31 - BASE_SHIFTS[i]));
     }
     make_seeds(heads, tails, 16, seeds);
 }

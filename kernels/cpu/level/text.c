@@ -14,12 +14,12 @@ SEINE_INLINE size_t span(const char *text, size_t size, byte_class class) {
     size_t done = 0;
     for (; done + VECTOR_BYTES <= size; done += VECTOR_BYTES) {
         uint64_t outside = outside_class(load_bytes(text + done), class);
-        if (outside) return done + lowest_bit(outside);
+        if (outside) return done + seine_lowest_bit(outside);
     }
     char last[VECTOR_BYTES];
     memset(last, '\n', sizeof last);
     memcpy(last, text + done, size - done);
-    return done + lowest_bit(outside_class(load_bytes(last), class));
+    return done + seine_lowest_bit(outside_class(load_bytes(last), class));
 }
 
 size_t LEVEL(letter_run)(const char *text, size_t size) { return span(text, size, LETTERS); }
@@ -60,8 +60,8 @@ size_t LEVEL(join_letters)(const char *text, size_t size, bool skip_gaps, char *
         *(byte_vector *)next = v;
         for (uint64_t dropped = outside_class(v, VISIBLE) | (gaps_in(v) & gap_mask); dropped;
              dropped &= dropped - 1, next--)
-            *(byte_vector *)(next + lowest_bit(dropped)) =
-                load_bytes(text + at + lowest_bit(dropped) + 1);
+            *(byte_vector *)(next + seine_lowest_bit(dropped)) =
+                load_bytes(text + at + seine_lowest_bit(dropped) + 1);
     }
     for (; at < size; at++) {
         *next = text[at];

@@ -13,10 +13,7 @@ typedef struct {
 } scanner;
 
 /* The same 32 bases with the first in the highest bits. */
-SEINE_INLINE uint64_t reversed(uint64_t bases) {
-    return ~((uint64_t)seine_reverse16((uint32_t)bases) << 32 |
-             seine_reverse16((uint32_t)(bases >> 32)));
-}
+SEINE_INLINE uint64_t reversed(uint64_t bases) { return ~seine_reverse_complement(bases, 64); }
 
 /* Packed bases have the first in the lowest bits, so inverted they are the reverse complement. */
 SEINE_INLINE void rank_lmers(scanner *self, uint32_t position, uint32_t count) {
@@ -65,7 +62,7 @@ SEINE_INLINE uint32_t scan_stretch(scanner *self, uint32_t position, uint32_t n_
             changes &= ~1ULL;
         }
         for (; changes; changes &= changes - 1) {
-            uint32_t begin = first + lowest_bit(changes);
+            uint32_t begin = first + seine_lowest_bit(changes);
             lengths[n_later++] = (uint8_t)(begin - last_begin);
             words[n_later] = (uint64_t)self->least[begin + 1] ^ flags;
             last_begin = begin;
@@ -139,7 +136,7 @@ SEINE_INLINE uint32_t probe(const seine_table_shard *shard, uint64_t hash, uint6
     uint64_t ends = lane_signs(
         (lane_vector)((some << shape->key_bits == 0) |
                       (some >> shape->value_bits == (uint32_t)seine_cell_key(shape, hash))));
-    return ends ? seine_cell_taxon(shape, cells[lowest_bit(ends)])
+    return ends ? seine_cell_taxon(shape, cells[seine_lowest_bit(ends)])
                 : seine_probe(shard, hash, at + VECTOR_LANES);
 }
 

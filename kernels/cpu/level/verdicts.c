@@ -19,7 +19,7 @@ SEINE_INLINE void add_kmers(const seine_verdict_job *job, uint64_t begin, uint64
             seine_tally_misses(rule, tally, seine_popcount(starts & through) - 1);
             starts &= ~through;
             uint64_t window =
-                seine_window(kmers, word * 64 + lowest_bit(hits), rule->shape.symbol_bits);
+                seine_window(kmers, word * 64 + seine_lowest_bit(hits), rule->shape.symbol_bits);
             seine_tally_hits(tally, 1, seine_hit_weight(rule, window));
             if (tally->best >= enough) return;
         }
