@@ -102,14 +102,10 @@ class Index(Opened):
         output: Path | None = None,
         bed: Path | None = None,
         with_file: bool = False,
-        columns: Iterable[str] | None = None,
         summary: Path | None = None,
         progress: Progress | None = None,
     ) -> Table:
-        """Counts each read's k-mers that are in the index: name, length, kmers and hits.
-
-        `columns` chooses among these. Leaving out the names saves much time and memory.
-        """
+        """Counts each read's k-mers that are in the index: name, length, kmers and hits."""
         return self._table("query", locals(), reads=flatten(reads), sequences=as_reads(sequences))
 
     def filter(

@@ -80,7 +80,6 @@ class KrakenDatabase(Opened):
         quick: bool = False,
         output: Path | None = None,
         no_read_lines: bool = False,
-        columns: Iterable[str] | None = None,
         use_names: bool = False,
         report: Path | None = None,
         use_mpa_style: bool = False,
@@ -103,8 +102,7 @@ class KrakenDatabase(Opened):
         """Names the taxon of each read or pair, as Kraken 2 does, and counts each taxon's reads.
 
         `mates` are the second reads of `sequences`, in the same order. `abundance=True` adds
-        Bracken's estimates to the result, and a path also writes them there. `columns` chooses
-        among the reads' columns; leaving out name and hits saves much time and memory.
+        Bracken's estimates to the result, and a path also writes them there.
         """
         result = self._call(
             "classify",
@@ -118,7 +116,7 @@ class KrakenDatabase(Opened):
             output=None if output == "-" else output,
             no_read_lines=no_read_lines or output == "-",
         )
-        calls = Classification(columns_of(result.items[0], columns))
+        calls = Classification(columns_of(result.items[0]))
         calls.report, calls.abundance = (Table(columns_of(one)) for one in result.items[1:])
         calls._summary_text = result.summary
         return calls

@@ -156,13 +156,12 @@ class Opened:
         """Runs a command on a method's `locals()`."""
         options = {**arguments, **replaced}
         del options["self"]
-        options.pop("columns", None)
         progress = options.pop("progress", None)
         return self._session.run(command, options, progress)
 
     def _table(self, command: str, arguments: dict[str, Any], **replaced: Any) -> Table:
         result = self._call(command, arguments, **replaced)
-        table = Table(columns_of(result.items[0], arguments.get("columns")))
+        table = Table(columns_of(result.items[0]))
         table._summary_text = result.summary
         return table
 

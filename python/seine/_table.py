@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Iterator, MutableMapping
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy
@@ -17,15 +17,44 @@ if TYPE_CHECKING:
 # The owner, the number of rows, and each column's name, type and address.
 NativeTable = tuple[object, int, list[tuple[str, str, int]]]
 
-# A small table is copied. Each holds mappings of memory, and a process may have only some 65,000.
+# A smaller table is copied. Each holds mappings of memory, and a process may have only some 65,000.
 _LEAST_SHARED_ROWS = 1 << 14
 
+if TYPE_CHECKING:
+    _LazyDict = dict
+else:
 
-class Table(dict[str, "NDArray[Any]"]):
+    class _LazyDict(MutableMapping, dict):
+        """A dict in which a `partial` is called at its first use, and replaced by the result.
+
+        pandas takes only a real dict. MutableMapping comes first because its methods, unlike those
+        of dict, get each value through __getitem__.
+        """
+
+        __setitem__, __delitem__, clear = dict.__setitem__, dict.__delitem__, dict.clear
+        __contains__, __len__ = dict.__contains__, dict.__len__
+        __reversed__, keys = dict.__reversed__, dict.keys
+
+        def __getitem__(self, key: str) -> Any:
+            value = dict.__getitem__(self, key)
+            if isinstance(value, partial):
+                value = self[key] = value()
+            return value
+
+        # With dict's own __iter__, `dict(self)` and `self.copy()` would bypass __getitem__.
+        def __iter__(self) -> Iterator[str]:
+            return dict.__iter__(self)
+
+        def __repr__(self) -> str:
+            return repr(dict(self))
+
+
+class Table(_LazyDict[str, "NDArray[Any]"]):
     """A command's table, as a dict of NumPy columns that `pandas.DataFrame` takes.
 
     Numbers are int64 or float64, and text is `str` in an array of objects. Where the command writes
-    NA, text is None and a float is NaN. A table that went to a file has no columns.
+    NA, text is None and a float is NaN. A table that went to a file has no columns. A large table
+    makes a column of text only when it is first used.
     """
 
     _summary_text: str | None = None
@@ -49,21 +78,22 @@ class _Numbers:
         }
 
 
-def columns_of(native: NativeTable | None, wanted: Iterable[str] | None = None) -> dict[str, Any]:
-    """The `wanted` columns, or all."""
-    if native is None:
-        return {}
-    owner, n_rows, described = native
-    known = {name: (i, dtype, address) for i, (name, dtype, address) in enumerate(described)}
-    columns = {}
-    for name in known if wanted is None else [wanted] if isinstance(wanted, str) else wanted:
-        if name not in known:
-            raise ValueError(f"there is no column {name!r}, only {', '.join(known)}")
-        number, dtype, address = known[name]
+def _texts(owner: object, n_rows: int, column: int) -> NDArray[Any]:
+    texts = numpy.empty(n_rows, object)
+    _native.fill_texts(owner, column, texts.ctypes.data)
+    return texts
+
+
+def columns_of(native: NativeTable | None) -> dict[str, Any]:
+    """What a Table holds: arrays, or in a large table functions that make those of text."""
+    owner, n_rows, described = native or (None, 0, [])
+    is_shared = n_rows >= _LEAST_SHARED_ROWS
+    columns: dict[str, Any] = {}
+    for column, (name, dtype, address) in enumerate(described):
         if dtype == "O":
-            columns[name] = texts = numpy.empty(n_rows, object)
-            _native.fill_texts(owner, number, texts.ctypes.data)
+            make = partial(_texts, owner, n_rows, column)
+            columns[name] = make if is_shared else make()
         else:
             numbers = numpy.asarray(_Numbers(owner, n_rows, dtype, address))
-            columns[name] = numbers if n_rows >= _LEAST_SHARED_ROWS else numbers.copy()
+            columns[name] = numbers if is_shared else numbers.copy()
     return columns

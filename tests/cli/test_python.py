@@ -1,10 +1,13 @@
 """The Python package gives what the commands give, from files and from memory."""
 
+import copy
 import gc
 import inspect
 import json
 import logging
+import pickle
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -152,6 +155,31 @@ def test_columns_outlive_their_table_and_suit_pandas(refs, dice):
     assert (frame["hits"] - frame["length"]).max() == -30
 
 
+@pytest.mark.parametrize(
+    "names_of",
+    [
+        lambda found: found["name"],
+        lambda found: found.get("name"),
+        lambda found: found.pop("name"),
+        lambda found: found.setdefault("name"),
+        lambda found: next(iter(found.values())),
+        lambda found: next(iter(found.items()))[1],
+        lambda found: {**found}["name"],
+        lambda found: found.copy()["name"],
+        lambda found: ({} | found)["name"],
+        lambda found: copy.deepcopy(found)["name"],
+        lambda found: pickle.loads(pickle.dumps(found))["name"],
+    ],
+)
+def test_a_large_table_makes_its_text_at_the_first_use(refs, index, names_of):
+    reads = {f"é\udcff{i}": refs.genomes[0][:40] for i in range(20000)}
+    before = sys.getallocatedblocks()
+    found = index.query(sequences=reads)
+    assert "name" in found and list(found) == ["name", "length", "kmers", "hits"]
+    assert sys.getallocatedblocks() < before + len(reads) / 2
+    assert names_of(found).tolist() == list(reads)
+
+
 def test_small_results_hold_no_mappings(refs, index):
     before = read("/proc/self/maps").count(b"memfd:seine")
     kept = [index.query(sequences=refs.genomes[0][:50]) for _ in range(3)]
@@ -191,7 +219,6 @@ def test_sequences_in_memory_are_as_a_file(refs, dice, monkeypatch, settings):
     assert read("a.bed") == read("b.bed")
     wrapped = [wrap(one, 60).replace("\n", "\r\n").encode() for one in reads.values()]
     assert as_lists(index.query(sequences=wrapped))["hits"] == expected["hits"]
-    assert as_lists(index.query(file, columns=["hits"])) == {"hits": expected["hits"]}
     assert index.query(sequences=[])["hits"].shape == (0,)
 
     near = mutate(dice, refs.genomes[1], 0.01)
@@ -259,9 +286,7 @@ def test_classify(database, dice, monkeypatch, placement, settings):
     assert (read("m_1.fa"), read("m_2.fa")) == (read("c_1.fa"), read("c_2.fa"))
     assert not opened.classify(files, paired=True, output="lines.txt")
     assert read("lines.txt").decode() == lines
-    assert as_lists(opened.classify(sequences=reads[0][1].encode(), columns="taxid")) == {
-        "taxid": [111]
-    }
+    assert opened.classify(sequences=reads[0][1].encode())["taxid"].tolist() == [111]
     opened.classify(sequences=first, extract_except=[111, 0], classified_out="rest.fa")
     assert read("rest.fa").count(b">") == 20
 

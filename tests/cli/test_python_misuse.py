@@ -47,7 +47,6 @@ def test_failures_are_ordinary_exceptions(refs, index, reads):
         (ValueError, "'8G'", lambda: seine.topo(memory="much")),
         (ValueError, "no input", lambda: index.query([])),
         (ValueError, "no input", lambda: index.filter()),
-        (ValueError, "no column 'hit'", lambda: index.query(reads, columns=["hit"])),
         (ValueError, "no genome", lambda: index.search(sequences=[])),
         (ValueError, "not both", lambda: index.query(reads, sequences="ACGT")),
         (ValueError, "null", lambda: index.query("a\0b")),
