@@ -174,8 +174,8 @@ static seine_status write_rows(const calling *self, seine_error *err) {
     job.out = calls;
     seine_kraken_ops_of(stream_context)->write_text(stream_context->stream, &job);
     SEINE_TRY(seine_stream_context_view(stream_context, calls, size, &view, err));
-    seine_add_read_rows(self->run->settings->read_sink, (seine_text){.bytes = view, .size = size},
-                        &self->thread->output);
+    seine_add_read_rows((seine_text){.bytes = view, .size = size},
+                        self->called.fragments.n_fragments, &self->thread->output);
     return seine_result_add_text(self->worker, self->batch, SEINE_LINES_SLOT, &self->thread->output,
                                  err);
 }

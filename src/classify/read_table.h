@@ -5,7 +5,7 @@
 #include "src/runtime/sink.h"
 
 seine_sink seine_read_sink(seine_table **table);
-/* `calls` is what the kernel wrote as SEINE_FORMAT_CALLS. */
-void seine_add_read_rows(const seine_sink *sink, seine_text calls, seine_buffer *rows);
+/* Appends one seine_column_block. `calls` is what the kernel wrote as SEINE_FORMAT_CALLS. */
+void seine_add_read_rows(seine_text calls, uint32_t n_rows, seine_buffer *rows);
 
 #endif
