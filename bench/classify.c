@@ -8,6 +8,7 @@
 
 #include "bench/classify_database.h"
 #include "bench/commands.h"
+#include "bench/input_files.h"
 #include "bench/synthetic.h"
 #include "src/runtime/context.h"
 #include "src/topo/own_path.h"
@@ -26,7 +27,6 @@ typedef struct {
     seine_bench *bench;
     seine_synthetic_database database;
     uint64_t n_pairs;
-    seine_buffer fastq[2];
     seine_bench_path report, lines;
     seine_timed_command timed;
 } run;
@@ -35,19 +35,16 @@ typedef struct {
     const run *run;
     const reads *files;
     uint64_t n_copies;
-    bool is_gzip;
+    seine_bench_packing packing;
 } writing;
 
 static seine_status write_mate(const seine_iteration *at, seine_error *err) {
     const writing *self = at->shared;
-    const seine_buffer *text = self->run->fastq + at->item;
-    const char *path = self->files->paths[at->item].text;
-    if (!self->is_gzip) return seine_synthetic_write(path, text, self->n_copies, NULL, err);
-    seine_buffer compressed = {0};
-    seine_synthetic_long_gzip(text, self->n_copies, &compressed);
-    seine_status status = seine_synthetic_write(path, &compressed, 1, NULL, err);
-    seine_buffer_free(&compressed);
-    return status;
+    seine_buffer text = {0};
+    seine_synthetic_fastq(self->run->n_pairs, (unsigned)at->item, self->run->database.n_bases,
+                          &text);
+    return seine_bench_write(self->files->paths[at->item].text, &text, self->n_copies,
+                             self->packing, err);
 }
 
 /* Of about that many bases at full scale. */
@@ -57,7 +54,7 @@ static seine_status write_reads(const run *self, const char *name, double n_base
     writing job = {.run = self,
                    .files = files,
                    .n_copies = seine_bench_scaled(self->bench, n_bases / copy_bases, 1),
-                   .is_gzip = strstr(name, ".gz") != NULL};
+                   .packing = strstr(name, ".gz") ? SEINE_AS_GZIP : SEINE_AS_PLAIN};
     files->n_bases = copy_bases * (double)job.n_copies;
     for (unsigned mate = 0; mate < 2; mate++)
         files->paths[mate] = seine_bench_file(self->bench, "R%u_%s", mate + 1, name);
@@ -116,7 +113,7 @@ static void add_rows(const run *self, const reads *files, const char *work) {
                     work);
 }
 
-/* Negative if kraken2 is not installed. */
+/* Gives 0 seconds if kraken2 is not installed. */
 static seine_status time_kraken(run *self, const reads *files, unsigned n_threads, double *seconds,
                                 seine_error *err) {
     char threads[16];
@@ -126,9 +123,11 @@ static seine_status time_kraken(run *self, const reads *files, unsigned n_thread
                            "--output", self->lines.text, files->paths[0].text, files->paths[1].text,
                            NULL};
     (void)unlink(self->lines.text);
-    SEINE_TRY(seine_time_program(words, seconds, err));
+    *seconds = 0;
+    seine_status status = seine_time_program(words, seconds, err);
     (void)unlink(self->lines.text);
-    return *seconds < 0 ? SEINE_OK : check_report(self, err);
+    if (status) return status == SEINE_NOT_FOUND ? SEINE_OK : status;
+    return check_report(self, err);
 }
 
 /* The time to write as many bytes as the lines have, and sync them as seine does. */
@@ -263,13 +262,9 @@ seine_status seine_bench_classify(seine_bench *bench, seine_error *err) {
         .n_pairs = seine_min(seine_bench_scaled(bench, 10 * DISTINCT_PAIRS, 2000), DISTINCT_PAIRS),
         .report = seine_bench_file(bench, "report.txt"),
         .lines = seine_bench_file(bench, "lines.txt")};
-    for (unsigned mate = 0; mate < 2; mate++)
-        seine_synthetic_fastq(self.n_pairs, mate, self.database.n_bases, self.fastq + mate);
     seine_status status = seine_synthetic_database_open(&self.database, err);
     if (!status) status = time_part(&self, err);
     if (self.database.table_fd >= 0) close(self.database.table_fd);
-    seine_buffer_free(self.fastq);
-    seine_buffer_free(self.fastq + 1);
     json_decref(self.timed.summary);
     return status;
 }

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "bench/input_files.h"
 #include "bench/synthetic.h"
 #include "src/base/random.h"
 #include "src/kraken/database.h"
@@ -26,10 +27,8 @@ static uint32_t parent_of(uint32_t node) { return (node + N_CHILDREN - 2) / N_CH
 
 static seine_status write_file(const seine_bench *bench, unsigned which, seine_buffer *bytes,
                                seine_error *err) {
-    seine_status status = seine_synthetic_write(
-        seine_bench_file(bench, "%s", seine_k2d_names[which]).text, bytes, 1, NULL, err);
-    seine_buffer_free(bytes);
-    return status;
+    return seine_bench_write(seine_bench_file(bench, "%s", seine_k2d_names[which]).text, bytes, 1,
+                             SEINE_AS_PLAIN, err);
 }
 
 static seine_status write_taxonomy(const seine_bench *bench, seine_error *err) {

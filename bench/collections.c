@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "bench/commands.h"
+#include "bench/input_files.h"
 #include "bench/synthetic.h"
 #include "src/runtime/context.h"
 
@@ -42,9 +43,7 @@ static seine_status write_file(const seine_iteration *at, seine_error *err) {
     for (uint64_t genome = at->item * self->n_genomes / self->n_files;
          genome < (at->item + 1) * self->n_genomes / self->n_files; genome++)
         add_genome(self, genome, &text);
-    seine_status status = seine_synthetic_write(path_of(self, at->item).text, &text, 1, NULL, err);
-    seine_buffer_free(&text);
-    return status;
+    return seine_bench_write(path_of(self, at->item).text, &text, 1, SEINE_AS_PLAIN, err);
 }
 
 static seine_status build_index(collection *self, const char *index, seine_timed_command *timed,
@@ -60,8 +59,7 @@ static seine_status build_index(collection *self, const char *index, seine_timed
     seine_buffer paths = {0};
     for (uint64_t file = 0; file < self->n_files; file++)
         seine_buffer_printf(&paths, "%s\n", path_of(self, file).text);
-    seine_status status = seine_synthetic_write(list.text, &paths, 1, NULL, err);
-    seine_buffer_free(&paths);
+    seine_status status = seine_bench_write(list.text, &paths, 1, SEINE_AS_PLAIN, err);
     const char *words[] = {"build",   "--no-filter", "--per-record", "-l",
                            list.text, "-o",          index,          NULL};
     if (!status) status = seine_time_command(self->bench, words, 1, timed, err);
@@ -77,8 +75,7 @@ static seine_status time_species(collection self, seine_timed_command *timed, se
     SEINE_TRY(seine_time_command(self.bench,
                                  (const char *[]){"cluster", index.text, "-o", "/dev/null", NULL},
                                  1, timed, err));
-    if ((uint64_t)json_integer_value(json_object_get(timed->summary, "clusters")) !=
-        seine_div_up(self.n_genomes, self.species_size))
+    if (seine_summary_count(timed, "clusters") != seine_div_up(self.n_genomes, self.species_size))
         return seine_bench_wrong(err, "clusters are not species");
     seine_bench_row(self.bench, timed->wall_seconds, "s", 0,
                     "cluster: %llu phages in species of %llu", (unsigned long long)self.n_genomes,

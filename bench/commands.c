@@ -104,8 +104,7 @@ uint64_t seine_summary_count(const seine_timed_command *timed, const char *key) 
 }
 
 typedef struct {
-    const char *const *paths;
-    size_t n_paths;
+    const char *path;
     seine_input input;
     _Atomic uint64_t n_bytes;
 } ceiling;
@@ -113,8 +112,7 @@ typedef struct {
 static seine_status decode_file(const seine_iteration *pass, seine_error *err) {
     ceiling *self = pass->shared;
     seine_decoder *decoder = NULL;
-    seine_status status = seine_decoder_open(self->paths[pass->item % self->n_paths],
-                                             (seine_stop){0}, NULL, &decoder, err);
+    seine_status status = seine_decoder_open(self->path, (seine_stop){0}, NULL, &decoder, err);
     for (size_t size = 1; !status && size; self->n_bytes += size)
         status = seine_decoder_read(decoder, pass->local, BLOCK_BYTES, &size, NULL, err);
     seine_decoder_close(decoder);
@@ -145,9 +143,9 @@ static seine_status time_loop(seine_context *context, seine_loop loop, double *r
     return SEINE_OK;
 }
 
-seine_status seine_time_decoding(const seine_bench *bench, const char *const *paths, size_t n_paths,
-                                 uint64_t n_passes, double *rate, seine_error *err) {
-    ceiling self = {.paths = paths, .n_paths = n_paths};
+seine_status seine_time_decoding(const seine_bench *bench, const char *path, uint64_t n_passes,
+                                 double *rate, seine_error *err) {
+    ceiling self = {.path = path};
     seine_loop loop = {.n_items = n_passes, .body = decode_file, .shared = &self};
     return time_loop(bench->context, loop, rate, err);
 }

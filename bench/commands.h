@@ -16,11 +16,13 @@ typedef struct {
 SEINE_MUST_CHECK seine_status seine_time_command(const seine_bench *bench,
                                                  const char *const *arguments, unsigned n_runs,
                                                  seine_timed_command *timed, seine_error *err);
+
 typedef struct {
     int status; /* as a shell gives it */
     double wall_seconds, cpu_seconds;
 } seine_process;
-/* Runs a program, which is looked for in PATH. Fails only if it cannot be started. */
+/* Runs a program, which is looked for in PATH. Fails only if it cannot be started, and with
+ * SEINE_NOT_FOUND if it is not installed. */
 SEINE_MUST_CHECK seine_status seine_run_process(const char *const *words, seine_process *process,
                                                 seine_error *err);
 /* The same, but fails if the program does. */
@@ -29,13 +31,12 @@ SEINE_MUST_CHECK seine_status seine_time_program(const char *const *words, doubl
 double seine_phase_seconds(const seine_timed_command *timed, const char *phase);
 uint64_t seine_summary_count(const seine_timed_command *timed, const char *key);
 
-/* Bytes of text a second when the benchmark's threads read or inflate these files into small
- * buffers, in turn, n_passes files in all. The median of three. */
-SEINE_MUST_CHECK seine_status seine_time_decoding(const seine_bench *bench,
-                                                  const char *const *paths, size_t n_paths,
+/* Bytes of text a second when the benchmark's threads read or inflate a file into small buffers,
+ * `n_passes` times in all. The median of three. */
+SEINE_MUST_CHECK seine_status seine_time_decoding(const seine_bench *bench, const char *path,
                                                   uint64_t n_passes, double *rate,
                                                   seine_error *err);
-/* The same when they share one plain file. */
+/* The same when they share one pass over a plain file. */
 SEINE_MUST_CHECK seine_status seine_time_reading(const seine_bench *bench, const char *path,
                                                  double *rate, seine_error *err);
 

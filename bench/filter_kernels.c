@@ -1,7 +1,7 @@
 /* Insert and query, beside the rate at which the memory serves random blocks. */
 #include <stdio.h>
 
-#include "bench/routing_kernels.h"
+#include "bench/resident.h"
 #include "src/build/passes.h"
 
 typedef struct {

@@ -1,6 +1,7 @@
 /* Inflating reads that are already on the device, CRC included, beside one thread of the host. */
 #include <stdlib.h>
 
+#include "bench/input_files.h"
 #include "bench/resident.h"
 #include "bench/synthetic.h"
 #include "src/base/clock.h"
@@ -90,20 +91,17 @@ static seine_status time_host(inflating *self, seine_error *err) {
     return SEINE_OK;
 }
 
-static seine_status run(inflating *self, seine_buffer *blocks, seine_error *err) {
+static seine_status run(inflating *self, seine_error *err) {
     seine_allocator *allocator = &self->bench->context->allocator;
     SEINE_TRY(seine_inflater_reserve(&self->inflater, err));
     SEINE_TRY(seine_memory_alloc(allocator, &self->text, self->inflater.sizes.job_bytes,
                                  SEINE_FOR_WORK, err));
     seine_synthetic_fastq(UNIT_READS, 0, 3100000000, &self->unit);
-    seine_synthetic_long_gzip(&self->unit, self->n_copies, &self->packed);
+    seine_bench_gzip(&self->unit, self->n_copies, &self->packed);
     SEINE_TRY(time_device(self, SEINE_SEEK_ANY, "gzip", err));
     SEINE_TRY(time_host(self, err));
-    seine_synthetic_bgzf(&self->unit, blocks);
-    SEINE_TRY(seine_buffer_check(blocks, err));
     self->packed.size = 0;
-    for (uint64_t i = 0; i < self->n_copies; i++)
-        seine_buffer_add(&self->packed, blocks->data, blocks->size);
+    seine_bench_bgzf(&self->unit, self->n_copies, &self->packed);
     return time_device(self, SEINE_SEEK_BGZF, "BGZF", err);
 }
 
@@ -115,13 +113,11 @@ seine_status seine_bench_inflate(seine_bench *bench, seine_error *err) {
                       .inflater = {.allocator = &bench->context->allocator,
                                    .stream = bench->context->stream,
                                    .sizes = seine_inflate_sizes_of(span_bytes)}};
-    seine_buffer blocks = {0};
-    seine_status status = run(&self, &blocks, err);
+    seine_status status = run(&self, err);
     seine_inflater_free(&self.inflater);
     seine_memory_free(self.inflater.allocator, &self.input);
     seine_memory_free(self.inflater.allocator, &self.text);
     seine_buffer_free(&self.unit);
     seine_buffer_free(&self.packed);
-    seine_buffer_free(&blocks);
     return status;
 }

@@ -1,8 +1,8 @@
-/* Whole commands on seeded files, each beside its ceiling. To keep the set-up short, large inputs
- * repeat a smaller one; that changes no cost of reading, inflating or parsing. */
+/* Whole commands on seeded files, each beside its ceiling. */
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "bench/input_files.h"
 #include "bench/screening.h"
 #include "bench/synthetic.h"
 
@@ -14,24 +14,22 @@ typedef struct {
     uint64_t n_genomes, host_bases;
 } run;
 
+static seine_bench_path genome_path(const run *self, uint64_t genome) {
+    return seine_bench_file(self->bench, "genomes/%llu.fa.gz", (unsigned long long)genome);
+}
+
 static seine_status write_genome(const seine_iteration *iteration, seine_error *err) {
     const run *self = iteration->shared;
     uint64_t genome = iteration->item;
-    seine_buffer text = {0}, packed = {0};
-    seine_bench_path first =
-        seine_bench_file(self->bench, "genomes/%llu.fa.gz", (unsigned long long)genome);
+    seine_buffer text = {0};
+    seine_bench_path first = genome_path(self, genome);
     seine_synthetic_fasta(genome, GENOME_BASES, &text);
-    seine_synthetic_gzip(&text, &packed);
-    seine_status status = seine_synthetic_write(first.text, &packed, 1, NULL, err);
-    for (uint64_t copy = genome + DISTINCT_GENOMES; !status && copy < self->n_genomes;
+    SEINE_TRY(seine_bench_write(first.text, &text, 1, SEINE_AS_GZIP, err));
+    for (uint64_t copy = genome + DISTINCT_GENOMES; copy < self->n_genomes;
          copy += DISTINCT_GENOMES)
-        if (link(
-                first.text,
-                seine_bench_file(self->bench, "genomes/%llu.fa.gz", (unsigned long long)copy).text))
-            status = seine_fail_errno(err, "%s: cannot link", first.text);
-    seine_buffer_free(&text);
-    seine_buffer_free(&packed);
-    return status;
+        if (link(first.text, genome_path(self, copy).text))
+            return seine_fail_errno(err, "%s: cannot link", first.text);
+    return SEINE_OK;
 }
 
 static seine_status time_genomes(run *self, seine_error *err) {
@@ -39,7 +37,6 @@ static seine_status time_genomes(run *self, seine_error *err) {
     unsigned n_threads = bench->context->n_threads;
     seine_bench_path folder = seine_bench_file(bench, "genomes"),
                      index = seine_bench_file(bench, "genomes.seine");
-    seine_bench_path first = seine_bench_file(bench, "genomes/0.fa.gz");
     self->n_genomes = seine_bench_scaled(bench, 5000, 2);
     if (mkdir(folder.text, 0777)) return seine_fail_errno(err, "%s", folder.text);
     seine_loop writing = {.n_items = seine_min(self->n_genomes, DISTINCT_GENOMES),
@@ -48,8 +45,9 @@ static seine_status time_genomes(run *self, seine_error *err) {
                           .shared = self};
     SEINE_TRY(seine_parallel_for(&bench->context->threads, &writing, err));
     double rate, giga = 1e-9 * GENOME_BASES * (double)self->n_genomes;
-    SEINE_TRY(seine_time_decoding(bench, (const char *[]){first.text}, 1,
+    SEINE_TRY(seine_time_decoding(bench, genome_path(self, 0).text,
                                   seine_min(self->n_genomes, 100ULL * n_threads), &rate, err));
+    /* A line has 80 bases in 81 bytes. */
     double ceiling = 1e-9 * rate * 80 / 81;
 
     SEINE_TRY(seine_time_command(
@@ -77,9 +75,7 @@ static seine_status build_host(run *self, uint64_t n_bases, unsigned n_runs, sei
     seine_buffer text = {0};
     self->host_bases = n_bases;
     seine_synthetic_fasta(SEINE_HOST_GENOME, n_bases, &text);
-    seine_status status = seine_synthetic_write(fasta.text, &text, 1, NULL, err);
-    seine_buffer_free(&text);
-    SEINE_TRY(status);
+    SEINE_TRY(seine_bench_write(fasta.text, &text, 1, SEINE_AS_PLAIN, err));
     return seine_time_command(self->bench,
                               (const char *[]){"build", "-o", index.text, fasta.text, NULL}, n_runs,
                               &self->timed, err);
@@ -120,13 +116,9 @@ static seine_status time_gzip_fasta(run *self, seine_error *err) {
                      index = seine_bench_file(self->bench, "copies.seine");
     uint64_t n_bases = seine_bench_scaled(self->bench, 3.1e9, 1 << 20);
     uint64_t unit_bases = seine_min(n_bases, UNIT_BASES), n_copies = n_bases / unit_bases;
-    seine_buffer text = {0}, packed = {0};
+    seine_buffer text = {0};
     seine_synthetic_fasta(0, unit_bases, &text);
-    seine_synthetic_long_gzip(&text, n_copies, &packed);
-    seine_status status = seine_synthetic_write(fasta.text, &packed, 1, NULL, err);
-    seine_buffer_free(&text);
-    seine_buffer_free(&packed);
-    SEINE_TRY(status);
+    SEINE_TRY(seine_bench_write(fasta.text, &text, n_copies, SEINE_AS_GZIP, err));
     SEINE_TRY(seine_time_command(self->bench,
                                  (const char *[]){"build", "-o", index.text, fasta.text, NULL},
                                  N_RUNS, &self->timed, err));

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "bench/commands.h"
+#include "bench/input_files.h"
 #include "bench/synthetic.h"
 #include "bench/synthetic_rows.h"
-#include "src/base/random.h"
 
 enum { GENOME_BASES = 4000000, MOST_PRESENT = 40, RELATIVES = 24, UNIT_PAIRS = 100000 };
 
@@ -15,20 +15,16 @@ typedef struct {
     uint64_t n_genomes, n_present, n_pairs, n_copies;
 } run;
 
-/* The genomes that are present are the stretches of synthetic genome 0, which the reads come from.
- */
+/* The genomes that are present are stretches of synthetic genome 0, which the reads come from. */
 static seine_status add_present(run *self, seine_error *err) {
-    seine_buffer text = {0};
-    seine_synthetic_fasta(0, self->n_present * GENOME_BASES, &text);
-    seine_status status = seine_buffer_check(&text, err);
-    const char *line = status ? NULL : (const char *)memchr(text.data, '\n', text.size) + 1;
+    char *bases = malloc(GENOME_BASES);
+    seine_status status = bases ? SEINE_OK : seine_no_memory(err);
     for (uint64_t genome = 0; !status && genome < self->n_present; genome++) {
-        for (size_t at = 0; at < GENOME_BASES; at += 80, line += 81)
-            memmove(text.data + at, line, 80);
-        seine_sequence sequence = {.letters = text.data, .length = GENOME_BASES};
+        seine_synthetic_bases(0, genome * GENOME_BASES, GENOME_BASES, bases);
+        seine_sequence sequence = {.letters = bases, .length = GENOME_BASES};
         status = seine_index_add_genome(self->index, "present", &sequence, err);
     }
-    seine_buffer_free(&text);
+    free(bases);
     return status;
 }
 
@@ -71,14 +67,10 @@ static seine_status write_input(const seine_iteration *at, seine_error *err) {
     run *self = at->shared;
     unsigned mate = (unsigned)at->item;
     if (!mate) return write_index(self, err);
-    seine_buffer text = {0}, packed = {0};
+    seine_buffer text = {0};
     seine_synthetic_fastq(self->n_pairs, mate - 1, self->n_present * GENOME_BASES, &text);
-    seine_synthetic_long_gzip(&text, self->n_copies, &packed);
-    seine_status status = seine_synthetic_write(
-        seine_bench_file(self->bench, "sample_R%u.fq.gz", mate).text, &packed, 1, NULL, err);
-    seine_buffer_free(&text);
-    seine_buffer_free(&packed);
-    return status;
+    return seine_bench_write(seine_bench_file(self->bench, "sample_R%u.fq.gz", mate).text, &text,
+                             self->n_copies, SEINE_AS_GZIP, err);
 }
 
 static seine_status check_table(const run *self, const char *path, seine_error *err) {

@@ -8,7 +8,7 @@ enum { PIECE_WORDS = 1 << 20 };
 
 seine_status seine_resident_init(seine_resident *self, unsigned symbol_bits, uint64_t n_symbols,
                                  seine_error *err) {
-    seine_context *context = self->context = self->bench->context;
+    seine_context *context = self->context;
     uint64_t n_words = seine_packed_words(n_symbols, symbol_bits);
     seine_memory *planes[] = {&self->starts, &self->hits, &self->doubtful};
     for (unsigned i = 0; i < 3; i++)
@@ -84,45 +84,4 @@ seine_status seine_resident_time(seine_resident *self, seine_resident_step step,
     }
     *seconds = seine_bench_median(times + 1, REPEATS);
     return SEINE_OK;
-}
-
-static seine_status run_on_sequence(seine_resident *self, seine_error *err) {
-    seine_bench *bench = self->bench;
-    seine_params params = bench->params;
-    SEINE_TRY(seine_params_resolve(&params, err));
-    uint64_t n_symbols =
-        seine_round_up(seine_bench_scaled(bench, 3.1e9, 1 << 20), SEINE_GROUP_SYMBOLS);
-    SEINE_TRY(seine_resident_init(self, seine_filter_shape(&params).symbol_bits, n_symbols, err));
-    if (seine_bench_wants(bench, "sketch")) SEINE_TRY(seine_bench_sketch(self, err));
-    if (seine_bench_wants(bench, "markers")) SEINE_TRY(seine_bench_markers(self, err));
-    if (params.no_filter) return SEINE_OK;
-    if (seine_bench_wants(bench, "filter") && !bench->own_params) {
-        /* The setting that cuSBF publishes its figures for. */
-        seine_params peer = {.minimizer = 16,
-                             .no_overflow = true,
-                             .size_bytes = seine_bench_scaled(bench, 0x1p33, 3 << 20)};
-        SEINE_TRY(seine_bench_filter(self, peer, "main tier", err));
-    }
-    if (seine_bench_wants(bench, "filter") || seine_bench_wants(bench, "screen"))
-        SEINE_TRY(seine_bench_filter(self, params,
-                                     !seine_bench_wants(bench, "filter") ? NULL
-                                     : bench->own_params                 ? "given"
-                                                                         : "default",
-                                     err));
-    return seine_bench_wants(bench, "screen") ? seine_bench_screen(self, err) : SEINE_OK;
-}
-
-seine_status seine_bench_kernels(seine_bench *bench, seine_error *err) {
-    if (seine_bench_wants(bench, "text")) SEINE_TRY(seine_bench_text(bench, err));
-    if (seine_bench_wants(bench, "inflate")) SEINE_TRY(seine_bench_inflate(bench, err));
-    if (bench->only && (seine_bench_wants(bench, "text") || seine_bench_wants(bench, "inflate")))
-        return SEINE_OK;
-    seine_resident resident = {.bench = bench};
-    seine_status status =
-        bench->only && (seine_bench_wants(bench, "pairs") || seine_bench_wants(bench, "refine"))
-            ? SEINE_OK
-            : run_on_sequence(&resident, err);
-    seine_resident_free(&resident);
-    if (!status && seine_bench_wants(bench, "pairs")) status = seine_bench_pairs(bench, err);
-    return !status && seine_bench_wants(bench, "refine") ? seine_bench_refine(bench, err) : status;
 }

@@ -5,7 +5,7 @@
 #include "bench/bench.h"
 #include "src/index/index.h"
 
-/* Starts zeroed but for `bench`. */
+/* Starts zeroed but for `bench` and `context`. */
 typedef struct {
     seine_bench *bench;
     seine_context *context;
@@ -14,7 +14,7 @@ typedef struct {
     seine_index *index;
     unsigned symbol_bits;
     /* What a timed step works on, beside the above. */
-    const void *argument;
+    void *argument;
 } seine_resident;
 
 SEINE_MUST_CHECK seine_status seine_resident_init(seine_resident *self, unsigned symbol_bits,
@@ -41,6 +41,9 @@ SEINE_MUST_CHECK seine_status seine_resident_time(seine_resident *self, seine_re
 /* Builds the index's filter from the sequence, as rows of the report if `label` is not null. */
 SEINE_MUST_CHECK seine_status seine_bench_filter(seine_resident *self, seine_params params,
                                                  const char *label, seine_error *err);
+/* These two need that filter. */
+SEINE_MUST_CHECK seine_status seine_bench_routing(seine_resident *self, const char *setting,
+                                                  seine_error *err);
 SEINE_MUST_CHECK seine_status seine_bench_screen(seine_resident *self, seine_error *err);
 SEINE_MUST_CHECK seine_status seine_bench_sketch(seine_resident *self, seine_error *err);
 SEINE_MUST_CHECK seine_status seine_bench_markers(seine_resident *self, seine_error *err);

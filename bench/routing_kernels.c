@@ -1,6 +1,6 @@
 /* The kernels of a sharded filter, with no transfer: one device routes for 8 ranks and serves all.
  */
-#include "bench/routing_kernels.h"
+#include "bench/resident.h"
 
 enum { N_RANKS = 8, MOST_POSITIONS = SEINE_GROUP_SYMBOLS << 15 };
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "bench/input_files.h"
 #include "bench/synthetic.h"
 
 /* Past this many, files are copies of the same genomes, as in a real collection. */
@@ -12,23 +13,19 @@ enum { GENOME_BASES = 4000000, MOST_DISTINCT_GENOMES = 256, UNIT_READS = 20000 }
 static seine_status write_own_inputs(const seine_scaling_inputs *self, seine_error *err) {
     const seine_comm *comm = self->bench->context->comm;
     seine_buffer text = {0}, packed = {0};
-    seine_status status = SEINE_OK;
-    for (uint64_t i = (uint64_t)comm->rank; !status && i < self->n_distinct_genomes;
+    for (uint64_t i = (uint64_t)comm->rank; i < self->n_distinct_genomes;
          i += (uint64_t)comm->size) {
-        text.size = packed.size = 0;
         seine_synthetic_fasta(i, GENOME_BASES, &text);
+        /* seine's own encoder is much quicker than zlib. */
         seine_gzip.encode(text.data, text.size, &packed);
         seine_gzip.encode(NULL, 0, &packed);
-        status = seine_synthetic_write(self->genomes[i].text, &packed, 1, NULL, err);
+        packed.failed |= text.failed;
+        seine_buffer_free(&text);
+        SEINE_TRY(seine_bench_write(self->genomes[i].text, &packed, 1, SEINE_AS_PLAIN, err));
     }
-    if (!status && comm->rank == 0) {
-        text.size = 0;
-        seine_synthetic_fastq(UNIT_READS, 0, GENOME_BASES, &text);
-        status = seine_synthetic_write(self->reads.text, &text, self->n_read_units, NULL, err);
-    }
-    seine_buffer_free(&text);
-    seine_buffer_free(&packed);
-    return status;
+    if (comm->rank) return SEINE_OK;
+    seine_synthetic_fastq(UNIT_READS, 0, GENOME_BASES, &text);
+    return seine_bench_write(self->reads.text, &text, self->n_read_units, SEINE_AS_PLAIN, err);
 }
 
 seine_status seine_all_write_scaling_inputs(seine_scaling_inputs *self, seine_bench *bench,

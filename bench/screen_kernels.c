@@ -32,7 +32,7 @@ typedef struct {
 } reads;
 
 static void judge(const seine_resident *self) {
-    reads *cut = *(reads *const *)self->argument;
+    reads *cut = self->argument;
     if (!cut->status)
         cut->status = seine_verdicts_give(&cut->state, &cut->rule, NULL, self->context->stream,
                                           &cut->batch, cut->err);
@@ -105,14 +105,14 @@ seine_status seine_bench_screen(seine_resident *self, seine_error *err) {
         if (!kind->matching && kind[-1].matching)
             SEINE_TRY(seine_resident_generate(
                 self, 2, seine_packed_words(self->kmers.n_positions, self->symbol_bits), err));
-        reads own = {.err = err}, *cut = &own;
+        reads cut = {.err = err};
         self->argument = &cut;
-        seine_status status = time_both_ways(self, cut, kind, err);
+        seine_status status = time_both_ways(self, &cut, kind, err);
         self->argument = NULL;
-        seine_judge_state_free(&own.state);
-        free(own.begins);
-        free(own.verdicts);
-        free(own.gaps);
+        seine_judge_state_free(&cut.state);
+        free(cut.begins);
+        free(cut.verdicts);
+        free(cut.gaps);
         SEINE_TRY(status);
     }
     return SEINE_OK;

@@ -1,6 +1,5 @@
 /* `filter` as users run it: whole processes on gzip pairs, beside the CPU backend, Deacon if it is
- * installed, and the speed of writing the output. To keep the set-up short, large inputs repeat a
- * smaller one; that changes no cost of reading, inflating or parsing. */
+ * installed, and the speed of writing the output. */
 #include "bench/screening.h"
 
 #include <sched.h>
@@ -8,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "bench/input_files.h"
 #include "bench/synthetic.h"
 #include "src/base/clock.h"
 
@@ -21,36 +21,23 @@ typedef struct {
 } run;
 
 /* A sheet's samples, and the pairs that are not ordinary gzip, are smaller. */
-static uint64_t copies_of_small(const run *self) { return seine_div_up(self->n_copies, 4); }
-
-static seine_status write_copies(const run *self, const seine_buffer *text, unsigned mate,
-                                 const char *kind, seine_error *err) {
-    seine_buffer packed = {0}, ending = {0};
-    bool is_bgzf = !strcmp(kind, "bgz"), is_plain = !strcmp(kind, "fq");
-    if (is_bgzf) {
-        seine_synthetic_bgzf(text, &packed);
-        seine_gzip.encode(NULL, 0, &ending);
-    } else if (!is_plain) {
-        seine_synthetic_long_gzip(text, strcmp(kind, "gz") ? copies_of_small(self) : self->n_copies,
-                                  &packed);
-    }
-    seine_status status = seine_synthetic_write(
-        seine_bench_file(self->bench, "R%u.%s", mate + 1, kind).text, is_plain ? text : &packed,
-        is_plain || is_bgzf ? copies_of_small(self) : 1, &ending, err);
-    seine_buffer_free(&packed);
-    seine_buffer_free(&ending);
-    return status;
-}
+static const struct {
+    const char *suffix;
+    seine_bench_packing packing;
+    unsigned divisor;
+} kinds[] = {{"gz", SEINE_AS_GZIP, 1},
+             {"sample.gz", SEINE_AS_GZIP, 4},
+             {"bgz", SEINE_AS_BGZF, 4},
+             {"fq", SEINE_AS_PLAIN, 4}};
 
 static seine_status write_reads(const seine_iteration *file, seine_error *err) {
-    static const char *const kinds[] = {"gz", "sample.gz", "bgz", "fq"};
     const run *self = file->shared;
-    unsigned mate = file->item % 2;
+    unsigned mate = file->item % 2, kind = (unsigned)file->item / 2;
     seine_buffer text = {0};
     seine_synthetic_fastq(self->unit_pairs, mate, self->host_bases, &text);
-    seine_status status = write_copies(self, &text, mate, kinds[file->item / 2], err);
-    seine_buffer_free(&text);
-    return status;
+    return seine_bench_write(
+        seine_bench_file(self->bench, "R%u.%s", mate + 1, kinds[kind].suffix).text, &text,
+        seine_div_up(self->n_copies, kinds[kind].divisor), kinds[kind].packing, err);
 }
 
 static seine_status write_sheet(const run *self, seine_error *err) {
@@ -58,10 +45,8 @@ static seine_status write_sheet(const run *self, seine_error *err) {
     seine_buffer_add_text(&rows, "sample,fastq_1,fastq_2\n");
     for (unsigned i = 0; i < N_SAMPLES; i++)
         seine_buffer_printf(&rows, "sample%u,R1.sample.gz,R2.sample.gz\n", i);
-    seine_status status =
-        seine_synthetic_write(seine_bench_file(self->bench, "sheet.csv").text, &rows, 1, NULL, err);
-    seine_buffer_free(&rows);
-    return status;
+    return seine_bench_write(seine_bench_file(self->bench, "sheet.csv").text, &rows, 1,
+                             SEINE_AS_PLAIN, err);
 }
 
 static double gigabases(const run *self) {
@@ -114,10 +99,8 @@ static seine_status write_like_output(const seine_iteration *output, seine_error
     if (stat(path, &facts)) return seine_fail_errno(err, "%s", path);
     size_t size = seine_min((uint64_t)facts.st_size, PIECE_BYTES);
     if (seine_buffer_room(&piece, size)) memset(piece.data, 'x', piece.size = size);
-    seine_status status =
-        seine_synthetic_write(copy.text, &piece, (uint64_t)facts.st_size / size, NULL, err);
-    seine_buffer_free(&piece);
-    return status;
+    return seine_bench_write(copy.text, &piece, (uint64_t)facts.st_size / size, SEINE_AS_PLAIN,
+                             err);
 }
 
 static seine_status time_writing(run *self, double *seconds, seine_error *err) {
@@ -192,9 +175,7 @@ static seine_status time_four_indexes(run *self, seine_error *err) {
         seine_buffer text = {0};
         others[i] = seine_bench_file(bench, "other%u.seine", i);
         seine_synthetic_fasta(i + 1, seine_min(self->host_bases, 4000000), &text);
-        seine_status status = seine_synthetic_write(fasta.text, &text, 1, NULL, err);
-        seine_buffer_free(&text);
-        SEINE_TRY(status);
+        SEINE_TRY(seine_bench_write(fasta.text, &text, 1, SEINE_AS_PLAIN, err));
         SEINE_TRY(seine_time_command(
             bench,
             (const char *[]){"build", "-k", lengths[i], "-o", others[i].text, fasta.text, NULL}, 1,
@@ -236,7 +217,9 @@ seine_status seine_bench_screening(seine_bench *bench, uint64_t host_bases, sein
         .n_copies = seine_div_up(n_pairs, UNIT_PAIRS),
         .index = seine_bench_file(bench, "host.seine"),
         .outputs = {seine_bench_file(bench, "out1.fq.gz"), seine_bench_file(bench, "out2.fq.gz")}};
-    seine_loop writing = {.n_items = 8, .n_threads = 8, .body = write_reads, .shared = &self};
+    enum { N_FILES = 2 * sizeof kinds / sizeof *kinds };
+    seine_loop writing = {
+        .n_items = N_FILES, .n_threads = N_FILES, .body = write_reads, .shared = &self};
     SEINE_TRY(seine_parallel_for(&bench->context->threads, &writing, err));
     SEINE_TRY(write_sheet(&self, err));
     seine_status status = time_all(&self, err);

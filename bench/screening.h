@@ -4,10 +4,7 @@
 
 #include "bench/commands.h"
 
-/* The genome that one synthetic read in a hundred comes from. */
-#define SEINE_HOST_GENOME UINT32_MAX
-
-/* The folder has that many of its bases in host.fa, and their index in host.seine. */
+/* The folder has that many bases of SEINE_HOST_GENOME in host.fa, and their index in host.seine. */
 SEINE_MUST_CHECK seine_status seine_bench_screening(seine_bench *bench, uint64_t host_bases,
                                                     seine_error *err);
 

@@ -68,9 +68,10 @@ static seine_status time_sketching(seine_resident *self, seine_buffer *room, sei
     for (uint64_t row = 0; row < n_genomes; row++)
         end = seine_cut_segments(end, row * GENOME_SYMBOLS,
                                  seine_min((row + 1) * GENOME_SYMBOLS, n_symbols), row);
-    sketch_job job = {
-        seine_sketch_shape(&params), NULL, (uint32_t)(end - segments),
-        params.sketch_size,          NULL, n_genomes * params.sketch_size * sizeof(uint32_t)};
+    sketch_job job = {.shape = seine_sketch_shape(&params),
+                      .n_segments = (uint32_t)(end - segments),
+                      .n_buckets = params.sketch_size,
+                      .rows_bytes = n_genomes * params.sketch_size * sizeof(uint32_t)};
     SEINE_TRY(seine_resident_small(self, segments_bytes + job.rows_bytes, err));
     job.segments = self->small.at;
     job.rows = (uint32_t *)((char *)self->small.at + segments_bytes);

@@ -1,14 +1,10 @@
 #include "bench/synthetic.h"
 
-#include <fcntl.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
-#include <zlib.h>
 
 #include "bench/synthetic_rows.h"
-#include "src/io/codecs/codec.h"
 
 /* Codes are drawn from this many quantiles of a bucket's minimum. */
 enum { N_QUANTILES = 1 << 20, GENOME_KMERS = 4000000, N_SPECIES = 12000 };
@@ -121,7 +117,8 @@ void seine_synthetic_fastq(uint64_t n_pairs, unsigned mate, uint64_t n_bases, se
         char bases[SEINE_READ_LENGTH], qualities[SEINE_READ_LENGTH];
         uint64_t place = seine_random_below(&places, n_bases - INSERT) +
                          (uint64_t)mate * (INSERT - SEINE_READ_LENGTH);
-        seine_synthetic_bases(pair % 100 == 0 ? UINT32_MAX : 0, place, SEINE_READ_LENGTH, bases);
+        seine_synthetic_bases(pair % 100 == 0 ? SEINE_HOST_GENOME : 0, place, SEINE_READ_LENGTH,
+                              bases);
         seine_synthetic_novaseq(&noise, bases, qualities);
         seine_buffer_printf(
             out, "@A00123:45:HXXYZDSX2:1:%u:%u:%u %u:N:0:ATCACGTT+GGCTACTA\n%.*s\n+\n%.*s\n",
@@ -129,67 +126,4 @@ void seine_synthetic_fastq(uint64_t n_pairs, unsigned mate, uint64_t n_bases, se
             (unsigned)(1000 + pair % 40000), mate + 1, SEINE_READ_LENGTH, bases, SEINE_READ_LENGTH,
             qualities);
     }
-}
-
-static void add_member(const char *text, size_t size, gz_header *header, seine_buffer *out) {
-    z_stream stream = {.next_in = (Bytef *)text, .avail_in = (uInt)size};
-    bool ready = deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, 16 + MAX_WBITS, 8,
-                              Z_DEFAULT_STRATEGY) == Z_OK &&
-                 deflateSetHeader(&stream, header) == Z_OK;
-    stream.avail_out = ready ? (uInt)deflateBound(&stream, size) : 0;
-    stream.next_out = (Bytef *)seine_buffer_room(out, stream.avail_out);
-    out->failed |= !ready || !stream.next_out || deflate(&stream, Z_FINISH) != Z_STREAM_END;
-    out->size += stream.total_out;
-    deflateEnd(&stream);
-}
-
-void seine_synthetic_gzip(const seine_buffer *text, seine_buffer *out) {
-    out->failed |= text->failed;
-    add_member(text->data, text->size, NULL, out);
-}
-
-void seine_synthetic_long_gzip(const seine_buffer *text, uint64_t n_copies, seine_buffer *out) {
-    z_stream stream = {.next_in = (Bytef *)text->data, .avail_in = (uInt)text->size};
-    bool ready = deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, -MAX_WBITS, 8,
-                              Z_DEFAULT_STRATEGY) == Z_OK;
-    stream.avail_out = ready ? (uInt)deflateBound(&stream, text->size) + 16 : 0;
-    Bytef *blocks = stream.next_out = malloc(stream.avail_out + 1);
-    out->failed |= text->failed || !ready || !blocks || deflate(&stream, Z_SYNC_FLUSH) != Z_OK;
-    uLong crc = crc32(0, (const Bytef *)text->data, (uInt)text->size);
-    uint32_t trailer[2] = {0, (uint32_t)(n_copies * text->size)};
-    seine_buffer_add(out, "\x1F\x8B\x08\0\0\0\0\0\0\x03", 10);
-    for (uint64_t i = 0; blocks && i < n_copies; i++) {
-        seine_buffer_add(out, blocks, stream.total_out);
-        trailer[0] = (uint32_t)crc32_combine(trailer[0], crc, (z_off_t)text->size);
-    }
-    seine_buffer_add(out, "\x03", 2); /* an empty last block */
-    seine_buffer_add(out, trailer, sizeof trailer);
-    deflateEnd(&stream);
-    free(blocks);
-}
-
-void seine_synthetic_bgzf(const seine_buffer *text, seine_buffer *out) {
-    gz_header header = {.extra = (Bytef *)"BC\2\0\0", .extra_len = 6};
-    out->failed |= text->failed;
-    for (size_t at = 0; at < text->size; at += SEINE_BGZF_TEXT) {
-        size_t begin = out->size;
-        add_member(text->data + at, seine_min(text->size - at, SEINE_BGZF_TEXT), &header, out);
-        if (out->failed) return;
-        uint16_t last_byte = (uint16_t)(out->size - begin - 1);
-        memcpy(out->data + begin + SEINE_BGZF_HEADER - 2, &last_byte, sizeof last_byte);
-    }
-}
-
-seine_status seine_synthetic_write(const char *path, const seine_buffer *bytes, uint64_t n_copies,
-                                   const seine_buffer *ending, seine_error *err) {
-    SEINE_TRY(seine_buffer_check(bytes, err));
-    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-    if (fd < 0) return seine_fail_errno(err, "%s", path);
-    seine_status status = SEINE_OK;
-    for (uint64_t i = 0; !status && i < n_copies; i++)
-        status = seine_write_at(fd, path, bytes->data, bytes->size, i * bytes->size, err);
-    if (!status && ending)
-        status = seine_write_at(fd, path, ending->data, ending->size, n_copies * bytes->size, err);
-    if (close(fd) && !status) status = seine_fail_errno(err, "%s", path);
-    return status;
 }

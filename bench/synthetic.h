@@ -19,6 +19,9 @@ SEINE_MUST_CHECK seine_status seine_synthetic_sketches(seine_index *index, uint6
                                                        seine_related_pairs *related,
                                                        seine_error *err);
 
+/* The random genome that the benchmarks screen against. */
+#define SEINE_HOST_GENOME UINT32_MAX
+
 /* Any stretch of a random genome can be made on its own. */
 void seine_synthetic_bases(uint64_t genome, uint64_t position, size_t count, char *to);
 /* Changes about that share of the bases. */
@@ -31,20 +34,8 @@ void seine_synthetic_fasta(uint64_t genome, uint64_t n_bases, seine_buffer *out)
 enum { SEINE_READ_LENGTH = 150 };
 /* Gives a read the four binned qualities of a NovaSeq, and errors where they are lowest. */
 void seine_synthetic_novaseq(seine_random *noise, char *bases, char *qualities);
-/* Appends one mate of each pair as Illumina's FASTQ. Every hundredth pair is foreign; the others
- * come from the first n_bases of genome 0, with sequencing errors. */
+/* Appends one mate of each pair as Illumina's FASTQ. Every hundredth pair is the host's; the
+ * others come from the first n_bases of genome 0, with sequencing errors. */
 void seine_synthetic_fastq(uint64_t n_pairs, unsigned mate, uint64_t n_bases, seine_buffer *out);
-
-/* Appends one member as gzip(1) writes it. */
-void seine_synthetic_gzip(const seine_buffer *text, seine_buffer *out);
-/* The same for `n_copies` of the text, which is deflated only once. */
-void seine_synthetic_long_gzip(const seine_buffer *text, uint64_t n_copies, seine_buffer *out);
-/* As bgzip does by default, but for the end block. */
-void seine_synthetic_bgzf(const seine_buffer *text, seine_buffer *out);
-
-/* Writes `n_copies` of the bytes, and then the ending, which may be null. */
-SEINE_MUST_CHECK seine_status seine_synthetic_write(const char *path, const seine_buffer *bytes,
-                                                    uint64_t n_copies, const seine_buffer *ending,
-                                                    seine_error *err);
 
 #endif

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "bench/input_files.h"
 #include "bench/synthetic.h"
 #include "bench/synthetic_host.h"
 #include "bench/wide.h"
@@ -38,7 +39,7 @@ static seine_status write_host_piece(const seine_iteration *at, seine_error *err
     if (at->item % CHROMOSOME_PIECES == 0)
         seine_buffer_printf(&text, ">chr%03u\n", (unsigned)n_headers + 1);
     if (self->lacks_repeats)
-        seine_synthetic_bases(UINT32_MAX, first, count, at->local);
+        seine_synthetic_bases(SEINE_HOST_GENOME, first, count, at->local);
     else
         seine_synthetic_host(first, count, at->local);
     seine_synthetic_wrap(at->local, count, LINE, &text);
@@ -80,11 +81,9 @@ static seine_status write_genome_file(const seine_iteration *at, seine_error *er
         seine_buffer_printf(&text, ">g%llu\n", (unsigned long long)genome);
         seine_synthetic_wrap(at->local, n_bases, LINE, &text);
     }
-    seine_status status = seine_synthetic_write(
+    return seine_bench_write(
         seine_bench_file(self->bench, "%s/g%llu.fa", self->name, (unsigned long long)at->item).text,
-        &text, 1, NULL, err);
-    seine_buffer_free(&text);
-    return status;
+        &text, 1, SEINE_AS_PLAIN, err);
 }
 
 static seine_status write_folder(input self, seine_error *err) {
@@ -109,10 +108,8 @@ static seine_status write_lineages(input self, seine_error *err) {
                             genome % n_species);
     seine_buffer_add_text(&text, "random\td__Eukaryota;g__Host;s__Host simplex\n");
     seine_buffer_add_text(&text, "part\td__Eukaryota;g__Host;s__Host exempli\n");
-    seine_status status = seine_synthetic_write(seine_bench_file(self.bench, "%s", self.name).text,
-                                                &text, 1, NULL, err);
-    seine_buffer_free(&text);
-    return status;
+    return seine_bench_write(seine_bench_file(self.bench, "%s", self.name).text, &text, 1,
+                             SEINE_AS_PLAIN, err);
 }
 
 seine_status seine_wide_write_genomes(const seine_bench *bench, const char *commands,

@@ -1,7 +1,8 @@
-/* The reads of `bench wide`, in every layout. To keep the set-up short, a large file repeats a
- * smaller one, which is still far larger than the caches and than any codec's window. */
+/* The reads of `bench wide`, in every layout. The text that a large file repeats is
+ * far larger than the caches and than any codec's window. */
 #include <stdio.h>
 
+#include "bench/input_files.h"
 #include "bench/synthetic.h"
 #include "bench/synthetic_host.h"
 #include "bench/wide.h"
@@ -12,14 +13,13 @@ enum { UNIT_PAIRS = 100000, INSERT = 400, LONGEST = 20000 };
 
 typedef enum { FIRST_MATES, SECOND_MATES, BOTH_MATES, NANOPORE } read_kind;
 typedef enum { FASTQ, WRAPPED_FASTQ, FASTA, BAM } read_layout;
-typedef enum { GZIP, BGZF, PLAIN } file_packing;
 
 typedef struct {
     const char *name;
     read_kind kind;
     read_layout layout;
-    file_packing packing;
-    unsigned divisor; /* of the sample's size; 0 for all of it */
+    seine_bench_packing packing; /* BAM is always BGZF */
+    unsigned divisor;            /* of the sample's size; 0 for all of it */
     bool mostly_host;
 } read_file;
 
@@ -28,23 +28,23 @@ static const read_file files[] = {
     {"R2.fq.gz", SECOND_MATES},
     {"host_R1.fq.gz", FIRST_MATES, .mostly_host = true},
     {"host_R2.fq.gz", SECOND_MATES, .mostly_host = true},
-    {"R1.fq", FIRST_MATES, .packing = PLAIN},
-    {"R2.fq", SECOND_MATES, .packing = PLAIN},
-    {"R1.fq.bgz", FIRST_MATES, .packing = BGZF},
-    {"R2.fq.bgz", SECOND_MATES, .packing = BGZF},
+    {"R1.fq", FIRST_MATES, .packing = SEINE_AS_PLAIN},
+    {"R2.fq", SECOND_MATES, .packing = SEINE_AS_PLAIN},
+    {"R1.fq.bgz", FIRST_MATES, .packing = SEINE_AS_BGZF},
+    {"R2.fq.bgz", SECOND_MATES, .packing = SEINE_AS_BGZF},
     {"R1.fa.gz", FIRST_MATES, FASTA},
     {"R2.fa.gz", SECOND_MATES, FASTA},
     {"wrapped_R1.fq.gz", FIRST_MATES, WRAPPED_FASTQ},
     {"wrapped_R2.fq.gz", SECOND_MATES, WRAPPED_FASTQ},
     {"both.fq.gz", BOTH_MATES},
-    {"both.bam", BOTH_MATES, BAM, BGZF},
+    {"both.bam", BOTH_MATES, BAM},
     {"long.fq.gz", NANOPORE},
-    {"long.bam", NANOPORE, BAM, BGZF},
+    {"long.bam", NANOPORE, BAM},
     {"tenth_R1.fq.gz", FIRST_MATES, .divisor = 10},
     {"tenth_R2.fq.gz", SECOND_MATES, .divisor = 10},
     {"tiny_R1.fq.gz", FIRST_MATES, .divisor = 500},
     {"tiny_R2.fq.gz", SECOND_MATES, .divisor = 500},
-    {"few.fq", FIRST_MATES, .packing = PLAIN, .divisor = 100},
+    {"few.fq", FIRST_MATES, .packing = SEINE_AS_PLAIN, .divisor = 100},
 };
 
 typedef struct {
@@ -145,28 +145,19 @@ static void add_bam_header(seine_buffer *out) {
     seine_buffer_add(&header, &size, sizeof size);
     seine_buffer_add_text(&header, lines);
     seine_buffer_add(&header, &n_references, sizeof n_references);
-    seine_synthetic_bgzf(&header, out);
+    seine_bench_bgzf(&header, 1, out);
     seine_buffer_free(&header);
 }
 
-static seine_status write_copies(const char *path, const read_file *file, const seine_buffer *text,
-                                 uint64_t n_copies, seine_error *err) {
-    if (file->packing == PLAIN) return seine_synthetic_write(path, text, n_copies, NULL, err);
-    seine_buffer whole = {0}, unit = {0};
-    if (file->packing == GZIP) {
-        seine_synthetic_long_gzip(text, n_copies, &whole);
-    } else {
-        if (file->layout == BAM) add_bam_header(&whole);
-        seine_synthetic_bgzf(text, &unit);
-        whole.failed |= unit.failed;
-        for (uint64_t i = 0; i < n_copies; i++)
-            seine_buffer_add(&whole, unit.data, unit.size);
-        seine_gzip.encode(NULL, 0, &whole);
-    }
-    seine_status status = seine_synthetic_write(path, &whole, 1, NULL, err);
-    seine_buffer_free(&whole);
-    seine_buffer_free(&unit);
-    return status;
+/* Frees the records. */
+static seine_status write_bam(const char *path, seine_buffer *records, uint64_t n_copies,
+                              seine_error *err) {
+    seine_buffer blocks = {0};
+    add_bam_header(&blocks);
+    seine_bench_bgzf(records, n_copies, &blocks);
+    seine_gzip.encode(NULL, 0, &blocks);
+    seine_buffer_free(records);
+    return seine_bench_write(path, &blocks, 1, SEINE_AS_PLAIN, err);
 }
 
 typedef struct {
@@ -191,10 +182,9 @@ static seine_status write_file(const seine_iteration *at, seine_error *err) {
     else
         for (uint64_t pair = 0; pair < unit_pairs; pair++)
             add_pair(file, sizes, pair, read, &text);
-    seine_status status = write_copies(seine_bench_file(self->bench, "%s", file->name).text, file,
-                                       &text, n_copies, err);
-    seine_buffer_free(&text);
-    return status;
+    seine_bench_path path = seine_bench_file(self->bench, "%s", file->name);
+    return file->layout == BAM ? write_bam(path.text, &text, n_copies, err)
+                               : seine_bench_write(path.text, &text, n_copies, file->packing, err);
 }
 
 seine_status seine_wide_write_reads(const seine_bench *bench, const char *commands,

@@ -39,9 +39,9 @@ def find_columns(header: list[str], names: Sequence[str], command: str) -> list[
     return [columns.index(name) for name in names]
 
 
-def number(cell: str, meaning: str, most: float = 100) -> float:
+def number(cell: str, meaning: str) -> float:
     try:
-        if 0 <= float(cell) <= most:
+        if 0 <= float(cell) <= 100:
             return float(cell)
     except ValueError:
         pass

@@ -21,7 +21,7 @@ ONLY_IN = {
     r"mpi\.h|seine_mpi\.h|mpi/ranks\.h": ("mpi/", "src/include/seine_mpi.h"),
     r"hwloc": ("src/topo/",),
     r"immintrin|kernels/cpu/level/": ("kernels/cpu/level/",),
-    r"zlib\.h|isa-l|zstd\.h|lzma\.h|bzlib\.h": ("src/io/codecs/", "bench/synthetic.c"),
+    r"zlib\.h|isa-l|zstd\.h|lzma\.h|bzlib\.h": ("src/io/codecs/", "bench/input_files.c"),
 }
 
 
