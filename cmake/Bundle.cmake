@@ -1,6 +1,9 @@
 # CPack runs this on the tree that it is about to pack. A tarball gets the libraries that seine
 # needs in lib/seine, but for those of the C and C++ runtimes, which must be the host's own.
 cmake_minimum_required(VERSION 3.22)
+if(CPACK_SEINE_LACKS_CUDA_LICENSE)
+  message(WARNING "CUDA's licence was not found. Set SEINE_CUDA_LICENSE before you share the package.")
+endif()
 if(CPACK_GENERATOR MATCHES "DEB|RPM")
   return()
 endif()

@@ -42,6 +42,24 @@ file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/links)
 file(CREATE_LINK ${bin_to_data}/seine/seine-plot ${PROJECT_BINARY_DIR}/links/seine-plot SYMBOLIC)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/links/ TYPE BIN)
 
+# CUDA's runtime is linked in, so its licence goes along. These are its places in NVIDIA's installer,
+# archives and .debs, in Debian's package, and in NVIDIA's wheels.
+if(SEINE_HAS_CUDA)
+  set(toolkit ${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT})
+  file(GLOB found ${toolkit}/EULA.txt ${toolkit}/LICENSE /usr/share/doc/cuda-cudart-dev-*/copyright
+       /usr/share/doc/nvidia-cuda-dev/copyright
+       ${toolkit}/../../nvidia_cuda_runtime*/licenses/* ${toolkit}/*/nvidia_cuda_runtime*/licenses/*)
+  set(SEINE_CUDA_LICENSE "" CACHE FILEPATH "The CUDA toolkit's licence, if it is not to be searched for")
+  list(PREPEND found ${SEINE_CUDA_LICENSE})
+  list(POP_FRONT found cuda_license)
+  if(cuda_license)
+    file(REAL_PATH ${cuda_license} cuda_license)
+    install(FILES ${cuda_license} RENAME cuda DESTINATION ${CMAKE_INSTALL_DOCDIR}/licenses)
+  else()
+    set(CPACK_SEINE_LACKS_CUDA_LICENSE ON)
+  endif()
+endif()
+
 include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/seine)
 install(TARGETS seine_shared EXPORT seine INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

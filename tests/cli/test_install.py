@@ -16,6 +16,11 @@ def prefix(tmp_path_factory):
     return home / "moved"
 
 
+@pytest.fixture(scope="module")
+def version():
+    return seine("--version").stdout.split()[1].decode()
+
+
 def library_folder(prefix):
     return next(prefix.rglob("libseine.so")).parent
 
@@ -35,7 +40,7 @@ def check_examples(folder):
     )
 
 
-def test_examples_link_through_pkg_config(prefix, example):
+def test_examples_link_through_pkg_config(prefix, example, version):
     flags = f"-Wall -Wextra -Werror $(pkg-config --cflags --libs seine) -Wl,-rpath,{library_folder(prefix)}"
     write(
         "from_cpp.cc",
@@ -46,7 +51,7 @@ def test_examples_link_through_pkg_config(prefix, example):
         mpicc {prefix}/share/seine/examples/nearest.c -o nearest {flags}
         c++ from_cpp.cc -o from_cpp {flags}
         ./from_cpp; pkg-config --modversion seine""")
-    assert said == b"0.2.0\n0.2.0\n"
+    assert said.decode().split() == [version] * 2
     check_examples(".")
 
 
@@ -134,7 +139,7 @@ def test_bash_completion(prefix, typed, offered):
     )
 
 
-def test_the_deb_and_the_tarball_do_all_four_jobs(example):
+def test_the_deb_and_the_tarball_do_all_four_jobs(example, version):
     need("dpkg-deb", "dpkg-shlibdeps", "file", "patchelf")
     shell(
         f"cpack --config {BUILD}/CPackConfig.cmake -B packages; dpkg-deb -x packages/*.deb deb; tar xf packages/*.tar.gz"
@@ -151,7 +156,7 @@ def test_the_deb_and_the_tarball_do_all_four_jobs(example):
         ):
             under_mpirun(program, *arguments, "-o", "out")
             assert read("out").count(b"\n") == n_lines
-    assert program.startswith("seine-0.2.0")
+    assert program.startswith(f"seine-{version}")
 
     assert not list(Path("deb").rglob("libhwloc*"))
     (tree,) = Path().glob("seine-*")
@@ -161,14 +166,16 @@ def test_the_deb_and_the_tarball_do_all_four_jobs(example):
         assert "libhwloc" in found
         assert outside <= {"libc", "libm", "libdl", "librt", "libpthread", "libgcc_s", "libstdc++"}
     assert list(tree.glob("share/doc/seine/licenses/libhwloc*"))
+    if b"GPU architectures" in seine("--version").stdout:
+        for top in (tree, "deb/usr"):
+            assert b"NVIDIA" in read(f"{top}/share/doc/seine/licenses/cuda")
 
 
 @pytest.mark.parametrize(
     "packages", ["lib/python3.9/site-packages", "lib64/python3.13/dist-packages", "."]
 )
-def test_the_command_of_a_wheel_starts_the_program_of_its_own_version(packages):
+def test_the_command_of_a_wheel_starts_the_program_of_its_own_version(packages, version):
     home = Path("my [env] {a,b}*")
-    version = seine("--version").stdout.split()[1].decode()
     write(home / "bin/seine", read(BUILD / "wheel_command")).chmod(0o755)
 
     def run(*words):
@@ -192,8 +199,7 @@ def test_the_command_of_a_wheel_starts_the_program_of_its_own_version(packages):
     assert run() == f"program /mine:{home.resolve()}/bin/../lib"
 
 
-def test_the_packages_have_the_version_of_the_program():
-    version = seine("--version").stdout.split()[1].decode()
+def test_the_packages_have_the_version_of_the_program(version):
     (pattern,) = re.findall(
         r"^regex = '(.*)'$", (ROOT / "pyproject.toml").read_text(), re.MULTILINE
     )
