@@ -72,8 +72,7 @@ seine_status seine_backlog_add(seine_backlog *self, seine_classified_sample *sam
             offset = self->back -= seine_round_up(size, ALIGNMENT);
         added.scanned.arrays[array] = (char *)self->memory.at + offset;
         if (size)
-            context->backend->memory->copy(context->stream, added.scanned.arrays[array],
-                                           scanned->arrays[array], size);
+            seine_copy(context->stream, added.scanned.arrays[array], scanned->arrays[array], size);
     }
     seine_buffer_add(&self->batches, &added, sizeof added);
     SEINE_TRY(seine_wait(&context->allocator, context->stream, err));
@@ -145,14 +144,13 @@ typedef struct {
 static seine_status fetch(const seine_classify_run *run, seine_classify_thread *thread,
                           seine_scanned_batch *scanned, seine_error *err) {
     seine_context *context = run->context;
-    const seine_memory_ops *memory = context->backend->memory;
     seine_stream **stream = &thread->staging.stream;
-    if (!*stream) SEINE_TRY(memory->stream_open(&context->device, NULL, stream, err));
+    SEINE_TRY(seine_stream_open(&context->device, stream, err));
     for (unsigned array = 0; array < SEINE_N_SCANNED_ARRAYS; array++) {
         const void *from = scanned->arrays[array];
         size_t size = scanned->sizes[array];
         SEINE_TRY(seine_scanned_reserve(scanned, &thread->memory, array, size, err));
-        if (size) memory->copy(*stream, scanned->arrays[array], from, size);
+        if (size) seine_copy(*stream, scanned->arrays[array], from, size);
     }
     return seine_wait(&context->allocator, *stream, err);
 }

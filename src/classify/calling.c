@@ -4,7 +4,7 @@
 #include "src/classify/read_table.h"
 
 /* Runs that a thread adds to the minimizers at once. */
-enum { PIECE_RUNS = 1 << 17 };
+enum { PIECE_RUNS = 1 << 16 };
 
 typedef struct {
     seine_classify_run *run;
@@ -128,14 +128,13 @@ static seine_status add_minimizers(const calling *self, seine_error *err) {
                            .count = seine_scanned_runs(self->scanned)};
     if (!self->scanned->route->on_device) return add_host_runs(context, all, 1, err);
     seine_mirror *pinned = &self->thread->downloaded_runs;
-    uint64_t most = seine_min(all.count, (uint64_t)context->n_threads * PIECE_RUNS);
+    uint64_t most = seine_min(all.count, 2ULL * context->n_threads * PIECE_RUNS);
     SEINE_TRY(seine_mirror_reserve(&context->allocator, pinned, 2 * most * sizeof(uint64_t), err));
     for (uint64_t first = 0; first < all.count; first += most) {
         uint64_t *host = pinned->host, count = seine_min(all.count - first, most);
         seine_stream *stream = self->stream_context->stream;
-        context->backend->memory->copy(stream, host, all.answered + first, count * sizeof *host);
-        context->backend->memory->copy(stream, host + count, all.pending + first,
-                                       count * sizeof *host);
+        seine_copy(stream, host, all.answered + first, count * sizeof *host);
+        seine_copy(stream, host + count, all.pending + first, count * sizeof *host);
         seine_count(&context->statistics, SEINE_COUNT_DOWNLOADED_BYTES, 2 * count * sizeof *host);
         SEINE_TRY(seine_stream_context_wait(self->stream_context, err));
         SEINE_TRY(add_host_runs(context, (host_runs){all.set, host, host + count, count},

@@ -105,8 +105,7 @@ static seine_status load(seine_classifier *self, seine_tier own, seine_error *er
         size_t size = self->files->inputs[SEINE_TAXO_K2D].size_bytes;
         SEINE_TRY(
             seine_memory_alloc(&context->allocator, &self->taxonomy, size, SEINE_FOR_INDEX, err));
-        context->backend->memory->copy(context->stream, self->taxonomy.at,
-                                       self->files->taxonomy.header, size);
+        seine_copy(context->stream, self->taxonomy.at, self->files->taxonomy.header, size);
         SEINE_TRY(seine_wait(&context->allocator, context->stream, err));
     }
     if (self->place == SEINE_TABLE_IN_TURNS) return SEINE_OK;

@@ -264,8 +264,7 @@ static seine_status prepare(engine *self, seine_error *err) {
     SEINE_TRY(seine_memory_alloc(&context->allocator, &self->is_extracted, taxonomy->n_nodes,
                                  SEINE_FOR_WORK, err));
     on_gpu->is_extracted = self->is_extracted.at;
-    context->backend->memory->copy(context->stream, self->is_extracted.at, is_extracted,
-                                   taxonomy->n_nodes);
+    seine_copy(context->stream, self->is_extracted.at, is_extracted, taxonomy->n_nodes);
     return seine_wait(&context->allocator, context->stream, err);
 }
 

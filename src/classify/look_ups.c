@@ -98,9 +98,7 @@ seine_status seine_look_up_host_runs(const seine_resident_table *self, seine_run
     /* Nothing else runs while a record that came in parts is looked up. */
     if (!seine_has_device_memory(context) && !self->exchange && pieces.n_items > MOST_SERIAL_PIECES)
         return seine_parallel_for(&context->threads, &pieces, err);
-    if (!staging->stream)
-        SEINE_TRY(
-            context->backend->memory->stream_open(&context->device, NULL, &staging->stream, err));
+    SEINE_TRY(seine_stream_open(&context->device, &staging->stream, err));
     if (!seine_has_device_memory(context)) {
         SEINE_TRY(seine_look_up_runs(self, staging->stream, runs, n_runs, err));
         return seine_wait(allocator, staging->stream, err);

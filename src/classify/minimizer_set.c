@@ -6,19 +6,22 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static const char SCRATCH_NAME[] = "the scratch file of distinct minimizers";
-static const uint64_t MOST_BYTES = 1ULL << 30;
-enum { PARTITION_BITS = 8, N_PARTITIONS = 1 << PARTITION_BITS, INSERTS_AHEAD = 16 };
+#include "src/base/pages.h"
 
-/* Taxon 0 means an empty slot. */
+static const char SCRATCH_NAME[] = "the scratch file of distinct minimizers";
+static const uint64_t MOST_BYTES = 2ULL << 30;
+enum { PARTITION_BITS = 8, N_PARTITIONS = 1 << PARTITION_BITS, INSERTS_AHEAD = 24 };
+enum { HUGE_PAGE_BYTES = 2 << 20 };
+
+/* No two minimizers have one hash. Taxon 0 means an empty slot. */
 typedef struct {
-    uint64_t minimizer;
+    uint64_t hash;
     uint64_t taxon : 31, n_groups : 33;
 } entry;
 
 typedef struct {
     entry *slots;
-    size_t n_slots, n_entries;
+    size_t n_slots, n_entries; /* the first is a power of two */
 } entry_table;
 
 typedef struct {
@@ -42,27 +45,30 @@ struct seine_minimizer_set {
     partition partitions[N_PARTITIONS];
 };
 
-static unsigned partition_of(uint64_t minimizer) {
-    return (unsigned)(seine_kraken_hash(minimizer) >> (64 - PARTITION_BITS));
-}
+static unsigned partition_of(uint64_t hash) { return (unsigned)(hash >> (64 - PARTITION_BITS)); }
 
-static size_t home_slot(const entry_table *table, uint64_t minimizer) {
-    return seine_reduce(seine_kraken_hash(minimizer) << PARTITION_BITS, table->n_slots);
+static size_t home_slot(const entry_table *table, uint64_t hash) {
+    return seine_reduce(hash << PARTITION_BITS, table->n_slots);
 }
 
 static void insert(entry_table *table, const entry *entries, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        if (i + INSERTS_AHEAD < count)
-            __builtin_prefetch(
-                table->slots + home_slot(table, entries[i + INSERTS_AHEAD].minimizer), 1);
-        size_t at = home_slot(table, entries[i].minimizer);
-        while (table->slots[at].taxon && table->slots[at].minimizer != entries[i].minimizer)
-            at = at + 1 < table->n_slots ? at + 1 : 0;
-        entry before = table->slots[at];
-        table->n_entries += !before.taxon;
-        table->slots[at] = entries[i];
-        table->slots[at].n_groups += before.n_groups;
+    entry_table own = *table; /* stays in registers, whatever the stores may point to */
+    for (size_t ahead = 0; ahead < count + INSERTS_AHEAD; ahead++) {
+        if (ahead < count) {
+            const entry *home = own.slots + home_slot(&own, entries[ahead].hash);
+            __builtin_prefetch(home, 1);
+            __builtin_prefetch(home + 2, 1);
+        }
+        if (ahead < INSERTS_AHEAD) continue;
+        entry added = entries[ahead - INSERTS_AHEAD];
+        size_t at = home_slot(&own, added.hash);
+        while (own.slots[at].taxon && own.slots[at].hash != added.hash)
+            at = (at + 1) & (own.n_slots - 1);
+        own.n_entries += !own.slots[at].taxon;
+        added.n_groups += own.slots[at].n_groups;
+        own.slots[at] = added;
     }
+    *table = own;
 }
 
 /* Moves the entries to the front, after which the slots are no longer a table. */
@@ -75,19 +81,31 @@ static size_t compact(const entry_table *table) {
     return count;
 }
 
-/* The table is at most half full with that many. */
+static bool has_room(const entry_table *table, size_t n_more) {
+    return table->n_entries + n_more < table->n_slots / 4 * 3;
+}
+
+/* Each insertion goes to a random page, so a large table is several times faster on huge ones. */
 static seine_status make_table(seine_minimizer_set *self, entry_table *table, size_t n_entries,
                                seine_error *err) {
-    *table = (entry_table){.slots = calloc(2 * n_entries + 1, sizeof(entry))};
-    if (!table->slots) return seine_no_memory(err);
-    table->n_slots = 2 * n_entries + 1;
-    *self->bytes_in_use += table->n_slots * sizeof(entry);
+    entry_table made = {.n_slots = 4};
+    while (!has_room(&made, n_entries))
+        made.n_slots *= 2;
+    size_t size = made.n_slots * sizeof(entry);
+    made.slots = size < HUGE_PAGE_BYTES ? calloc(size, 1) : seine_pages_alloc(size);
+    *table = made.slots ? made : (entry_table){0};
+    if (!made.slots) return seine_no_memory(err);
+    *self->bytes_in_use += size;
     return SEINE_OK;
 }
 
 static void free_table(seine_minimizer_set *self, entry_table *table) {
-    *self->bytes_in_use -= table->n_slots * sizeof(entry);
-    free(table->slots);
+    size_t size = table->n_slots * sizeof(entry);
+    *self->bytes_in_use -= size;
+    if (size < HUGE_PAGE_BYTES)
+        free(table->slots);
+    else
+        seine_pages_free(table->slots, size);
     *table = (entry_table){0};
 }
 
@@ -113,7 +131,7 @@ static seine_status spill(seine_minimizer_set *self, partition *part, const entr
 static seine_status make_room(seine_minimizer_set *self, partition *part, size_t n_more,
                               seine_error *err) {
     entry_table old = part->table;
-    if (old.n_entries + n_more < old.n_slots / 4 * 3) return SEINE_OK;
+    if (has_room(&old, n_more)) return SEINE_OK;
     bool spills = old.n_entries && *self->bytes_in_use > self->budget_bytes;
     seine_status status =
         make_table(self, &part->table,
@@ -127,24 +145,22 @@ static seine_status make_room(seine_minimizer_set *self, partition *part, size_t
 seine_status seine_minimizer_set_add(seine_minimizer_set *self, const uint64_t *answered,
                                      const uint64_t *pending, size_t n_runs, seine_buffer *scratch,
                                      seine_error *err) {
-    entry *found = (entry *)(void *)seine_buffer_room(scratch, 2 * n_runs * sizeof(entry));
-    if (!found) return seine_no_memory(err);
-    size_t n_found = 0, ends[N_PARTITIONS + 1] = {0};
+    entry *sorted = (void *)seine_buffer_room(scratch, n_runs * (sizeof(entry) + sizeof(uint64_t)));
+    if (!sorted) return seine_no_memory(err);
+    /* Runs that are no hit group are sorted past the last partition. */
+    uint64_t *hashes = (void *)(sorted + n_runs);
+    uint32_t ends[N_PARTITIONS + 2] = {0};
     for (size_t i = 0; i < n_runs; i++) {
-        found[n_found] = (entry){.minimizer = seine_run_minimizer(pending[i]),
-                                 .taxon = seine_run_taxon(answered[i]),
-                                 .n_groups = 1};
-        n_found += seine_is_hit_group(answered[i]);
+        hashes[i] = seine_kraken_hash(seine_run_minimizer(pending[i]));
+        ends[(seine_is_hit_group(answered[i]) ? partition_of(hashes[i]) : N_PARTITIONS) + 1]++;
     }
-    entry *sorted = found + n_found;
-    for (size_t i = 0; i < n_found; i++)
-        ends[partition_of(found[i].minimizer) + 1]++;
-    for (size_t i = 1; i < N_PARTITIONS; i++)
+    for (size_t i = 1; i <= N_PARTITIONS; i++)
         ends[i] += ends[i - 1];
-    for (size_t i = 0; i < n_found; i++)
-        sorted[ends[partition_of(found[i].minimizer)]++] = found[i];
+    for (size_t i = 0; i < n_runs; i++)
+        sorted[ends[seine_is_hit_group(answered[i]) ? partition_of(hashes[i]) : N_PARTITIONS]++] =
+            (entry){.hash = hashes[i], .taxon = seine_run_taxon(answered[i]), .n_groups = 1};
     /* Threads that all began at one partition would queue behind each other. */
-    size_t first = n_found ? partition_of(found->minimizer) : 0;
+    size_t first = n_runs ? partition_of(*hashes) : 0;
     for (size_t turn = 0; turn < N_PARTITIONS; turn++) {
         size_t i = (first + turn) % N_PARTITIONS, begin = i ? ends[i - 1] : 0;
         partition *part = self->partitions + i;
@@ -175,26 +191,36 @@ static seine_status take_entries(seine_minimizer_set *self, partition *part, sei
     return seine_buffer_check(entries, err);
 }
 
+/* Also frees the table. */
+static void count_table(seine_minimizer_set *self, entry_table *table) {
+    size_t count = compact(table);
+    pthread_mutex_lock(&self->lock);
+    for (size_t i = 0; i < count; i++) {
+        self->counts->hit_groups[table->slots[i].taxon] += table->slots[i].n_groups;
+        self->counts->distinct_minimizers[table->slots[i].taxon]++;
+    }
+    pthread_mutex_unlock(&self->lock);
+    free_table(self, table);
+}
+
 static seine_status count_entries(seine_minimizer_set *self, const seine_buffer *entries,
                                   seine_error *err) {
     entry_table table;
     SEINE_TRY(make_table(self, &table, SEINE_COUNT(entry, *entries), err));
     insert(&table, SEINE_ITEMS(entry, *entries), SEINE_COUNT(entry, *entries));
-    const entry *end = table.slots + compact(&table);
-    pthread_mutex_lock(&self->lock);
-    for (const entry *one = table.slots; one < end; one++) {
-        self->counts->hit_groups[one->taxon] += one->n_groups;
-        self->counts->distinct_minimizers[one->taxon]++;
-    }
-    pthread_mutex_unlock(&self->lock);
-    free_table(self, &table);
+    count_table(self, &table);
     return SEINE_OK;
 }
 
 static seine_status count_partition(const seine_iteration *at, seine_error *err) {
     seine_minimizer_set *self = at->shared;
+    partition *part = self->partitions + at->item;
+    if (!part->spilled.size) {
+        count_table(self, &part->table);
+        return SEINE_OK;
+    }
     seine_buffer entries = {0};
-    seine_status status = take_entries(self, self->partitions + at->item, &entries, err);
+    seine_status status = take_entries(self, part, &entries, err);
     if (!status) status = count_entries(self, &entries, err);
     seine_buffer_free(&entries);
     return status;
@@ -202,8 +228,8 @@ static seine_status count_partition(const seine_iteration *at, seine_error *err)
 
 seine_status seine_minimizer_set_count(seine_minimizer_set *self, seine_taxon_counts *counts,
                                        seine_error *err) {
-    /* A thread holds a partition's entries, and a table of twice their size. */
-    uint64_t n_that_fit = self->budget_bytes / (3 * self->scratch_bytes / N_PARTITIONS + 1);
+    /* A thread holds a partition's entries, and a table of up to three times their size. */
+    uint64_t n_that_fit = self->budget_bytes / (4 * self->scratch_bytes / N_PARTITIONS + 1);
     seine_loop loop = {.n_items = N_PARTITIONS,
                        .n_threads = (unsigned)seine_min(self->context->n_threads, n_that_fit + 1),
                        .body = count_partition,

@@ -142,9 +142,8 @@ static seine_status copy_minimizers(const scanning *self, seine_error *err) {
     seine_scanned_batch *scanned = self->scanned;
     size_t size = scanned->sizes[SEINE_RUN_WORDS];
     SEINE_TRY(seine_scanned_reserve(scanned, self->memory, SEINE_RUN_MINIMIZERS, size, err));
-    scanned->route->allocator->device->backend->memory->copy(
-        self->worker->stream_context.stream, scanned->arrays[SEINE_RUN_MINIMIZERS],
-        scanned->arrays[SEINE_RUN_WORDS], size);
+    seine_copy(self->worker->stream_context.stream, scanned->arrays[SEINE_RUN_MINIMIZERS],
+               scanned->arrays[SEINE_RUN_WORDS], size);
     return SEINE_OK;
 }
 
