@@ -60,7 +60,7 @@ static seine_status make_report(seine_kraken *database, bool zero_counts, seine_
     inspection self = {.database = database,
                        .n_cells = calloc(files->taxonomy.n_nodes, sizeof *self.n_cells)};
     if (!self.n_cells) return seine_no_memory(err);
-    seine_loop loop = {.n_items = (files->hash.shape.capacity + BLOCK_CELLS - 1) / BLOCK_CELLS,
+    seine_loop loop = {.n_items = seine_div_up(files->hash.shape.capacity, BLOCK_CELLS),
                        .n_threads = context->n_threads,
                        .body = count_block,
                        .shared = &self,

@@ -97,13 +97,24 @@ static seine_status reserve_runs(const scanning *self, seine_scan_job *job, uint
     return SEINE_OK;
 }
 
+/* Each thread needs its own staging on a GPU, and shards take only the pipeline's threads. */
+static bool can_look_up_pieces(const seine_classify_run *run) {
+    return run->classifier->place == SEINE_TABLE_REPLICATED && !run->settings->minimizer_data &&
+           2 * seine_look_up_bytes(run->context) <= seine_work_room(run->context);
+}
+
 static seine_status find_runs_in_parallel(const scanning *self, seine_scan_job *job,
                                           seine_error *err) {
-    seine_parallel_scan scan = {.context = self->run->context, .job = job};
-    seine_status status = seine_count_runs_in_parallel(&scan, err);
+    const seine_classify_run *run = self->run;
+    seine_resident_table table = {.context = run->context, .shard = &run->classifier->table.shard};
+    seine_parallel_scan scan = {.context = run->context,
+                                .job = job,
+                                .table = can_look_up_pieces(run) ? &table : NULL,
+                                .min_hit_groups = run->settings->min_hit_groups};
+    seine_status status = seine_parallel_scan_run(&scan, err);
     if (!status) status = reserve_runs(self, job, *job->n_runs, err);
-    if (!status) status = seine_write_runs_in_parallel(&scan, err);
-    seine_buffer_free(&scan.pieces);
+    if (!status) seine_parallel_scan_gather(&scan);
+    seine_parallel_scan_free(&scan);
     return status;
 }
 

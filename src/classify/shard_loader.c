@@ -27,8 +27,7 @@ static seine_status load_piece(const seine_iteration *at, seine_error *err) {
     seine_context *context = self->context;
     struct seine_loader_thread *own = self->threads + at->thread;
     if (seine_should_stop(&context->group)) return seine_stopped(err);
-    if (!own->stream)
-        SEINE_TRY(context->backend->memory->stream_open(&context->device, NULL, &own->stream, err));
+    SEINE_TRY(seine_stream_open(&context->device, &own->stream, err));
     SEINE_TRY(seine_mirror_reserve(&context->allocator, &own->staging, 2 * MOST_PIECE_BYTES, err));
     uint64_t first = at->item * PIECE_CELLS, count = seine_min(job->n_cells - first, PIECE_CELLS);
     size_t cell_bytes = seine_cell_bytes(&self->shard.shape);

@@ -403,16 +403,21 @@ static void test_many_samples(void **state) {
     check_every_way(self);
 }
 
-/* On the device's route the first is taken to the host whole, and the second comes in parts. */
+/* On the device's route the first is taken to the host whole, and the second comes in parts.
+ * Without minimizer data, their runs are merged. */
 static void test_long_reads(void **state) {
     (void)state;
-    for (unsigned round = 0; round < 2; round++) {
-        trial *self = plain_trial(database_of_kind(3 * round));
-        self->settings.confidence = 0.2;
-        self->settings.min_base_quality = 10;
-        self->n_mates = 2 - round;
-        self->is_wrapped = !(self->is_fastq = round);
-        make_sample(self, 0, 3, round ? 4300000 : 1100000);
+    for (unsigned round = 0; round < 5; round++) {
+        trial *self = plain_trial(database_of_kind(round == 1 ? 3 : round == 4 ? 6 : 0));
+        self->settings = (seine_classify_settings){.confidence = 0.2,
+                                                   .min_hit_groups = round == 2 ? 20000 : 2,
+                                                   .min_base_quality = 10,
+                                                   .quick = round == 2,
+                                                   .minimizer_data = round == 0,
+                                                   .marks_hit_taxa = true};
+        self->n_mates = round ? 1 : 2;
+        self->is_wrapped = !(self->is_fastq = round == 1);
+        make_sample(self, 0, 3, round == 1 ? 4300000 : round ? 600000 : 1100000);
         check_every_way(self);
     }
 }
