@@ -26,6 +26,10 @@ seine_status seine_input_open(const char *path, seine_stop stop, seine_input *in
     return SEINE_OK;
 }
 
+static seine_status shrank(const char *name, seine_error *err) {
+    return seine_fail(err, "%s: the file shrank while it was read", name);
+}
+
 seine_status seine_input_read(const seine_input *input, uint64_t offset, char *to, size_t room,
                               size_t *n_read, seine_error *err) {
     for (;;) {
@@ -37,6 +41,7 @@ seine_status seine_input_read(const seine_input *input, uint64_t offset, char *t
         }
         ssize_t got =
             input->regular ? pread(input->fd, to, room, (off_t)offset) : read(input->fd, to, room);
+        if (!got && room && offset < input->size_bytes) return shrank(input->name, err);
         if (got >= 0) {
             *n_read = (size_t)got;
             return SEINE_OK;
@@ -55,7 +60,7 @@ seine_status seine_read_at(int fd, const char *name, void *to, size_t size, uint
                            seine_error *err) {
     for (size_t done = 0; done < size;) {
         ssize_t got = pread(fd, (char *)to + done, size - done, (off_t)(offset + done));
-        if (got == 0) return seine_fail(err, "%s: the file shrank while it was read", name);
+        if (got == 0) return shrank(name, err);
         if (got < 0 && errno != EINTR) return seine_fail_errno(err, "%s: cannot read", name);
         if (got > 0) done += (size_t)got;
     }

@@ -23,7 +23,8 @@ typedef struct {
 /* Does not wait for a FIFO's writer, so one writer can open several in any order. */
 SEINE_MUST_CHECK seine_status seine_input_open(const char *path, seine_stop stop,
                                                seine_input *input, seine_error *err);
-/* As read(2). `offset` must be the number of bytes read so far. */
+/* As read(2), but a regular file may not end before the size that it had when it was opened.
+ * `offset` must be the number of bytes read so far. */
 SEINE_MUST_CHECK seine_status seine_input_read(const seine_input *input, uint64_t offset, char *to,
                                                size_t room, size_t *n_read, seine_error *err);
 void seine_input_close(seine_input *input);

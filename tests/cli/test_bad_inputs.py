@@ -1,6 +1,7 @@
 """Bad input gets a quick error that names the file, the place and the cause."""
 
 import gzip
+import os
 import subprocess
 
 import pytest
@@ -56,6 +57,20 @@ def test_damage_in_a_later_member(suffix):
     place = "MB of text" if suffix == "xz" else "byte"
     all_commands_refuse(packed + b"\x01" + packed[1:], ["damaged", place])
     all_commands_refuse(packed + packed[:26] + bytes([packed[26] ^ 0x10]) + packed[27:], [])
+
+
+@pytest.mark.parametrize("suffix", ["", "gz", "bgz"])
+def test_a_file_that_is_cut_between_records_while_it_is_read(dice, suffix):
+    """The run cannot get far while nobody takes its output."""
+    text = fastq((f"r{i}", bases(dice, 100)) for i in range(5000)).encode()
+    piece = CODECS[suffix](text) if suffix else text
+    write("reads", piece * 40)
+    arguments = command("filter", "-d", "-t", 1, INDEX, "reads")
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as running:
+        running.stdout.read(1)
+        os.truncate("reads", 30 * len(piece))
+        assert b"reads: the file shrank" in running.communicate()[1]
+        assert running.returncode == 1
 
 
 def test_a_wrong_crc():
