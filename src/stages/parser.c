@@ -55,6 +55,10 @@ static seine_status too_long(const seine_parser *self, const char *what, seine_e
                      seine_format_size(SEINE_MAX_HEADER_BYTES).text);
 }
 
+static seine_status lone_return(const seine_parser *self, seine_error *err) {
+    return malformed(self, err, "lines end in CR alone; convert them with `tr '\\r' '\\n'`");
+}
+
 static uint64_t qualities_due(const seine_parser *self) {
     return self->record.n_letters + self->n_gaps;
 }
@@ -127,8 +131,7 @@ static seine_status finish_header(seine_parser *self, seine_error *err) {
     seine_buffer *header = &self->header;
     while (header->size && header->data[header->size - 1] == '\r')
         header->size--;
-    if (header->size && memchr(header->data, '\r', header->size))
-        return malformed(self, err, "lines end in CR alone; convert them with `tr '\\r' '\\n'`");
+    if (header->size && memchr(header->data, '\r', header->size)) return lone_return(self, err);
     self->record.header_end = self->record.begin + 1 + header->size;
     self->record.letters_begin = self->record.letters_end = self->place.offset;
     return SEINE_OK;
@@ -181,6 +184,8 @@ static seine_status read_sequence(seine_parser *self, seine_text *text, bool *en
         /* FASTA may be written in groups of ten. In FASTQ that would shift the qualities. */
         if (self->place.mark == '@' || c == '\r') self->state = SEQUENCE_BLANKS;
         take(self, text, 1);
+    } else if (self->state == SEQUENCE_BLANKS && self->place.mark != '@') {
+        return lone_return(self, err);
     } else if (c == self->place.mark || c == byte_order_mark[0]) {
         return misplaced(self, c,
                          self->line_has_content

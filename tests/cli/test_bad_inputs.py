@@ -89,6 +89,7 @@ MALFORMED = {
     "digits": (b">a\n1 ACGT\n", ["'1' is not a sequence letter"]),
     "zeros": (b">a\nACGT\n" + bytes(50), ["byte 0x00"]),
     "cr alone": (b">a\rACGT\r", ["CR alone"]),
+    "cr alone in a sequence": (b">a\nACGT\rACGT\r", ["line 2", "CR alone"]),
     "bam": (bgzf(b"BAM\1" + bytes(50)), ["BAM"]),
     "sam": (b"@HD\tVN:1.6\n@SQ\tSN:a\tLN:4\n", ["SAM", "samtools"]),
     "utf-16": (">a\nACGT\n".encode("utf-16"), ["UTF-16"]),
@@ -106,6 +107,12 @@ MALFORMED = {
 @pytest.mark.parametrize("case", MALFORMED)
 def test_malformed_text(case):
     all_commands_refuse(*MALFORMED[case])
+
+
+def test_a_list_of_sequences_whose_lines_end_in_cr(dice):
+    write("list", "".join(bases(dice, 40) + "\r" for _ in range(3)))
+    arguments = ["build", "-o", "x.seine", FIXTURES / "dna.fa", "--exclude", "list"]
+    refused(*arguments, says=["list: ", "CR alone"])
 
 
 def test_references_without_kmers_fail_or_are_listed(dice):
