@@ -6,7 +6,7 @@
 #include <zlib.h>
 
 #include "kernels/math/bits.h"
-#include "src/io/codecs/codec.h"
+#include "src/io/codecs/bgzf.h"
 #include "src/io/file.h"
 
 void seine_bench_gzip(const seine_buffer *text, uint64_t n_copies, seine_buffer *out) {

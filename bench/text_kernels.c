@@ -4,7 +4,7 @@
 #include "bench/resident.h"
 #include "bench/synthetic.h"
 #include "src/base/clock.h"
-#include "src/io/codecs/codec.h"
+#include "src/io/codecs/bgzf.h"
 
 /* The text is an even number of copies of one piece, so its halves can be mates. */
 enum { N_COPIES = 32, READ_RECORD_BYTES = 370, MAX_ARRAYS = 16 };

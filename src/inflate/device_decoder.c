@@ -141,7 +141,6 @@ static void move_to(seine_device_decoder *self, seine_gzip_place place, next_ste
 /* Little room is served from the spill, so that no section is decoded over and over. */
 static seine_status produce(seine_device_decoder *self, char *to, size_t room, size_t *size,
                             seine_error *err) {
-    enum { TRAILER_BYTES = 8 };
     seine_inflater *inflater = &self->buffers->inflater;
     const seine_memory *spill = &self->buffers->spill;
     const seine_checkpoint *wrong;
@@ -153,7 +152,7 @@ static seine_status produce(seine_device_decoder *self, char *to, size_t room, s
     self->text_bytes += *size;
     if (wrong) {
         self->at_trailer = wrong->kind == SEINE_CHECK_MEMBER;
-        uint32_t byte = self->at_trailer ? wrong->end_byte - TRAILER_BYTES : wrong->begin_byte;
+        uint32_t byte = self->at_trailer ? wrong->end_byte - SEINE_GZIP_TRAILER : wrong->begin_byte;
         move_to(self, (seine_gzip_place){.bit = 8 * byte, .kind = SEINE_AT_MEMBER}, HAND_OVER);
     } else if (!seine_inflater_has_more(inflater)) {
         move_to(self, self->chain_end, self->after_chain);

@@ -2,14 +2,7 @@
 #ifndef SEINE_IO_BGZF_RUN_H
 #define SEINE_IO_BGZF_RUN_H
 
-#include "src/io/codecs/codec.h"
-
-/* A block's trailer says how much text it holds. */
-static inline uint32_t seine_bgzf_text_size(const char *block, size_t block_size) {
-    uint32_t text_size;
-    memcpy(&text_size, block + block_size - sizeof text_size, sizeof text_size);
-    return text_size;
-}
+#include "src/io/codecs/bgzf.h"
 
 /* The blocks with text since the last end block. Starts zeroed. */
 typedef struct {

@@ -86,7 +86,7 @@ static bool decode_block(const walk *self, seine_symbol_cursor *cursor) {
 
 /* With the trailer, if it is its member's last. */
 static bool take_block(walk *self) {
-    enum { DYNAMIC = 2, TRAILER_BYTES = 8 };
+    enum { DYNAMIC = 2 };
     seine_gzip_symbols *symbols = self->symbols;
     seine_symbol_cursor cursor;
     if (!decode_block(self, &cursor)) return false;
@@ -96,14 +96,14 @@ static bool take_block(walk *self) {
     size_t n_symbols = (size_t)(cursor.next - first);
     if (head & 1) {
         cursor.bit = (uint32_t)seine_round_up(cursor.bit, 8);
-        if (!load_past(self->section, cursor.bit, TRAILER_BYTES)) return false;
+        if (!load_past(self->section, cursor.bit, SEINE_GZIP_TRAILER)) return false;
         trailer next = {.text_end = n_symbols,
                         .crc = seine_peek(words_of(self->section), cursor.bit),
                         .size = seine_peek(words_of(self->section), cursor.bit + 32)};
         seine_buffer_add(&symbols->trailers, &next, sizeof next);
         if (symbols->trailers.failed) return false;
         symbols->last_member = n_symbols;
-        cursor.bit += 8 * TRAILER_BYTES;
+        cursor.bit += 8 * SEINE_GZIP_TRAILER;
     }
     if (cursor.lowest < first - symbols->reach) symbols->reach = (size_t)(first - cursor.lowest);
     if (head >> 1 != DYNAMIC) self->n_undynamic_bits += cursor.bit - self->bit;

@@ -4,7 +4,7 @@
 
 #include <zlib.h>
 
-#include "src/io/codecs/codec.h"
+#include "src/io/codecs/bgzf.h"
 
 static inline bool is_bgzf_of(seine_text packed, seine_text text) {
     static char block[SEINE_BGZF_TEXT];

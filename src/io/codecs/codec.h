@@ -50,6 +50,9 @@ SEINE_MUST_CHECK seine_status seine_codec_require(const seine_codec *codec, cons
 /* A line per codec. */
 void seine_codecs_describe(seine_buffer *out);
 
+/* A member ends with the CRC and the size of its text. */
+enum { SEINE_GZIP_TRAILER = 8 };
+
 /* A gzip member that someone else has decoded up to the start of a block. */
 typedef struct {
     unsigned bits, n_bits; /* up to 16, that come before the next byte of input */
@@ -62,12 +65,6 @@ bool seine_gzip_resume(void **state, const seine_gzip_progress *progress);
 /* The CRC of some text and more, from that of the first part. */
 uint32_t seine_gzip_crc(uint32_t crc, const char *more, size_t size);
 uint32_t seine_gzip_crc_of_both(uint32_t first, uint32_t second, size_t second_size);
-
-enum { SEINE_BGZF_HEADER = 18, SEINE_BGZF_EMPTY = 28, SEINE_BGZF_MAX = 65536 };
-/* Text per block. As bgzip, so that a block that does not shrink still fits. */
-enum { SEINE_BGZF_TEXT = 0xFF00 };
-/* The size of the BGZF block that starts here; 0 if none does. */
-size_t seine_bgzf_size(const char *bytes, size_t size);
 
 static inline void seine_flow_advance(seine_flow *flow, size_t in_left, size_t out_left) {
     flow->in += flow->in_left - in_left;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "kernels/cpu/simd.h"
-#include "src/io/codecs/codec.h"
+#include "src/io/codecs/bgzf.h"
 
 /* Samples are spread over the text, since one long read's bases may fill the first. */
 enum { SAMPLE_BYTES = 4 << 10, MOST_SAMPLES = 8 };
@@ -47,12 +47,12 @@ static void fill_codes(const struct isal_hufftables *restrict tables,
     }
     for (size_t second = 0; second < SEINE_ASCII; second++) {
         for (size_t first = 0; first < SEINE_ASCII; first++) {
-            codes->pair_bits[first + SEINE_ASCII * second] = bits[first] | bits[second]
-                                                                               << counts[first];
-            codes->pair_counts[first + SEINE_ASCII * second] =
-                (uint8_t)(counts[first] + counts[second]);
+            size_t pair = first + SEINE_ASCII * second;
+            codes->pair_bits[pair] = bits[first] | bits[second] << counts[first];
+            codes->pair_counts[pair] = (uint8_t)(counts[first] + counts[second]);
         }
     }
+    /* ISA-L keeps a length's bits above five that count them. */
     for (size_t i = 0; i < IGZIP_LEN_TABLE_SIZE; i++)
         codes->lengths[i] =
             (seine_deflate_code){tables->len_table[i] >> 5, tables->len_table[i] & 31};

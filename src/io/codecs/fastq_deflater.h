@@ -6,8 +6,8 @@
 
 typedef struct seine_fastq_deflater seine_fastq_deflater;
 
-/* Fits the codes to samples of a text. Null if that is not FASTQ, or memory is short. Use free().
- */
+/* Fits the codes to samples of a text. Null if that is not FASTQ in ASCII, or memory is short. The
+ * caller frees it. */
 seine_fastq_deflater *seine_fastq_deflater_for(seine_text text);
 /* For up to SEINE_BGZF_TEXT bytes. The result lasts until the next call. It is empty for a text
  * that is not ASCII, and may be larger than the text. */

@@ -1,15 +1,9 @@
-/* gzip in and BGZF out, through ISA-L where it was found and zlib otherwise. */
+/* Inflating gzip, through ISA-L where it was found and zlib otherwise. */
 #include <stdlib.h>
 #include <zlib.h>
 
+#include "src/io/codecs/bgzf_writer.h"
 #include "src/io/codecs/codec.h"
-#include "src/io/codecs/fastq_deflater.h"
-
-enum { TRAILER = 8 };
-
-/* Also the header of every block, but for the size in bytes 16 and 17. */
-static const char end_block[SEINE_BGZF_EMPTY] =
-    "\x1F\x8B\x08\x04\0\0\0\0\0\xFF\x06\0BC\x02\0\x1B\0\x03";
 
 #ifdef SEINE_WITH_ISAL
 #include <isa-l.h>
@@ -123,71 +117,6 @@ static seine_flow_state decode(void *state, seine_flow *flow) {
 
 static void close_inflater(void *state) { free(state); }
 
-enum { SAMPLE_BYTES = 32 << 10, TRIAL_BYTES = 16 << 10 };
-
-typedef struct {
-    struct isal_zstream stream;
-    struct isal_huff_histogram histogram;
-    struct isal_hufftables codes;
-    seine_fastq_deflater *fastq; /* null unless it suits the text */
-} deflater;
-
-static void close_deflater(deflater *self) {
-    free(self->fastq);
-    free(self);
-}
-
-/* Returns the size of the raw deflate data; 0 on failure. */
-static size_t deflate_block(deflater *self, const char *bytes, size_t size, char *to, size_t room) {
-    seine_text packed =
-        self->fastq ? seine_fastq_deflate(self->fastq, (seine_text){bytes, size}) : (seine_text){0};
-    if (packed.size && packed.size < size) {
-        memcpy(to, packed.bytes, packed.size);
-        return packed.size;
-    }
-    struct isal_zstream *stream = &self->stream;
-    isal_deflate_stateless_init(stream);
-    isal_deflate_set_hufftables(stream, &self->codes, IGZIP_HUFFTABLE_CUSTOM);
-    stream->end_of_stream = 1;
-    stream->next_in = (uint8_t *)bytes;
-    stream->avail_in = (uint32_t)size;
-    stream->next_out = (uint8_t *)to;
-    stream->avail_out = (uint32_t)room;
-    return isal_deflate_stateless(stream) == COMP_OK ? stream->total_out : 0;
-}
-
-/* ISA-L's levels 1 and 2 hash the stream's address, so their bytes differ from run to run. Level 0
- * with a Huffman code made from a sample is as fast, and within 2% as small. */
-static bool fit_codes(deflater *self, const char *bytes, size_t size) {
-    memset(&self->histogram, 0, sizeof self->histogram);
-    isal_update_histogram((uint8_t *)bytes, (int)size, &self->histogram);
-    return !isal_create_hufftables(&self->codes, &self->histogram);
-}
-
-/* The encoder for FASTQ is faster, but misses reads that repeat, as amplicons do. So it is taken
- * only if it makes no more of the text's end than ISA-L does. */
-static bool try_fastq(deflater *self, seine_text text) {
-    char packed[TRIAL_BYTES];
-    const char *last = text.bytes + text.size - TRIAL_BYTES;
-    seine_fastq_deflater *fastq = seine_fastq_deflater_for(text);
-    size_t size = fastq ? seine_fastq_deflate(fastq, (seine_text){last, TRIAL_BYTES}).size : 0;
-    if (size && fit_codes(self, last, TRIAL_BYTES * 3 / 4) &&
-        size <= deflate_block(self, last, TRIAL_BYTES, packed, sizeof packed))
-        self->fastq = fastq;
-    else
-        free(fastq);
-    return self->fastq != NULL;
-}
-
-static deflater *open_deflater(const char *bytes, size_t size) {
-    deflater *self = calloc(1, sizeof *self);
-    if (!self || (size > SEINE_BGZF_TEXT && try_fastq(self, (seine_text){bytes, size})) ||
-        fit_codes(self, bytes, size < SAMPLE_BYTES ? size : SAMPLE_BYTES))
-        return self;
-    free(self);
-    return NULL;
-}
-
 static void describe(seine_buffer *out) {
     seine_buffer_printf(out, "ISA-L %d.%d", ISAL_MAJOR_VERSION, ISAL_MINOR_VERSION);
 }
@@ -202,7 +131,7 @@ typedef struct {
     z_stream stream;
     bool resumed, in_trailer;
     uint32_t sums[2]; /* CRC and size */
-    char trailer[TRAILER];
+    char trailer[SEINE_GZIP_TRAILER];
     size_t trailer_size;
 } inflater;
 
@@ -231,7 +160,7 @@ bool seine_gzip_resume(void **state, const seine_gzip_progress *progress) {
 
 /* A field at a time, as zlib does. */
 static seine_flow_state check_trailer(inflater *self, seine_flow *flow) {
-    size_t missing = TRAILER - self->trailer_size;
+    size_t missing = SEINE_GZIP_TRAILER - self->trailer_size;
     size_t size = missing < flow->in_left ? missing : flow->in_left;
     memcpy(self->trailer + self->trailer_size, flow->in, size);
     self->trailer_size += size;
@@ -239,7 +168,7 @@ static seine_flow_state check_trailer(inflater *self, seine_flow *flow) {
     flow->damage = "wrong CRC";
     if (memcmp(self->trailer, self->sums, self->trailer_size / 4 * 4) != 0)
         return SEINE_FLOW_DAMAGED;
-    return self->trailer_size == TRAILER ? SEINE_FLOW_MEMBER_END : SEINE_FLOW_MORE;
+    return self->trailer_size == SEINE_GZIP_TRAILER ? SEINE_FLOW_MEMBER_END : SEINE_FLOW_MORE;
 }
 
 static seine_flow_state decode(void *state, seine_flow *flow) {
@@ -271,75 +200,11 @@ static void close_inflater(void *state) {
     free(state);
 }
 
-typedef z_stream deflater;
-
-static deflater *open_deflater(const char *bytes, size_t size) {
-    (void)bytes, (void)size;
-    z_stream *stream = calloc(1, sizeof *stream);
-    if (stream && deflateInit2(stream, 1, Z_DEFLATED, -MAX_WBITS, 8, Z_DEFAULT_STRATEGY) == Z_OK)
-        return stream;
-    free(stream);
-    return NULL;
-}
-
-static void close_deflater(deflater *stream) {
-    deflateEnd(stream);
-    free(stream);
-}
-
-static size_t deflate_block(deflater *stream, const char *bytes, size_t size, char *to,
-                            size_t room) {
-    deflateReset(stream);
-    stream->next_in = (Bytef *)bytes;
-    stream->avail_in = (uInt)size;
-    stream->next_out = (Bytef *)to;
-    stream->avail_out = (uInt)room;
-    return deflate(stream, Z_FINISH) == Z_STREAM_END ? stream->total_out : 0;
-}
-
 static void describe(seine_buffer *out) { seine_buffer_printf(out, "zlib %s", zlibVersion()); }
 #endif
 
 uint32_t seine_gzip_crc_of_both(uint32_t first, uint32_t second, size_t second_size) {
     return (uint32_t)crc32_combine(first, second, (z_off_t)second_size);
-}
-
-static bool add_block(deflater *self, const char *bytes, size_t size, seine_buffer *out) {
-    char *block = seine_buffer_room(out, SEINE_BGZF_MAX);
-    uint32_t trailer[2] = {seine_gzip_crc(0, bytes, size), (uint32_t)size};
-    size_t packed = block ? deflate_block(self, bytes, size, block + SEINE_BGZF_HEADER,
-                                          SEINE_BGZF_MAX - SEINE_BGZF_HEADER - TRAILER)
-                          : 0;
-    if (!packed) return false;
-    uint16_t last_byte = (uint16_t)(SEINE_BGZF_HEADER + packed + TRAILER - 1);
-    memcpy(block, end_block, SEINE_BGZF_HEADER - 2);
-    memcpy(block + SEINE_BGZF_HEADER - 2, &last_byte, 2);
-    memcpy(block + SEINE_BGZF_HEADER + packed, trailer, TRAILER);
-    out->size += last_byte + 1U;
-    return true;
-}
-
-static void encode(const char *bytes, size_t size, seine_buffer *out) {
-    if (!size) {
-        seine_buffer_add(out, end_block, sizeof end_block);
-        return;
-    }
-    deflater *self = open_deflater(bytes, size);
-    bool whole = self != NULL;
-    for (size_t at = 0; whole && at < size; at += SEINE_BGZF_TEXT)
-        whole = add_block(self, bytes + at,
-                          size - at < SEINE_BGZF_TEXT ? size - at : SEINE_BGZF_TEXT, out);
-    if (self) close_deflater(self);
-    out->failed |= !whole;
-}
-
-size_t seine_bgzf_size(const char *bytes, size_t size) {
-    if (size < SEINE_BGZF_HEADER || memcmp(bytes, end_block, 4) != 0 ||
-        memcmp(bytes + 10, end_block + 10, 6) != 0)
-        return 0;
-    uint16_t last_byte;
-    memcpy(&last_byte, bytes + SEINE_BGZF_HEADER - 2, 2);
-    return last_byte + 1U;
 }
 
 const seine_codec seine_gzip = {
@@ -349,6 +214,6 @@ const seine_codec seine_gzip = {
     .begin = begin,
     .decode = decode,
     .close = close_inflater,
-    .encode = encode,
+    .encode = seine_bgzf_encode,
     .describe = describe,
 };
