@@ -8,7 +8,7 @@
 #include "mpi/loader.h"
 #include "mpi/ranks.h"
 #include "src/base/text.h"
-#include "src/io/path_check.h"
+#include "src/io/paths.h"
 #include "src/topo/launcher.h"
 
 #define OPEN_MPI_ABI (seine_mpi_abis + SEINE_OPEN_MPI)

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "src/runtime/report.h"
+#include "src/io/paths.h"
 
 /* Null when out of memory. */
 static char *path_in(const char *folder, const char *name) {

@@ -9,6 +9,7 @@
 #include "src/index/removal.h"
 #include "src/index/sparse_markers.h"
 #include "src/runtime/report.h"
+#include "src/io/paths.h"
 
 enum { SPARSE_AT_ONCE = 1 << 18 };
 

@@ -11,6 +11,10 @@
 #include "src/io/file_kind.h"
 #include "src/io/listing.h"
 
+static void note_skipped(seine_skipped_files *skipped, const char *path) {
+    if (!skipped->count++) (void)snprintf(skipped->first, sizeof skipped->first, "%s", path);
+}
+
 /* Such as g.bak, g.fa~, or g.fa.masked beside g.fa. */
 static bool is_backup(const FTSENT *entry) {
     char original[PATH_MAX];
@@ -35,7 +39,7 @@ static int by_name(const FTSENT **a, const FTSENT **b) {
 }
 
 /* A file that cannot be read is taken, so that reading it says what is wrong. */
-static seine_status add_entry(seine_listing *found, seine_left_files *ignored, const FTSENT *entry,
+static seine_status add_entry(seine_listing *found, seine_skipped_files *ignored, const FTSENT *entry,
                               seine_error *err) {
     const char *path = entry->fts_path;
     bool named = seine_named_as_sequence(entry->fts_name) ||
@@ -54,11 +58,11 @@ static seine_status add_entry(seine_listing *found, seine_left_files *ignored, c
         seine_listing_add(found, path,
                           regular ? (uint64_t)entry->fts_statp->st_size : SEINE_STREAM_SIZE);
     else if (!found->of_reads || !accompanies_reads(entry->fts_name))
-        seine_leave_file(ignored, path);
+        note_skipped(ignored, path);
     return SEINE_OK;
 }
 
-static seine_status walk(seine_listing *found, seine_left_files *ignored, const char *folder,
+static seine_status walk(seine_listing *found, seine_skipped_files *ignored, const char *folder,
                          seine_error *err) {
     char *roots[] = {(char *)folder, NULL};
     FTS *tree = fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, by_name);
@@ -182,7 +186,7 @@ static void add_taken(seine_listing *listing, const seine_listing *found,
     const assembly_file *last = NULL;
     for (const assembly_file *file = files; file < files + seine_listing_count(found); file++) {
         if (!file->is_taken) {
-            seine_leave_file(&listing->other_parts, file->path);
+            note_skipped(&listing->other_parts, file->path);
             continue;
         }
         bool continues = last && file->key_size && file->is_chromosome && !by_assembly(last, file);

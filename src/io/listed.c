@@ -1,7 +1,5 @@
 #include "src/io/listed.h"
 
-#include <stdio.h>
-
 void seine_listing_add(seine_listing *listing, const char *path, uint64_t size_bytes) {
     seine_listed file = {.path_offset = listing->paths.size,
                          .size_bytes = size_bytes,
@@ -31,8 +29,8 @@ void seine_listing_add_from(seine_listing *listing, const seine_listing *from, s
 }
 
 void seine_listing_join_last(seine_listing *listing) {
-    if (!listing->files.failed) SEINE_ITEMS(seine_listed, listing->files)
-    [seine_listing_count(listing) - 1].continues = true;
+    seine_listed *files = SEINE_ITEMS(seine_listed, listing->files);
+    if (!listing->files.failed) files[seine_listing_count(listing) - 1].continues = true;
 }
 
 size_t seine_listing_genome_files(const seine_listing *listing, size_t i) {
@@ -40,8 +38,4 @@ size_t seine_listing_genome_files(const seine_listing *listing, size_t i) {
     while (seine_listing_continues(listing, i + count))
         count++;
     return count;
-}
-
-void seine_leave_file(seine_left_files *left, const char *path) {
-    if (!left->count++) (void)snprintf(left->first, sizeof left->first, "%s", path);
 }

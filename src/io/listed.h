@@ -3,9 +3,7 @@
 #define SEINE_IO_LISTED_H
 
 #include "src/base/buffer.h"
-
-/* The size of a pipe or descriptor, which only the rank that was given it can read. */
-#define SEINE_STREAM_SIZE UINT64_MAX
+#include "src/io/paths.h"
 
 typedef struct {
     uint64_t path_offset, size_bytes;
@@ -17,7 +15,7 @@ typedef struct {
 typedef struct {
     uint64_t count;
     char first[256];
-} seine_left_files;
+} seine_skipped_files;
 
 /* Plain bytes in two buffers, so that ranks can compare and send it. Starts zeroed, but for the
  * first two. */
@@ -29,14 +27,13 @@ typedef struct {
     const seine_sequences *sequences;
     bool from_streams; /* a file or a list is a stream */
     /* In folders: what is not sequence or is a backup, and what an assembly has beside its best. */
-    seine_left_files ignored, other_parts;
+    seine_skipped_files ignored, other_parts;
 } seine_listing;
 
 void seine_listing_add(seine_listing *listing, const char *path, uint64_t size_bytes);
 void seine_listing_add_from(seine_listing *listing, const seine_listing *from, size_t i);
 /* Marks the last file as one that continues a genome. */
 void seine_listing_join_last(seine_listing *listing);
-void seine_leave_file(seine_left_files *left, const char *path);
 void seine_listing_set_name(seine_listing *listing, size_t i, const char *name);
 void seine_listing_free(seine_listing *listing);
 

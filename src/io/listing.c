@@ -8,20 +8,8 @@
 #include "src/base/text.h"
 #include "src/io/file.h"
 #include "src/io/lines.h"
-#include "src/io/path_check.h"
 
 enum { MAX_LIST_BYTES = 1 << 30 };
-
-static uint64_t size_given(const char *path, const struct stat *facts) {
-    return S_ISREG(facts->st_mode) && !seine_is_descriptor(path) ? (uint64_t)facts->st_size
-                                                                 : SEINE_STREAM_SIZE;
-}
-
-uint64_t seine_size_of(const char *path) {
-    struct stat facts;
-    if (seine_is_dash(path) || seine_is_descriptor(path)) return SEINE_STREAM_SIZE;
-    return stat(path, &facts) ? 0 : size_given(path, &facts);
-}
 
 static seine_status add_path(seine_listing *listing, const char *path, seine_error *err) {
     struct stat facts;
@@ -31,7 +19,7 @@ static seine_status add_path(seine_listing *listing, const char *path, seine_err
     }
     if (stat(path, &facts)) return seine_fail_errno(err, "%s", path);
     if (S_ISDIR(facts.st_mode)) return seine_listing_add_folder(listing, path, err);
-    seine_listing_add(listing, path, size_given(path, &facts));
+    seine_listing_add(listing, path, seine_size_from_stat(path, &facts));
     return SEINE_OK;
 }
 

@@ -21,7 +21,4 @@ static inline size_t seine_sequence_length(const seine_sequences *sequences, siz
 SEINE_MUST_CHECK seine_status seine_listing_add_folder(seine_listing *listing, const char *folder,
                                                        seine_error *err);
 
-/* Of one path, as a listing would give it; 0 if it cannot be seen. */
-uint64_t seine_size_of(const char *path);
-
 #endif

@@ -13,7 +13,7 @@
 
 #include "src/base/clock.h"
 #include "src/io/mapping.h"
-#include "src/io/path_check.h"
+#include "src/io/paths.h"
 #include "src/io/replace.h"
 #include "src/io/suffixes.h"
 

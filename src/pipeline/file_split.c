@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "src/io/listing.h"
+#include "src/io/paths.h"
 #include "src/runtime/shared_output.h"
 
 enum { PIECE_BYTES = 32 << 20 };

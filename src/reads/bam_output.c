@@ -3,7 +3,7 @@
 #include "src/base/text.h"
 #include "src/io/bam_header.h"
 #include "src/io/file_kind.h"
-#include "src/io/listing.h"
+#include "src/io/paths.h"
 
 static bool is_bam_slot(const seine_feed *feed, unsigned slot) {
     return feed->output_paths[slot] && seine_named_as_bam(feed->output_paths[slot]);

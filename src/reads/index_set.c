@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "src/io/path_check.h"
+#include "src/io/paths.h"
 
 /* An index owns a read that others match too if its k-mers cover this many times as much of it. */
 enum { OWNER_FACTOR = 2 };

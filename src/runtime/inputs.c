@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 void seine_warn_of_skipped_files(seine_context *context, const seine_listing *listing) {
-    const seine_left_files *ignored = &listing->ignored, *parts = &listing->other_parts;
+    const seine_skipped_files *ignored = &listing->ignored, *parts = &listing->other_parts;
     if (!seine_is_root(context)) return;
     if (ignored->count)
         seine_say(context, SEINE_WARNING,

@@ -11,7 +11,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "src/io/path_check.h"
+#include "src/io/paths.h"
 
 enum { CHANNEL = 1 << 14 };
 

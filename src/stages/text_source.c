@@ -1,6 +1,6 @@
 #include "src/stages/text_source.h"
 
-#include "src/io/listing.h"
+#include "src/io/paths.h"
 
 /* Room before a chunk's text for the record that the last one cut. */
 enum { CARRY_BYTES = 64 << 10, DEVICE_CARRY_BYTES = 4 << 20 };
