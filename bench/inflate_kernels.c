@@ -8,7 +8,7 @@
 #include "src/inflate/device_decoder.h"
 #include "src/inflate/inflater.h"
 
-enum { UNIT_READS = 11000, N_RUNS = 5 };
+enum { UNIT_READS = 11000, N_RUNS = 5, SPAN_BYTES = 128 << 20 };
 
 typedef struct {
     seine_bench *bench;
@@ -107,7 +107,7 @@ static seine_status run(inflating *self, seine_error *err) {
 
 seine_status seine_bench_inflate(seine_bench *bench, seine_error *err) {
     size_t span_bytes =
-        seine_min(seine_bench_scaled(bench, SEINE_SPAN_BYTES, 1 << 20), SEINE_SPAN_BYTES);
+        seine_min(seine_bench_scaled(bench, SPAN_BYTES, 1 << 20), SPAN_BYTES);
     inflating self = {.bench = bench,
                       .n_copies = seine_bench_scaled(bench, 600, 1),
                       .inflater = {.allocator = &bench->context->allocator,

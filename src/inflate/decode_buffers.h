@@ -6,7 +6,7 @@
 #include "src/inflate/inflater.h"
 
 /* A span is as much of a file as the device takes at once. */
-enum { SEINE_SPAN_BYTES = 128 << 20, SEINE_MIN_SPAN_BYTES = 256, SEINE_MAX_SPAN_BYTES = 256 << 20 };
+enum { SEINE_MIN_SPAN_BYTES = 256, SEINE_MAX_SPAN_BYTES = 256 << 20 };
 
 /* A pinned piece on its way to the device. Its copy is waited for only when it is needed again. */
 typedef struct {

@@ -41,7 +41,7 @@ typedef struct {
     /* In input order, one batch of a feed at a time, for feeds with no outputs. May be null. */
     seine_status (*collect)(void *user, seine_batch *, seine_error *);
     /* After `open`, whatever came of it, with the feed's first failure in input order. A failure
-     * that it returns stops the other feeds. */
+     * that it returns stops the other feeds. May be null. */
     seine_status (*close)(void *user, seine_feed *, seine_status, seine_error *);
     /* Both last for the run, and these free what they hold. May be null. */
     void (*free_worker)(void *user, void *own);

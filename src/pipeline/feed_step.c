@@ -29,7 +29,7 @@ static seine_status close_feed(seine_feed_state *self, seine_error *err) {
     *err = self->err;
     if (!status) status = seine_feed_write_header(&self->feed, err);
     if (seine_feed_is_shared(self)) status = seine_all_end_feed(self, status, err);
-    return consumer->close(consumer->user, &self->feed, status, err);
+    return consumer->close ? consumer->close(consumer->user, &self->feed, status, err) : status;
 }
 
 seine_status seine_feed_step_run(seine_feed_state *self, seine_worker *worker, seine_error *err) {

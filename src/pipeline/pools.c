@@ -57,7 +57,7 @@ void seine_pools_free(seine_pools *self) {
     free_route_pool(self->consumer, &self->host);
     free_route_pool(self->consumer, &self->device);
     for (unsigned i = 0; i < self->plan.n_files; i++)
-        if (self->slots[i].buffers) seine_decode_buffers_destroy(self->slots[i].buffers);
+        seine_decode_buffers_destroy(self->slots[i].buffers);
 }
 
 bool seine_decode_slots_take(seine_pools *self, unsigned count, seine_decode_slot **taken) {

@@ -27,17 +27,17 @@ static void place_kinds(const seine_sample *first, const seine_sample *end, clea
     }
 }
 
-static bool place_samples(const seine_samples *samples, const seine_screen_counts *counts,
+static bool place_samples(const seine_samples *samples, const uint64_t *has_failed,
                           clean_row *rows) {
     bool has_any = false;
     for (size_t first = 0, end = 0; first < samples->count; first = end) {
-        bool has_failed = false;
+        bool is_left_out = false;
         for (; end < samples->count &&
                seine_have_one_sample(samples->items + first, samples->items + end);
              end++)
-            has_failed |= counts[end].has_failed != 0;
-        if (!has_failed) place_kinds(samples->items + first, samples->items + end, rows);
-        has_any |= !has_failed;
+            is_left_out |= has_failed[end] != 0;
+        if (!is_left_out) place_kinds(samples->items + first, samples->items + end, rows);
+        has_any |= !is_left_out;
     }
     return has_any;
 }
@@ -102,13 +102,13 @@ static seine_status print(const seine_samples *samples, const clean_row *rows, s
 }
 
 seine_status seine_write_clean_sheet(seine_context *context, const seine_samples *samples,
-                                     const seine_screen_counts *counts, seine_error *err) {
+                                     const uint64_t *has_failed, seine_error *err) {
     size_t n_rows = SEINE_COUNT(const char *, samples->sheet.cells) / samples->sheet.n_columns;
     clean_row *rows = calloc(n_rows, sizeof *rows);
     if (!rows) return seine_no_memory(err);
     seine_buffer text = {0};
     seine_status status =
-        place_samples(samples, counts, rows) ? print(samples, rows, n_rows, &text, err) : SEINE_OK;
+        place_samples(samples, has_failed, rows) ? print(samples, rows, n_rows, &text, err) : SEINE_OK;
     if (!status && text.size)
         status = seine_write_text_file(context, samples->clean_sheet_path, &text, err);
     seine_buffer_free(&text);

@@ -8,6 +8,7 @@
  * kind has failed. Writes nothing if none is left. */
 SEINE_MUST_CHECK seine_status seine_write_clean_sheet(seine_context *context,
                                                       const seine_samples *samples,
-                                                      const seine_screen_counts *counts,
+                                                      const uint64_t *has_failed,
                                                       seine_error *err);
+
 #endif

@@ -48,12 +48,6 @@ static seine_status work(void *user, seine_worker *worker, seine_batch *batch, s
     return seine_query_batch_run(&((query *)user)->querying, worker, batch, err);
 }
 
-static seine_status close_feed(void *user, seine_feed *feed, seine_status status,
-                               seine_error *err) {
-    (void)user, (void)feed, (void)err;
-    return status;
-}
-
 static void free_worker(void *user, void *own) {
     (void)user;
     seine_query_buffers_free(own);
@@ -73,7 +67,6 @@ static seine_status consume(seine_service *service, void *user, seine_error *err
                                .open = open_feed,
                                .check = check,
                                .work = work,
-                               .close = close_feed,
                                .free_worker = free_worker};
     return seine_pipeline_consume(&consumer, err);
 }

@@ -2,40 +2,6 @@
 
 #include "src/reads/bam_output.h"
 #include "src/reads/source_checks.h"
-#include "src/samples/mate_checks.h"
-
-static seine_status check_options(const seine_screen_options *options, seine_error *err) {
-    if (options->single && (options->interleaved || options->reads[1]))
-        return seine_invalid(err, "--single takes one file of reads, and no --interleaved");
-    if (options->sheet_path && (options->reads[0] || options->out[1] || options->rest[1]))
-        return seine_invalid(
-            err, "--samples takes no files of reads, -O or --rest2; -o and --rest name folders");
-    if (options->sheet_path) return SEINE_OK;
-    if (options->interleaved && options->reads[1])
-        return seine_invalid(err, "--interleaved takes one file of reads");
-    if (options->rest[1] && !options->rest[0]) return seine_invalid(err, "--rest2 needs --rest");
-    if (options->sheet_suffix && !options->bins_folder)
-        return seine_invalid(err, "--suffix needs --samples or --bins");
-    if (options->resume)
-        return seine_invalid(err, "--resume skips whole samples of a sheet, so it needs --samples");
-    return SEINE_OK;
-}
-
-seine_status seine_all_make_samples(seine_context *context, const seine_screen_options *options,
-                                    seine_samples *samples, seine_error *err) {
-    SEINE_TRY(check_options(options, err));
-    const char *reads[] = {options->reads[0] ? options->reads[0] : "-", options->reads[1]};
-    seine_samples_request request = {
-        .inputs.paths = {reads, options->sheet_path ? 0 : 1 + (reads[1] != NULL)},
-        .sheet_path = options->sheet_path,
-        .may_be_unnamed = true,
-        .pairing = reads[1] ? SEINE_FILES_IN_PAIRS : SEINE_FILES_UNPAIRED,
-        .unpaired_folders = options->single || options->interleaved,
-        /* Under one suffix, nothing in the outputs' names would tell formats apart. */
-        .joining = options->sheet_suffix ? SEINE_JOIN_BY_KIND : SEINE_JOIN_BY_KIND_AND_FORMAT,
-        .mixing = options->pool ? SEINE_POOL_MIXED : SEINE_REFUSE_MIXED};
-    return seine_all_find_samples(context, &request, samples, err);
-}
 
 static const char *format_name(char mark) { return mark == '>' ? "FASTA" : "FASTQ"; }
 
@@ -93,13 +59,4 @@ seine_status seine_check_sample_source(const seine_screening *screening, seine_f
                   view->names[0]);
     SEINE_TRY(check_formats(run, view, err));
     return check_bam(screening, feed, view, err);
-}
-
-seine_status seine_check_pairs(const seine_screening *screening, seine_worker *worker,
-                               const seine_batch *batch, seine_error *err) {
-    bool guessed = !batch->source->paths[1] && !screening->options->interleaved;
-    return seine_check_mates(worker, batch,
-                             guessed ? "the file starts as pairs; --single judges each read alone"
-                                     : "--no-name-check skips this check",
-                             err);
 }

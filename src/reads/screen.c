@@ -158,9 +158,7 @@ static seine_status all_screen(void *user, seine_error *err) {
 
 static seine_status write_clean_sheet(void *user, seine_error *err) {
     screen *self = user;
-    for (size_t i = 0; i < self->samples.count; i++)
-        self->counts[i].has_failed = self->loop.has_failed[i];
-    return seine_write_clean_sheet(self->context, &self->samples, self->counts, err);
+    return seine_write_clean_sheet(self->context, &self->samples, self->loop.has_failed, err);
 }
 
 static const seine_sample_ops ops = {.all_load = all_load,
@@ -170,6 +168,39 @@ static const seine_sample_ops ops = {.all_load = all_load,
                                      .unpack_counts = unpack_counts,
                                      .write_totals = write_clean_sheet};
 
+static seine_status check_options(const seine_screen_options *options, seine_error *err) {
+    if (options->single && (options->interleaved || options->reads[1]))
+        return seine_invalid(err, "--single takes one file of reads, and no --interleaved");
+    if (options->sheet_path && (options->reads[0] || options->out[1] || options->rest[1]))
+        return seine_invalid(
+            err, "--samples takes no files of reads, -O or --rest2; -o and --rest name folders");
+    if (options->sheet_path) return SEINE_OK;
+    if (options->interleaved && options->reads[1])
+        return seine_invalid(err, "--interleaved takes one file of reads");
+    if (options->rest[1] && !options->rest[0]) return seine_invalid(err, "--rest2 needs --rest");
+    if (options->sheet_suffix && !options->bins_folder)
+        return seine_invalid(err, "--suffix needs --samples or --bins");
+    if (options->resume)
+        return seine_invalid(err, "--resume skips whole samples of a sheet, so it needs --samples");
+    return SEINE_OK;
+}
+
+static seine_status all_find_samples(seine_context *context, const seine_screen_options *options,
+                                    seine_samples *samples, seine_error *err) {
+    SEINE_TRY(check_options(options, err));
+    const char *reads[] = {options->reads[0] ? options->reads[0] : "-", options->reads[1]};
+    seine_samples_request request = {
+        .inputs.paths = {reads, options->sheet_path ? 0 : 1 + (reads[1] != NULL)},
+        .sheet_path = options->sheet_path,
+        .may_be_unnamed = true,
+        .pairing = reads[1] ? SEINE_FILES_IN_PAIRS : SEINE_FILES_UNPAIRED,
+        .unpaired_folders = options->single || options->interleaved,
+        /* Under one suffix, nothing in the outputs' names would tell formats apart. */
+        .joining = options->sheet_suffix ? SEINE_JOIN_BY_KIND : SEINE_JOIN_BY_KIND_AND_FORMAT,
+        .mixing = options->pool ? SEINE_POOL_MIXED : SEINE_REFUSE_MIXED};
+    return seine_all_find_samples(context, &request, samples, err);
+}
+
 static seine_status run(screen *self, seine_error *err) {
     seine_context *context = self->context;
     seine_group *group = &context->group;
@@ -177,7 +208,7 @@ static seine_status run(screen *self, seine_error *err) {
     seine_index_set *index_set = &self->screening.index_set;
     SEINE_TRY(seine_all_make_index_set(self->screening.index, options, index_set, err));
     SEINE_TRY(seine_check_bins(index_set, err));
-    SEINE_TRY(seine_all_make_samples(context, options, &self->samples, err));
+    SEINE_TRY(all_find_samples(context, options, &self->samples, err));
     SEINE_TRY(seine_all_name_outputs(context, options, index_set, &self->samples, err));
     size_t count = self->samples.count;
     SEINE_TRY(seine_all_alloc(group, count * index_set->count, sizeof *self->of_indexes,

@@ -5,7 +5,6 @@
 
 #include "src/reads/screening.h"
 #include "src/runtime/report.h"
-#include "src/samples/samples.h"
 
 json_t *seine_screen_summary(const seine_screening *screening, const seine_sample *samples,
                              size_t n_samples, const seine_screen_counts *counts,

@@ -2,7 +2,7 @@
 
 #include "src/io/suffixes.h"
 #include "src/reads/bam_output.h"
-#include "src/reads/sample_checks.h"
+#include "src/samples/mate_checks.h"
 #include "src/stages/record_writer.h"
 
 static const char SPOOL_NAME[] = "the scratch file of a very long record";
@@ -154,6 +154,15 @@ static seine_status write_spooled(job *self, seine_error *err) {
     return SEINE_OK;
 }
 
+static seine_status check_pairs(const seine_screening *screening, seine_worker *worker,
+                               const seine_batch *batch, seine_error *err) {
+    bool guessed = !batch->source->paths[1] && !screening->options->interleaved;
+    return seine_check_mates(worker, batch,
+                             guessed ? "the file starts as pairs; --single judges each read alone"
+                                     : "--no-name-check skips this check",
+                             err);
+}
+
 seine_status seine_screen_batch(const seine_screening *screening, seine_worker *worker,
                                 seine_batch *batch, seine_error *err) {
     const seine_part *part = batch->part;
@@ -162,7 +171,7 @@ seine_status seine_screen_batch(const seine_screening *screening, seine_worker *
     job self = {.screening = screening, .run = run, .worker = worker, .batch = batch};
     if (part && part->is_first) run->spooled_bytes = run->spooled_letters = 0;
     SEINE_TRY(seine_index_set_pack(&screening->index_set, worker, batch, err));
-    SEINE_TRY(seine_check_pairs(screening, worker, batch, err));
+    SEINE_TRY(check_pairs(screening, worker, batch, err));
     if (part) SEINE_TRY(spool_part(&self, err));
     SEINE_TRY(
         seine_index_set_judge(&screening->index_set, index_set, worker, batch, run->evidence, err));

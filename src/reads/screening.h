@@ -11,7 +11,6 @@
 /* Mates count as two sequences. */
 typedef struct {
     uint64_t seqs_in, seqs_out, seqs_unscreened, bp_in, bp_out;
-    uint64_t has_failed;
 } seine_screen_counts;
 
 static inline void seine_screen_counts_add(seine_screen_counts *sum,
