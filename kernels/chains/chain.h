@@ -47,7 +47,7 @@ SEINE_KERNEL_CODE uint32_t map_loci(const seine_loci genomes[2], int32_t begin, 
 
 SEINE_KERNEL_CODE void add_covered(chain_output out, uint32_t n_covered) {
     SEINE_EACH(lane, SEINE_WARP) {
-        if (!lane) seine_team_add(out.total->covered + out.genome, n_covered);
+        if (!lane) seine_atomic_add(out.total->covered + out.genome, n_covered);
     }
 }
 

@@ -36,7 +36,7 @@ SEINE_KERNEL_CODE bool has_checkpoints(const seine_chain *chain) {
 SEINE_KERNEL_CODE void list_chain(const seine_chain_pair *pair, const seine_chain *chain,
                                   seine_chain_sums *total) {
     SEINE_EACH(lane, SEINE_WARP) {
-        if (!lane) pair->chains[seine_team_add(&total->n_chains, 1)] = *chain;
+        if (!lane) pair->chains[seine_atomic_add(&total->n_chains, 1)] = *chain;
         for (unsigned genome = 0; genome < 2; genome++) {
             uint32_t *best = pair->best_scores[genome];
             SEINE_KEEP_ROLLED

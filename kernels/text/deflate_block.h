@@ -16,13 +16,13 @@ enum { TOKEN_LENGTH = 256, TOKEN_END = 512, TOKEN_DISTANCE = 0x8000, TOKENS_PER_
 
 /* RFC 1951's symbols, with the distances' after the others. */
 enum { DEFLATE_END = 256, DEFLATE_FIRST_DISTANCE = 286, DEFLATE_SYMBOLS = 316 };
-enum { DEFLATE_MAX_PREFACE = (17 + 19 * 3 + DEFLATE_SYMBOLS * 7) / 8 + 1 };
+enum { DEFLATE_MAX_DYNAMIC_HEADER = (17 + 19 * 3 + DEFLATE_SYMBOLS * 7) / 8 + 1 };
 
 typedef struct __attribute__((aligned(16))) {
     uint16_t tokens[DEFLATE_TEXT + TOKENS_PER_LANE];
-    uint32_t n_tokens, n_preface_bits;
+    uint32_t n_tokens, n_header_bits;
     uint32_t codes[DEFLATE_SYMBOLS];      /* bits << 8 | how many */
-    uint8_t preface[DEFLATE_MAX_PREFACE]; /* the deflate block's header, which describes them */
+    uint8_t dynamic_header[DEFLATE_MAX_DYNAMIC_HEADER]; /* which describes them */
 } deflate_block;
 
 /* A round is the part of a job that is worked on at once. */

@@ -106,9 +106,9 @@ SEINE_KERNEL_CODE deflate_symbol next_length_symbol(const uint8_t *lengths, uint
 typedef struct {
     uint8_t *bytes;
     uint32_t waiting, n_bits;
-} preface_writer;
+} header_writer;
 
-SEINE_KERNEL_CODE void put_preface_bits(preface_writer *writer, uint32_t bits, uint32_t n) {
+SEINE_KERNEL_CODE void put_header_bits(header_writer *writer, uint32_t bits, uint32_t n) {
     writer->waiting |= bits << writer->n_bits % 8;
     for (uint32_t at = writer->n_bits / 8; at < (writer->n_bits + n) / 8; writer->waiting >>= 8)
         writer->bytes[at++] = (uint8_t)writer->waiting;
@@ -116,23 +116,23 @@ SEINE_KERNEL_CODE void put_preface_bits(preface_writer *writer, uint32_t bits, u
 }
 
 /* Returns its bits. It declares every symbol, since unused ones cost next to nothing. */
-SEINE_KERNEL_CODE uint32_t write_preface(const code_work *work, uint8_t *bytes) {
+SEINE_KERNEL_CODE uint32_t write_dynamic_header(const code_work *work, uint8_t *bytes) {
     enum { LAST_AND_DYNAMIC = 5 };
-    preface_writer writer = {.bytes = bytes, .waiting = 0, .n_bits = 0};
-    put_preface_bits(&writer, LAST_AND_DYNAMIC, 3);
-    put_preface_bits(&writer, DEFLATE_FIRST_DISTANCE - 257, 5);
-    put_preface_bits(&writer, DEFLATE_SYMBOLS - DEFLATE_FIRST_DISTANCE - 1, 5);
-    put_preface_bits(&writer, LENGTH_SYMBOLS - 4, 4);
+    header_writer writer = {.bytes = bytes, .waiting = 0, .n_bits = 0};
+    put_header_bits(&writer, LAST_AND_DYNAMIC, 3);
+    put_header_bits(&writer, DEFLATE_FIRST_DISTANCE - 257, 5);
+    put_header_bits(&writer, DEFLATE_SYMBOLS - DEFLATE_FIRST_DISTANCE - 1, 5);
+    put_header_bits(&writer, LENGTH_SYMBOLS - 4, 4);
     for (unsigned i = 0; i < LENGTH_SYMBOLS; i++) {
         /* 16, 17, 18, 0, 8, 7, 9, 6, 10 and so on. */
         unsigned symbol = i < 3 ? 16 + i : i == 3 ? 0 : i % 2 ? 8 - (i - 3) / 2 : 6 + i / 2;
-        put_preface_bits(&writer, work->lengths[DEFLATE_SYMBOLS + symbol], 3);
+        put_header_bits(&writer, work->lengths[DEFLATE_SYMBOLS + symbol], 3);
     }
     for (uint32_t at = 0; at < DEFLATE_SYMBOLS;) {
         deflate_symbol next = next_length_symbol(work->lengths, &at);
         uint32_t code = work->length_codes[next.symbol];
-        put_preface_bits(&writer, code >> 8, code & 0xFF);
-        put_preface_bits(&writer, next.extra, next.n_extra_bits);
+        put_header_bits(&writer, code >> 8, code & 0xFF);
+        put_header_bits(&writer, next.extra, next.n_extra_bits);
     }
     bytes[writer.n_bits / 8] = (uint8_t)writer.waiting;
     return writer.n_bits;
@@ -160,7 +160,7 @@ SEINE_KERNEL_CODE void choose_codes(const deflate_round *round, uint32_t number)
             seine_text_window window = seine_load_window((const char *)(block->tokens + at));
             for (unsigned i = 0; i < TOKENS_PER_LANE; i++)
                 if (at + i < n_tokens)
-                    seine_team_add(work->counts + symbol_of_token(token_in(window, i)).symbol, 1);
+                    seine_atomic_add(work->counts + symbol_of_token(token_in(window, i)).symbol, 1);
         }
     }
     make_code(work, 0, DEFLATE_FIRST_DISTANCE, MOST_CODE_BITS, block->codes);
@@ -177,9 +177,9 @@ SEINE_KERNEL_CODE void choose_codes(const deflate_round *round, uint32_t number)
     make_code(work, DEFLATE_SYMBOLS, LENGTH_SYMBOLS, 7, work->length_codes);
     SEINE_EACH(lane, SEINE_WARP) {
         if (lane) continue;
-        block->n_preface_bits = write_preface(work, block->preface);
+        block->n_header_bits = write_dynamic_header(work, block->dynamic_header);
         round->offsets[number] = DEFLATE_HEADER + DEFLATE_TRAILER +
-                                 seine_lesser((block->n_preface_bits + n_token_bits + 7) / 8,
+                                 seine_lesser((block->n_header_bits + n_token_bits + 7) / 8,
                                               DEFLATE_STORED + size_of_block(round, number));
     }
 }

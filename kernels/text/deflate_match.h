@@ -1,5 +1,5 @@
 /* Turning a block's text into tokens. The lanes look up 32 neighbouring positions in a table of
- * where each key was last seen, and together measure the first that is found. The last read marker
+ * where each key was last seen, and together measure the first that is found. The last occurrence
  * of a piece of a header is in the previous record, so lines need no code of their own. */
 #ifndef SEINE_TEXT_DEFLATE_MATCH_H
 #define SEINE_TEXT_DEFLATE_MATCH_H
@@ -129,7 +129,7 @@ SEINE_KERNEL_CODE void find_matches(const deflate_round *round, uint32_t block) 
         SEINE_EACH(lane, SEINE_WARP) {
             const match_lane *own = &SEINE_OWN(lanes, lane);
             /* The last position wins, whatever the order of the lanes. */
-            if (own->entry) seine_shared_max(table->slots + own->slot, own->entry);
+            if (own->entry) seine_atomic_max(table->slots + own->slot, own->entry);
             uint32_t below = (1U << lane) - 1;
             uint16_t *to = tokens + n_tokens + seine_popcount32(literals & below) +
                            2 * seine_popcount32(starts & below);

@@ -28,7 +28,7 @@ SEINE_KERNEL_CODE void start_writer(token_writer *writer, const deflate_block *b
         writer->codes[i] = (code >> 8 | symbol.extra << n) << 5 | (n + symbol.n_extra_bits);
     }
     for (uint32_t i = lane; i < sizeof writer->words / sizeof *writer->words; i += SEINE_WARP)
-        writer->words[i] = i ? 0 : block->preface[block->n_preface_bits / 8];
+        writer->words[i] = i ? 0 : block->dynamic_header[block->n_header_bits / 8];
 }
 
 /* Returns the bits that a lane's tokens take. */
@@ -61,11 +61,11 @@ SEINE_KERNEL_CODE void place_tokens(uint32_t *words, uint32_t bit, const coded_t
         waiting |= (uint64_t)coded->bits[i] << bit;
         bit += coded->n_bits[i];
         if (bit < 32) continue;
-        seine_team_xor(words++, (uint32_t)waiting);
+        seine_atomic_xor(words++, (uint32_t)waiting);
         waiting >>= 32;
         bit -= 32;
     }
-    if (waiting) seine_team_xor(words, (uint32_t)waiting);
+    if (waiting) seine_atomic_xor(words, (uint32_t)waiting);
 }
 
 SEINE_KERNEL_CODE void write_tokens(const deflate_block *block, uint8_t *out) {
@@ -73,13 +73,13 @@ SEINE_KERNEL_CODE void write_tokens(const deflate_block *block, uint8_t *out) {
     SEINE_PER_THREAD(coded_tokens, coded, SEINE_WARP);
     SEINE_PER_THREAD(uint32_t, bits, SEINE_WARP);
     const uint8_t *bytes = (const uint8_t *)writer->words;
-    uint32_t n_tokens = block->n_tokens, n_waiting = block->n_preface_bits % 8;
+    uint32_t n_tokens = block->n_tokens, n_waiting = block->n_header_bits % 8;
     SEINE_EACH(lane, SEINE_WARP) {
         start_writer(writer, block, lane);
-        for (uint32_t i = lane; i < block->n_preface_bits / 8; i += SEINE_WARP)
-            out[i] = block->preface[i];
+        for (uint32_t i = lane; i < block->n_header_bits / 8; i += SEINE_WARP)
+            out[i] = block->dynamic_header[i];
     }
-    out += block->n_preface_bits / 8;
+    out += block->n_header_bits / 8;
     for (uint32_t at = 0; at < n_tokens; at += TOKENS_PER_STEP) {
         SEINE_EACH(lane, SEINE_WARP) {
             SEINE_OWN(bits, lane) = code_tokens(writer, block->tokens, at + lane * TOKENS_PER_LANE,

@@ -9,8 +9,8 @@
 
 enum { FASTA_TILE = 128, FASTA_MAX_BLANK_BYTES = 4096 };
 
-/* Odd bytes are those that no plain sequence line has. */
-typedef enum { FASTA_MARKS, FASTA_LINES, FASTA_LETTERS, FASTA_ODD, FASTA_KINDS } fasta_kind;
+/* A mark is the > of a header. Odd bytes are those that no plain sequence line has. */
+enum { FASTA_MARKS, FASTA_LINES, FASTA_LETTERS, FASTA_ODD, FASTA_KINDS };
 
 typedef struct {
     uint32_t of[FASTA_KINDS];

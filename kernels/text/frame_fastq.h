@@ -14,7 +14,7 @@ typedef struct {
     uint32_t *lines_before; /* each tile */
     uint32_t *line_feeds;   /* four for each row */
     /* Records before the first that has a wrong byte, and the first whose lines do not fit. */
-    uint32_t *n_clean, *n_shapely;
+    uint32_t *n_clean, *n_well_formed;
     uint64_t *partial;
 } fastq_plan;
 
@@ -26,7 +26,7 @@ static inline fastq_plan plan_fastq(const seine_frame_job *job, seine_scratch *s
     plan.lines_before = SEINE_TAKE(scratch, uint32_t, plan.n_tiles + 1);
     plan.line_feeds = SEINE_TAKE(scratch, uint32_t, 4 * (uint64_t)plan.job.max_records);
     plan.n_clean = SEINE_TAKE(scratch, uint32_t, 1);
-    plan.n_shapely = SEINE_TAKE(scratch, uint32_t, 1);
+    plan.n_well_formed = SEINE_TAKE(scratch, uint32_t, 1);
     plan.partial = SEINE_TAKE(scratch, uint64_t, SUM_MAX_WARPS);
     return plan;
 }
@@ -41,7 +41,7 @@ SEINE_KERNEL_CODE void count_fastq_lines(const fastq_plan *plan, uint32_t tile) 
 }
 
 SEINE_KERNEL_CODE void count_fastq_records(const fastq_plan *plan, uint32_t only) {
-    plan->n_clean[only] = plan->n_shapely[only] =
+    plan->n_clean[only] = plan->n_well_formed[only] =
         seine_lesser(plan->lines_before[plan->n_tiles] / 4, plan->job.max_records);
 }
 
@@ -77,7 +77,7 @@ SEINE_KERNEL_CODE void make_fastq_row(const fastq_plan *plan, uint32_t record) {
     if (text[begin] != '@' || text[feeds[1] + 1] != '+' ||
         feeds[0] - begin - 1 > SEINE_MAX_HEADER_BYTES ||
         feeds[2] - feeds[1] - 2 > SEINE_MAX_HEADER_BYTES) {
-        seine_lower_to(plan->n_shapely, record);
+        seine_lower_to(plan->n_well_formed, record);
         return;
     }
     uint32_t letters_end = feeds[1] - (text[feeds[1] - 1] == '\r');
@@ -89,11 +89,11 @@ SEINE_KERNEL_CODE void make_fastq_row(const fastq_plan *plan, uint32_t record) {
                         .end = feeds[3] + 1,
                         .n_letters = letters_end - feeds[0] - 1};
     plan->job.records[record] = row;
-    if (n_qualities != row.n_letters) seine_lower_to(plan->n_shapely, record);
+    if (n_qualities != row.n_letters) seine_lower_to(plan->n_well_formed, record);
 }
 
 SEINE_KERNEL_CODE void conclude_fastq(const fastq_plan *plan, uint32_t only) {
-    uint32_t n = seine_lesser(*plan->n_clean, *plan->n_shapely);
+    uint32_t n = seine_lesser(*plan->n_clean, *plan->n_well_formed);
     seine_framed framed = {.n_records = n,
                            .end = n ? plan->line_feeds[4 * n - 1] + 1 : plan->job.begin,
                            .n_lines = 4 * n,

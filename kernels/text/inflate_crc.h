@@ -32,7 +32,7 @@ SEINE_KERNEL_CODE void seine_crc_share(const seine_inflate_job *job, const seine
         if (part_begin >= first)
             sum ^= seine_crc_moved(tables, ~part->crc_before, part_end - part_begin);
         SEINE_EACH(lane, SEINE_WARP) {
-            if (!lane) seine_team_xor(&part->remainder, sum);
+            if (!lane) seine_atomic_xor(&part->remainder, sum);
         }
     }
 }

@@ -14,15 +14,15 @@ typedef struct {
     uint8_t tables[SEINE_WARP][SEINE_LENGTH_CODE_SPACE + 4]; /* padded, to spread over the banks */
 } seine_finder;
 
-/* One that finds no place is lost, which only makes a section longer. */
+/* A candidate for which the list has no room is lost, which only makes a section longer. */
 SEINE_KERNEL_CODE void seine_add_candidate(seine_finder *finder, uint32_t candidate) {
-    uint32_t at = seine_team_add(&finder->n_candidates, 1);
+    uint32_t at = seine_atomic_add(&finder->n_candidates, 1);
     if (at < SEINE_MAX_CANDIDATES) finder->candidates[at] = candidate;
 }
 
-/* Which of 32 offsets have the bits of a dynamic block, and counts of codes under 30. A complete
- * code for 30 distances has a length of 4 or less, for which 12 or more lengths of lengths are
- * given. */
+/* Which of 32 offsets may start a dynamic block that is not the last. RFC 1951's HLIT and HDIST must
+ * be under 30, and HCLEN 8 or more: a complete code for 30 distances has a length of 4 or less, and
+ * those lengths come twelfth or later in the header. */
 SEINE_KERNEL_CODE uint32_t seine_plausible_blocks(uint32_t low, uint32_t high) {
     uint32_t many_literals = UINT32_MAX, many_distances = UINT32_MAX;
     for (unsigned i = 0; i < 4; i++) {
@@ -78,7 +78,7 @@ SEINE_KERNEL_CODE void seine_try_candidates(const uint32_t *input, uint32_t firs
             uint32_t candidate = finder->candidates[i], bit = first_bit + candidate / 2;
             if (candidate % 2 ? seine_read_member_header(input, bit / 8).data_byte
                               : seine_read_dynamic_header(input, bit, finder->tables[lane], NULL))
-                seine_team_min(&finder->best, candidate);
+                seine_atomic_min(&finder->best, candidate);
         }
         if (!lane) finder->n_candidates = 0;
     }

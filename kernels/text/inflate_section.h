@@ -27,7 +27,7 @@ SEINE_KERNEL_CODE bool seine_end_member(const seine_survey *survey, seine_walk *
         return false;
     SEINE_EACH(lane, SEINE_WARP) {
         uint32_t slot = SEINE_OWN(slots, lane) =
-            lane ? UINT32_MAX : seine_team_add(survey->n_members, 1);
+            lane ? UINT32_MAX : seine_atomic_add(survey->n_members, 1);
         if (slot >= survey->max_members) continue;
         seine_member_end end = {.cell = cell,
                                 .ordinal = ordinal,

@@ -1,7 +1,8 @@
 /* Running a kernel that is written once: by a loop on the host, by a launch on a GPU.
  *
  * A kernel is `void kernel(const plan *, uint32_t index)`. It is the work of one thread on an item,
- * or of one warp in the steps of threads.h. Launches on a stream run in order. */
+ * or of one warp in the steps of threads.h. Launches on a stream run in order. A kernel that is
+ * launched for one item calls its index `only`, which is 0. */
 #ifndef SEINE_TEXT_LAUNCH_H
 #define SEINE_TEXT_LAUNCH_H
 
@@ -68,7 +69,8 @@ static inline void *seine_scratch_take(seine_scratch *scratch, uint64_t size_byt
 #define SEINE_TAKE(scratch, type, count) \
     ((type *)seine_scratch_take(scratch, (count) * sizeof(type)))
 
-/* Results that many threads of a launch contribute to. */
+/* Results that many threads of a launch contribute to. These avoid most of the atomic operations
+ * that those of warp.h would make. */
 
 SEINE_KERNEL_CODE void seine_lower_to(uint32_t *least, uint32_t value) {
 #ifdef __CUDACC__
@@ -83,15 +85,6 @@ SEINE_KERNEL_CODE void seine_raise_to(uint32_t *most, uint32_t value) {
     if (value > __ldcg(most)) atomicMax(most, value);
 #else
     if (value > *most) *most = value;
-#endif
-}
-
-/* In shared memory, where looking first would gain nothing. */
-SEINE_KERNEL_CODE void seine_shared_max(uint32_t *word, uint32_t value) {
-#ifdef __CUDACC__
-    atomicMax(word, value);
-#else
-    if (value > *word) *word = value;
 #endif
 }
 

@@ -55,7 +55,7 @@ SEINE_KERNEL_CODE void conclude_spelled(const spell_plan *plan, uint32_t only) {
     *plan->n_pieces = seine_pieces_before(plan->offsets, plan->job.n_records);
 }
 
-/* In both, `to` is the place of the record's first, and `step` is 1 or -1. */
+/* In both, the record's first letter or quality goes to `to`. `step` is -1 for a reversed read. */
 
 SEINE_KERNEL_CODE void spell_letters(seine_piece piece, char *__restrict__ to, int step,
                                      const uint8_t *__restrict__ from, uint32_t n_letters) {

@@ -42,7 +42,7 @@ SEINE_KERNEL_CODE unsigned seine_highest_bit(uint32_t bits) {
 /* Within a step, on words that several threads change. */
 
 /* Returns what was there. */
-SEINE_KERNEL_CODE uint32_t seine_team_add(uint32_t *word, uint32_t value) {
+SEINE_KERNEL_CODE uint32_t seine_atomic_add(uint32_t *word, uint32_t value) {
 #ifdef __CUDACC__
     return atomicAdd(word, value);
 #else
@@ -50,7 +50,7 @@ SEINE_KERNEL_CODE uint32_t seine_team_add(uint32_t *word, uint32_t value) {
 #endif
 }
 
-SEINE_KERNEL_CODE void seine_team_min(uint32_t *word, uint32_t value) {
+SEINE_KERNEL_CODE void seine_atomic_min(uint32_t *word, uint32_t value) {
 #ifdef __CUDACC__
     atomicMin(word, value);
 #else
@@ -58,7 +58,15 @@ SEINE_KERNEL_CODE void seine_team_min(uint32_t *word, uint32_t value) {
 #endif
 }
 
-SEINE_KERNEL_CODE void seine_team_xor(uint32_t *word, uint32_t value) {
+SEINE_KERNEL_CODE void seine_atomic_max(uint32_t *word, uint32_t value) {
+#ifdef __CUDACC__
+    atomicMax(word, value);
+#else
+    if (value > *word) *word = value;
+#endif
+}
+
+SEINE_KERNEL_CODE void seine_atomic_xor(uint32_t *word, uint32_t value) {
 #ifdef __CUDACC__
     atomicXor(word, value);
 #else

@@ -7,7 +7,7 @@
 
 /* Sections cost more CPU time than the library does, so it takes this many threads to gain. */
 enum { LEAST_THREADS = 3 };
-/* In sections. After a trial, the other files have been opened and their sizes count. */
+/* Both count sections. After the trial a file is judged again, as the others are open by then. */
 enum { LONG_FILE = 64, TRIAL = 16 };
 enum { MOST_SECTIONS = 48, MOST_CELL_BYTES = 8 << 20 };
 enum { RING_BYTES = 48 << 20 };
@@ -51,7 +51,7 @@ struct seine_parallel_decoder {
     uint64_t next_cell;
     size_t cell_bytes, section_memory;
     bool is_running; /* until no further section can join */
-    bool is_astray;  /* the guesses have failed, and must all be dropped */
+    bool has_wrong_guess;  /* so all guesses under way must be dropped */
 };
 
 seine_parallel_decoder *seine_parallel_decoder_create(const seine_decoding_threads *threads,
@@ -110,7 +110,7 @@ static bool may_begin(const seine_parallel_decoder *self) {
         n_threads < LEAST_THREADS ? 1 : seine_min(n_threads + n_threads / 2, MOST_SECTIONS);
     most = seine_min(seine_min(most, self->n_allowed),
                      SEINE_MOST_AHEAD_BYTES / (self->section_memory + 1));
-    if (!self->is_running || self->is_astray || self->n_unread >= most) return false;
+    if (!self->is_running || self->has_wrong_guess || self->n_unread >= most) return false;
     return self->input_ended
                ? next_begin(self) < self->input_end || !*self->unjoined
                : next_begin(self) + self->cell_bytes + SEINE_SECTION_OVERRUN <= self->input_end;
@@ -177,11 +177,11 @@ static void join_decoded(seine_parallel_decoder *self) {
         bool meets = section->start.bit == self->joined.bit &&
                      section->start.in_member == self->joined.in_member;
         if (self->is_running && meets && (self->is_running = join(self, queued))) continue;
-        if (self->joined.bit < 8 * section->cell_end) self->is_astray = true, self->n_allowed = 2;
+        if (self->joined.bit < 8 * section->cell_end) self->has_wrong_guess = true, self->n_allowed = 2;
         unqueue(self, self->unjoined);
         self->n_unread--;
     }
-    self->is_astray &= *self->unjoined != NULL;
+    self->has_wrong_guess &= *self->unjoined != NULL;
 }
 
 static queued_section *begin_section(seine_parallel_decoder *self) {

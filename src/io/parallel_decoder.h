@@ -15,8 +15,7 @@ typedef struct {
     const seine_simd *simd;
     size_t section_bytes; /* of text, to aim at */
     seine_wake wake;      /* may be unset; called when the owner has made work for helpers */
-    /* The threads that this stream may keep busy: now, and if the open files shared them by size.
-     */
+    /* The threads that it may keep busy: now, and if the open files shared them by size. */
     _Atomic unsigned n_threads, n_threads_by_size;
 } seine_decoding_threads;
 
@@ -55,8 +54,7 @@ void seine_parallel_decoder_copy(seine_parallel_decoder *decoder, seine_section_
 /* A section that can go a step further, or null. It must then be passed to `advance`. */
 seine_queued_section *seine_parallel_decoder_claim(seine_parallel_decoder *decoder);
 void seine_parallel_decoder_advance(seine_parallel_decoder *decoder, seine_queued_section *section);
-/* Whether the owner, which is not reading, had better let helpers work before it reads that much.
- */
+/* Between reads: whether that much text is not ready yet, and helpers are able to make more. */
 bool seine_parallel_decoder_lacks(seine_parallel_decoder *decoder, size_t size);
 
 #endif

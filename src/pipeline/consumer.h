@@ -19,7 +19,8 @@ typedef struct {
     void *user;
     seine_framing framing; /* its layout is for sources of one file */
     size_t n_feeds;
-    /* Feeds; 0 for one. Any other number is raised to what the device plan has room for. */
+    /* Feeds that may be open. 0 means exactly one; any other number is raised to what the device
+     * plan has room for. */
     unsigned most_at_once;
     unsigned n_threads; /* 0 for all of the rank's */
     bool host_only;     /* `work` needs all of a batch's text or k-mers on the host */
@@ -43,7 +44,8 @@ typedef struct {
     /* After `open`, whatever came of it, with the feed's first failure in input order. A failure
      * that it returns stops the other feeds. May be null. */
     seine_status (*close)(void *user, seine_feed *, seine_status, seine_error *);
-    /* Both last for the run, and these free what they hold. May be null. */
+    /* Workers and batches are reused for the whole run. These free what their `own` holds, and may
+     * be null. */
     void (*free_worker)(void *user, void *own);
     void (*free_batch)(void *own);
 } seine_consumer;

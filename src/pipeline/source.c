@@ -1,9 +1,9 @@
 /* Opening a feed's source on this rank. For its FEED_STEP tasks. */
 #include "src/pipeline/feed_state.h"
 
-/* One small file cannot keep the threads busy, so the next ones are read ahead. These are in
- * chunks: the largest such source, all of them for each thread, and the text that one file may
- * hold. */
+/* One small file cannot keep the threads busy, so the next ones are read ahead. The limits
+ * count chunks: the size of such a source, the size of all of them for each thread, and the text
+ * that may wait in one file's queue. */
 enum { MOST_SMALL_CHUNKS = 4, CHUNKS_AHEAD_PER_THREAD = 2, MOST_QUEUED_AHEAD = 24 };
 
 static bool should_stop(void *owner) {
