@@ -106,8 +106,7 @@ static seine_status run(inflating *self, seine_error *err) {
 }
 
 seine_status seine_bench_inflate(seine_bench *bench, seine_error *err) {
-    size_t span_bytes =
-        seine_min(seine_bench_scaled(bench, SPAN_BYTES, 1 << 20), SPAN_BYTES);
+    size_t span_bytes = seine_min(seine_bench_scaled(bench, SPAN_BYTES, 1 << 20), SPAN_BYTES);
     inflating self = {.bench = bench,
                       .n_copies = seine_bench_scaled(bench, 600, 1),
                       .inflater = {.allocator = &bench->context->allocator,

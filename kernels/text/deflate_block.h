@@ -21,7 +21,7 @@ enum { DEFLATE_MAX_DYNAMIC_HEADER = (17 + 19 * 3 + DEFLATE_SYMBOLS * 7) / 8 + 1 
 typedef struct __attribute__((aligned(16))) {
     uint16_t tokens[DEFLATE_TEXT + TOKENS_PER_LANE];
     uint32_t n_tokens, n_header_bits;
-    uint32_t codes[DEFLATE_SYMBOLS];      /* bits << 8 | how many */
+    uint32_t codes[DEFLATE_SYMBOLS];                    /* bits << 8 | how many */
     uint8_t dynamic_header[DEFLATE_MAX_DYNAMIC_HEADER]; /* which describes them */
 } deflate_block;
 

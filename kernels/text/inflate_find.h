@@ -20,9 +20,9 @@ SEINE_KERNEL_CODE void seine_add_candidate(seine_finder *finder, uint32_t candid
     if (at < SEINE_MAX_CANDIDATES) finder->candidates[at] = candidate;
 }
 
-/* Which of 32 offsets may start a dynamic block that is not the last. RFC 1951's HLIT and HDIST must
- * be under 30, and HCLEN 8 or more: a complete code for 30 distances has a length of 4 or less, and
- * those lengths come twelfth or later in the header. */
+/* Which of 32 offsets may start a dynamic block that is not the last. RFC 1951's HLIT and HDIST
+ * must be under 30, and HCLEN 8 or more: a complete code for 30 distances has a length of 4 or
+ * less, and those lengths come twelfth or later in the header. */
 SEINE_KERNEL_CODE uint32_t seine_plausible_blocks(uint32_t low, uint32_t high) {
     uint32_t many_literals = UINT32_MAX, many_distances = UINT32_MAX;
     for (unsigned i = 0; i < 4; i++) {

@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "src/runtime/report.h"
 #include "src/io/paths.h"
+#include "src/runtime/report.h"
 
 /* Null when out of memory. */
 static char *path_in(const char *folder, const char *name) {

@@ -8,8 +8,8 @@
 #include "src/index/duplicates.h"
 #include "src/index/removal.h"
 #include "src/index/sparse_markers.h"
-#include "src/runtime/report.h"
 #include "src/io/paths.h"
+#include "src/runtime/report.h"
 
 enum { SPARSE_AT_ONCE = 1 << 18 };
 

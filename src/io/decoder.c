@@ -6,7 +6,8 @@
 
 #include "kernels/math/bits.h"
 
-/* The limit on zeros after a member. A tape's block is far smaller, and a pipe may give them for ever. */
+/* The limit on zeros after a member. A tape's block is far smaller, and a pipe may give them for
+ * ever. */
 enum { MOST_PADDING_BYTES = 64 << 20 };
 
 struct seine_decoder {

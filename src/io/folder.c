@@ -39,8 +39,8 @@ static int by_name(const FTSENT **a, const FTSENT **b) {
 }
 
 /* A file that cannot be read is taken, so that reading it says what is wrong. */
-static seine_status add_entry(seine_listing *found, seine_skipped_files *ignored, const FTSENT *entry,
-                              seine_error *err) {
+static seine_status add_entry(seine_listing *found, seine_skipped_files *ignored,
+                              const FTSENT *entry, seine_error *err) {
     const char *path = entry->fts_path;
     bool named = seine_named_as_sequence(entry->fts_name) ||
                  (found->of_reads && seine_named_as_bam(entry->fts_name)),

@@ -50,8 +50,8 @@ struct seine_parallel_decoder {
     seine_gzip_window window;  /* there */
     uint64_t next_cell;
     size_t cell_bytes, section_memory;
-    bool is_running; /* until no further section can join */
-    bool has_wrong_guess;  /* so all guesses under way must be dropped */
+    bool is_running;      /* until no further section can join */
+    bool has_wrong_guess; /* so all guesses under way must be dropped */
 };
 
 seine_parallel_decoder *seine_parallel_decoder_create(const seine_decoding_threads *threads,
@@ -177,7 +177,8 @@ static void join_decoded(seine_parallel_decoder *self) {
         bool meets = section->start.bit == self->joined.bit &&
                      section->start.in_member == self->joined.in_member;
         if (self->is_running && meets && (self->is_running = join(self, queued))) continue;
-        if (self->joined.bit < 8 * section->cell_end) self->has_wrong_guess = true, self->n_allowed = 2;
+        if (self->joined.bit < 8 * section->cell_end)
+            self->has_wrong_guess = true, self->n_allowed = 2;
         unqueue(self, self->unjoined);
         self->n_unread--;
     }

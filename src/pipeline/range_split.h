@@ -1,6 +1,6 @@
-/* One source over all ranks. In each round a rank reads the next run of ranges, and the ranks sync to number their records, to send second mates to whoever has the first, and to
- * append an earlier round's results in order. Once a range is refused, and at the files' end, rank
- * 0 reads on alone.
+/* One source over all ranks. In each round a rank reads the next run of ranges, and the ranks sync
+ * to number their records, to send second mates to whoever has the first, and to append an earlier
+ * round's results in order. Once a range is refused, and at the files' end, rank 0 reads on alone.
  *
  * Every rank holds the same syncs in the same order, on the side group, one at a time. */
 #ifndef SEINE_PIPELINE_RANGE_SPLIT_H

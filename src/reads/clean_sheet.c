@@ -107,8 +107,9 @@ seine_status seine_write_clean_sheet(seine_context *context, const seine_samples
     clean_row *rows = calloc(n_rows, sizeof *rows);
     if (!rows) return seine_no_memory(err);
     seine_buffer text = {0};
-    seine_status status =
-        place_samples(samples, has_failed, rows) ? print(samples, rows, n_rows, &text, err) : SEINE_OK;
+    seine_status status = place_samples(samples, has_failed, rows)
+                              ? print(samples, rows, n_rows, &text, err)
+                              : SEINE_OK;
     if (!status && text.size)
         status = seine_write_text_file(context, samples->clean_sheet_path, &text, err);
     seine_buffer_free(&text);

@@ -8,7 +8,6 @@
  * kind has failed. Writes nothing if none is left. */
 SEINE_MUST_CHECK seine_status seine_write_clean_sheet(seine_context *context,
                                                       const seine_samples *samples,
-                                                      const uint64_t *has_failed,
-                                                      seine_error *err);
+                                                      const uint64_t *has_failed, seine_error *err);
 
 #endif

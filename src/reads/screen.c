@@ -186,7 +186,7 @@ static seine_status check_options(const seine_screen_options *options, seine_err
 }
 
 static seine_status all_find_samples(seine_context *context, const seine_screen_options *options,
-                                    seine_samples *samples, seine_error *err) {
+                                     seine_samples *samples, seine_error *err) {
     SEINE_TRY(check_options(options, err));
     const char *reads[] = {options->reads[0] ? options->reads[0] : "-", options->reads[1]};
     seine_samples_request request = {

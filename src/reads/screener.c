@@ -155,7 +155,7 @@ static seine_status write_spooled(job *self, seine_error *err) {
 }
 
 static seine_status check_pairs(const seine_screening *screening, seine_worker *worker,
-                               const seine_batch *batch, seine_error *err) {
+                                const seine_batch *batch, seine_error *err) {
     bool guessed = !batch->source->paths[1] && !screening->options->interleaved;
     return seine_check_mates(worker, batch,
                              guessed ? "the file starts as pairs; --single judges each read alone"
