@@ -1,16 +1,16 @@
 #include "tests/unit/oracle.h"
 
-#include <ctype.h>
 #include <string.h>
 
 static bool is_protein(const seine_shape *shape) { return shape->symbol_bits == 5; }
 static size_t width(const seine_shape *shape) { return shape->symbol_bits == 6 ? 3 : 1; }
 
+/* Negative for a letter outside the alphabet. */
 static int code_of(const seine_shape *shape, char letter) {
-    const char *alphabet = is_protein(shape) ? "ABCDEFGHIJKLMNOPQRSTUVWXYZ" : "ACGT";
-    int upper = toupper((unsigned char)letter);
-    const char *found = strchr(alphabet, upper == 'U' && !is_protein(shape) ? 'T' : upper);
-    return found && letter ? (int)(found - alphabet) : -1;
+    static const int bases[256] = {['A'] = 1, ['C'] = 2, ['G'] = 3, ['T'] = 4, ['U'] = 4};
+    int upper = letter >= 'a' ? letter - 'a' + 'A' : (unsigned char)letter;
+    if (!is_protein(shape)) return bases[upper] - 1;
+    return upper >= 'A' && upper <= 'Z' ? upper - 'A' : -1;
 }
 
 bool oracle_is_kmer(const seine_shape *shape, const char *letters, size_t n_left) {
@@ -96,14 +96,12 @@ uint32_t oracle_bucket(const seine_shape *shape, const char *letters, uint32_t n
 
 size_t oracle_repeat_score(const seine_shape *shape, const char *letters) {
     size_t word = is_protein(shape) ? 1 : 3, n_letters = shape->k * width(shape), n_equal = 0;
+    int words[64] = {0};
     for (size_t i = 0; i + word <= n_letters; i++) {
-        for (size_t j = 0; j < i; j++) {
-            size_t n_same = 0;
-            while (n_same < word &&
-                   code_of(shape, letters[i + n_same]) == code_of(shape, letters[j + n_same]))
-                n_same++;
-            n_equal += n_same == word;
-        }
+        for (size_t at = i; at < i + word; at++)
+            words[i] = 32 * words[i] + code_of(shape, letters[at]);
+        for (size_t j = 0; j < i; j++)
+            n_equal += words[i] == words[j];
     }
     return n_equal;
 }

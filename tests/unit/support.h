@@ -1,4 +1,4 @@
-/* What the fragment tests share. SEINE_TEST_BACKEND and SEINE_SIMD say what they run on. */
+/* What the unit tests share. SEINE_TEST_BACKEND and SEINE_SIMD say what they run on. */
 #ifndef SEINE_TESTS_SUPPORT_H
 #define SEINE_TESTS_SUPPORT_H
 

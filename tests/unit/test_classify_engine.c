@@ -278,7 +278,8 @@ static void check_sample(const trial *self, sample *one) {
     uint64_t counts[3][ALL_NODES] = {{0}};
     hit_group *groups = SEINE_ITEMS(hit_group, one->groups);
     size_t n_groups = SEINE_COUNT(hit_group, one->groups);
-    if (n_groups) qsort(groups, n_groups, sizeof *groups, by_minimizer);
+    if (n_groups && self->settings.minimizer_data)
+        qsort(groups, n_groups, sizeof *groups, by_minimizer);
     memcpy(counts[0], one->calls, sizeof one->calls);
     for (size_t i = 0; i < n_groups; i++) {
         if (!self->settings.minimizer_data) {
