@@ -16,6 +16,6 @@ sanitized() {
   shift 3
   build_seine -DSEINE_CUDA=OFF -DSEINE_WERROR=ON -DCMAKE_BUILD_TYPE=RelWithDebInfo \
     -DCMAKE_C_FLAGS_RELWITHDEBINFO='-O2 -g1 -DNDEBUG' "$@"
-  SEINE_TEST_SECONDS=300 ctest --test-dir "$build" --parallel "$(nproc)" --timeout 1200 --output-on-failure \
+  SEINE_TEST_SECONDS=300 ctest --test-dir "$build" --parallel "$tests_at_once" --timeout 1200 --output-on-failure \
     --no-tests=error -L "$labels" -E "$left_out"
 }

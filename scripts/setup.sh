@@ -3,6 +3,9 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=${SEINE_BUILD:-$root/build}
+# Many tests spend half of their time waiting for mpirun.
+# shellcheck disable=SC2034
+tests_at_once=$(($(nproc) + 2))
 
 say() { printf '== %s\n' "$*" >&2; }
 
