@@ -88,7 +88,7 @@ add_cli_tests(product.threads cpu resume cluster profile ranks index_set device_
               decoding_threads)
 add_cli_tests(system cpu ani wrong_verdicts real_profiles launchers library specimens real_data
               accuracy failures faults commits bench install docs pictures layout compare_tables
-              classify_tables classify_model classify_kraken lineages python python_misuse python_ranks
+              classify_tables classify_kraken lineages python python_misuse python_ranks
               examples)
 add_cli_tests(slow cpu nfs slurm hosts configure scale)
 add_cli_tests(system cpu DEVICE_ROUTE inputs gzip_kinds specimens)

@@ -2,12 +2,12 @@
 
 import os
 import random
-import subprocess
+import shutil
 import sys
 from pathlib import Path
 
 import pytest
-from support import BACKEND, PROGRAM, ROOT, Collection, need, seine
+from support import BACKEND, PROGRAM, ROOT, Collection, need, run, seine
 
 
 def pytest_sessionfinish(session):
@@ -18,7 +18,7 @@ def pytest_sessionfinish(session):
 
 @pytest.fixture(scope="session", autouse=True)
 def backend():
-    probe = subprocess.run([PROGRAM, "topo", "--backend", BACKEND], capture_output=True, text=True)
+    probe = run(PROGRAM, "topo", "--backend", BACKEND, code=None)
     if "--backend cuda" in probe.stderr:
         pytest.skip(probe.stderr.strip())
     assert probe.returncode == 0, probe.stderr
@@ -58,10 +58,17 @@ def data():
     return folder_from("SEINE_TEST_DATA")
 
 
+@pytest.fixture(scope="session")
+def example_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("example")
+    run(sys.executable, ROOT / "scripts/make_example.py", folder)
+    return folder
+
+
 @pytest.fixture
-def example():
+def example(example_folder):
     """The manual's example data, in the test's folder."""
-    subprocess.run([sys.executable, ROOT / "scripts/make_example.py", "."], check=True)
+    shutil.copytree(example_folder, ".", dirs_exist_ok=True)
 
 
 @pytest.fixture(scope="module")
@@ -72,12 +79,12 @@ def new_host():
 
     def make():
         name = f"seine-{os.getpid()}-{len(names)}"
-        if subprocess.run(["ip", "netns", "add", name], capture_output=True).returncode:
+        if run("ip", "netns", "add", name, code=None).returncode:
             pytest.skip("network namespaces cannot be made here")
         names.append(name)
-        subprocess.run(["ip", "-n", name, "link", "set", "lo", "up"], check=True)
+        run("ip", "-n", name, "link", "set", "lo", "up")
         return name
 
     yield make
     for name in names:
-        subprocess.run(["ip", "netns", "delete", name], check=True)
+        run("ip", "netns", "delete", name)

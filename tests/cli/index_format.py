@@ -2,8 +2,11 @@
 
 import ctypes
 import ctypes.util
+import re
 import struct
 from collections import namedtuple
+
+from support import ROOT
 
 PAGE = 65536
 REQUIRED, PORTABLE = 1, 2
@@ -12,6 +15,13 @@ Row = namedtuple("Row", "records bases n50 longest distinct contigs markers leve
 
 _xxh3 = ctypes.CDLL(ctypes.util.find_library("xxhash")).XXH3_64bits_withSeed
 _xxh3.restype = ctypes.c_uint64
+
+
+def reference_code():
+    """What the page's blocks of Python define."""
+    names, page = {}, (ROOT / "docs/index-format.md").read_text()
+    exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    return names
 
 
 def xxh3(content, seed=0):

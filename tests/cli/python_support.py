@@ -3,11 +3,10 @@
 import importlib
 import math
 import re
-import subprocess
 import sys
 
 import pytest
-from support import BACKEND, BUILD, PATIENCE, ROOT, environment, table
+from support import BACKEND, BUILD, ROOT, environment, is_sanitized, run, table
 
 PACKAGES = BUILD / "python"
 
@@ -16,24 +15,16 @@ def import_package():
     pytest.importorskip("numpy")
     if not (PACKAGES / "seine/_native.abi3.so").exists():
         pytest.skip("this build has no Python package", allow_module_level=True)
-    if b"san.so" in (BUILD / "libseine.so").read_bytes():
+    if is_sanitized():
         pytest.skip("a sanitized library needs a sanitized Python", allow_module_level=True)
     sys.path.insert(0, str(PACKAGES))
     return importlib.import_module("seine")
 
 
-def run_python(script, *arguments, launcher=(), env=None, code=0):
+def run_python(script, *arguments, launcher=()):
     """Runs a script in a new interpreter, where BACKEND names the tests' backend."""
-    done = subprocess.run(
-        [*launcher, sys.executable, "-c", f"BACKEND = {BACKEND!r}\n{script}", *map(str, arguments)],
-        env=environment({"PYTHONPATH": str(PACKAGES), **(env or {})}, mpi=bool(launcher)),
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        timeout=PATIENCE,
-    )
-    assert code is None or done.returncode == code, done.stderr
-    return done
+    words = [*launcher, sys.executable, "-c", f"BACKEND = {BACKEND!r}\n{script}", *arguments]
+    return run(*words, env=environment({"PYTHONPATH": str(PACKAGES)}, mpi=bool(launcher)))
 
 
 def page_examples():

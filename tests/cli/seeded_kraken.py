@@ -5,11 +5,22 @@ import os
 import random
 import re
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 
-from support import bases, fasta, mutate, need, reverse_complement, seine, write
+from support import (
+    GENETIC_CODE,
+    bases,
+    fasta,
+    mutate,
+    need,
+    piece,
+    reverse_complement,
+    run,
+    seine,
+    write,
+)
+from taxonomies import write_dump
 
 # Taxid: parent, rank and name.
 TAXA = {
@@ -34,7 +45,6 @@ TAXA = {
     90: (9, "species", "Seed virus"),
 }
 GENOMES = [111, 112, 120, 130, 210, 220, 90]
-CODE = "KNKNTTTTRSRSIIMIQHQHPPPPRRRRLLLLEDEDAAAAGGGGVVVV*Y*YSSSS*CWCLFLF"
 
 # Each taxon has a segment that all genomes below it share, so a read from it is called there,
 # or at the only child that has genomes.
@@ -54,13 +64,7 @@ def genome(taxid):
 
 def translate(sequence):
     digits = sequence.translate(str.maketrans("ACGT", "0123"))
-    return "".join(CODE[int(digits[i : i + 3], 4)] for i in range(0, len(digits) - 2, 3))
-
-
-def run(*words):
-    subprocess.run(
-        [str(word) for word in words], stdin=subprocess.DEVNULL, capture_output=True, check=True
-    )
+    return "".join(GENETIC_CODE[int(digits[i : i + 3], 4)] for i in range(0, len(digits) - 2, 3))
 
 
 @functools.cache
@@ -78,11 +82,7 @@ def database(kind="dna"):
         shutil.copytree(database(), folder)
         os.truncate(folder / "opts.k2d", 48)
         return folder
-    rows = [(taxid, *taxon) for taxid, taxon in TAXA.items()]
-    nodes = "".join(f"{t}\t|\t{up}\t|\t{rank}\t|\t\t|\n" for t, up, rank, _ in rows)
-    names = "".join(f"{t}\t|\t{name}\t|\t\t|\tscientific name\t|\n" for t, _, _, name in rows)
-    write(folder / "taxonomy/nodes.dmp", nodes)
-    write(folder / "taxonomy/names.dmp", names)
+    write_dump(folder / "taxonomy", TAXA)
     spell = translate if kind == "protein" else str
     library = write(
         folder / "genomes.fa", fasta((f"kraken:taxid|{t}|g", spell(genome(t))) for t in GENOMES)
@@ -92,11 +92,6 @@ def database(kind="dna"):
     # Kraken's estimate of the minimizers in so small a library can be far too low.
     run(*build, "--build", "--load-factor", 0.3, *["--max-db-size", 60000] * (kind == "capped"))
     return folder
-
-
-def piece(dice, sequence, length):
-    start = dice.randrange(len(sequence) - length + 1)
-    return sequence[start : start + length]
 
 
 def reads_called_at(dice, counts, length=100):
@@ -132,7 +127,7 @@ def awkward_reads(dice, count=300):
 
 @functools.cache
 def kraken_version():
-    text = subprocess.check_output(["kraken2", "--version"], text=True)
+    text = run("kraken2", "--version").stdout
     return tuple(int(part) for part in re.search(r"version ([\d.]+)", text)[1].split("."))
 
 

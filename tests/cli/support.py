@@ -7,6 +7,7 @@ import json
 import lzma
 import os
 import random
+import re
 import shutil
 import struct
 import subprocess
@@ -22,11 +23,16 @@ PROGRAM = str(BUILD / "seine")
 BACKEND = os.environ.get("SEINE_TEST_BACKEND", "cpu")
 FIXTURES = ROOT / "tests/fixtures"
 RESIDUES = "ACDEFGHIKLMNPQRSTVWY"
+# The residue of each codon, from AAA to TTT.
+GENETIC_CODE = "KNKNTTTTRSRSIIMIQHQHPPPPRRRRLLLLEDEDAAAAGGGGVVVV*Y*YSSSS*CWCLFLF"
+
+PATIENCE = int(os.environ.get("SEINE_TEST_SECONDS", "60"))
+VERSION = re.search(r"project\(seine VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[1]
 
 # A loose rate needs few probes, which keeps a small build quick.
-PATIENCE = int(os.environ.get("SEINE_TEST_SECONDS", "60"))
 QUICK = ["--fpr", "1e-3"]
-# Seams everywhere.
+ON_HOST = ["--backend", "cpu"]
+# These cut even a small input in many places.
 TINY_BUFFERS = {"SEINE_BATCH_SYMBOLS": "960", "SEINE_TILE_BYTES": "3000"}
 
 MPI_SETTINGS = {
@@ -43,6 +49,9 @@ MPI_SETTINGS = {
     # Open MPI keeps memory to the end; lone ranks are checked for leaks.
     "ASAN_OPTIONS": "detect_leaks=0",
 }
+if BACKEND == "cpu":
+    # In a virtual machine, looking for devices is half of the work of starting ranks.
+    MPI_SETTINGS["HWLOC_COMPONENTS"] = "-pci,-linuxio,-opencl,-gl"
 MPIRUN = ["mpirun", "--oversubscribe"]
 # Ranks that NCCL takes for different hosts may share one GPU.
 AS_OWN_HOST = ["sh", "-c", 'NCCL_HOSTID="host$OMPI_COMM_WORLD_RANK" exec "$@"', "sh"]
@@ -106,6 +115,27 @@ def files_here():
     return {path: path.stat().st_mtime_ns for path in Path().rglob("*") if path.is_file()}
 
 
+def run(*words, code=0, **options):
+    """Runs any other program, and checks its exit status. The result's stdout and stderr are text."""
+    options.setdefault("timeout", 5 * PATIENCE)
+    done = subprocess.run(
+        [str(word) for word in words],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        **options,
+    )
+    assert code is None or done.returncode == code, done.stdout + done.stderr
+    return done
+
+
+def multiqc(*arguments):
+    """Gives the data behind the report."""
+    need("multiqc")
+    run("multiqc", "--cl-config", "no_version_check: true", *arguments)
+    return json.loads(read("multiqc_data/multiqc_data.json"))
+
+
 def shell(script, **options):
     """Runs bash with $seine set, for pipes and redirections."""
     env = environment({"seine": PROGRAM, "backend": f"--backend={BACKEND}"})
@@ -133,6 +163,10 @@ def need(*programs):
             pytest.skip(f"{program} is not installed")
 
 
+def is_sanitized():
+    return b"san.so" in read(PROGRAM)
+
+
 def table(text):
     text = text.decode() if isinstance(text, bytes) else text
     return list(csv.DictReader(text.splitlines(), delimiter="\t"))
@@ -157,6 +191,15 @@ def read(path):
     return Path(path).read_bytes()
 
 
+def inflated(path):
+    return gzip.decompress(read(path)).decode()
+
+
+def contents(folder):
+    paths = Path(folder).rglob("*")
+    return {str(path.relative_to(folder)): read(path) for path in paths if path.is_file()}
+
+
 BASE_OF_BYTE = bytes(b"ACGT"[value % 4] for value in range(256))
 
 
@@ -177,6 +220,24 @@ def mutate(dice, sequence, rate):
     for position in dice.sample(range(len(letters)), round(rate * len(letters))):
         letters[position] = dice.choice("ACGT".replace(letters[position], ""))
     return "".join(letters)
+
+
+def piece(dice, sequence, length):
+    start = dice.randrange(len(sequence) - length + 1)
+    return sequence[start : start + length]
+
+
+def incomplete(dice, genome, share, contig=5000):
+    starts = range(0, len(genome), contig)
+    return [genome[at : at + contig] for at in dice.sample(starts, round(share * len(starts)))]
+
+
+def index_of_contigs(home, genomes, *options):
+    """An index without a filter, of genomes that are each a list of contigs."""
+    for name, contigs in genomes.items():
+        write(home / name, fasta(enumerate(contigs)))
+    seine("build", "--no-filter", "-o", "x.seine", *genomes, *options, cwd=home)
+    return home / "x.seine"
 
 
 def wrap(text, width):
@@ -217,6 +278,12 @@ def bgzf(content, block=20000, end=True):
     return b"".join(blocks)
 
 
+def small_blocks(text, strategy=zlib.Z_DEFAULT_STRATEGY):
+    """One gzip stream with a block every few thousand bytes."""
+    packer = zlib.compressobj(6, wbits=31, memLevel=3, strategy=strategy)
+    return packer.compress(text) + packer.flush()
+
+
 def zstd(content):
     return subprocess.run(["zstd", "-qc"], input=content, capture_output=True, check=True).stdout
 
@@ -250,8 +317,8 @@ class Collection:
 
     def piece(self, dice, length):
         start = dice.randrange(3000, 90000 - length)
-        piece = self.genomes[0][start : start + length]
-        return reverse_complement(piece) if dice.random() < 0.5 else piece
+        letters = self.genomes[0][start : start + length]
+        return reverse_complement(letters) if dice.random() < 0.5 else letters
 
     def reads(self, dice, count, length=100, suffix=""):
         """Names starting with "in" match, and those starting with "out" do not."""

@@ -46,8 +46,9 @@ def write_dump(folder, taxa=TAXA):
     nodes = [(taxid, parent, rank, "") for taxid, (parent, rank, _) in taxa.items()]
     names = [(taxid, name, "", "scientific name") for taxid, (_, _, name) in taxa.items()]
     write(f"{folder}/nodes.dmp", dump(nodes))
-    write(f"{folder}/names.dmp", dump([(562, "E. coli", "", "synonym"), *names]))
-    write(f"{folder}/merged.dmp", dump(MERGED.items()))
+    synonyms = [(562, "E. coli", "", "synonym")] * (562 in taxa)
+    write(f"{folder}/names.dmp", dump([*synonyms, *names]))
+    write(f"{folder}/merged.dmp", dump(row for row in MERGED.items() if row[1] in taxa))
 
 
 def ancestors(taxid):

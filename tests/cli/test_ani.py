@@ -8,8 +8,8 @@ from pathlib import Path
 from statistics import mean
 
 import pytest
+from index_format import reference_code
 from support import (
-    ROOT,
     TINY_BUFFERS,
     bases,
     fasta,
@@ -39,9 +39,7 @@ def save(name, contigs):
 
 
 def test_the_index_holds_the_markers_that_the_docs_define(dice):
-    names = {}
-    page = (ROOT / "docs/index-format.md").read_text()
-    exec("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    names = reference_code()
     contigs = [bases(dice, 3000) + "TTAGGG" * 50, "ACGT", bases(dice, 900) + "N" + bases(dice, 900)]
     seine("build", "--no-filter", "-o", "x.seine", save("genome.fa", contigs))
     text = "N".join(contigs)
@@ -61,7 +59,6 @@ def test_real_pairs_agree_with_alignment(data, shared):
         share_errors.append(abs(float(row["reference_aligned"]) - float(truth["b_aligned"])))
         # The truth is rounded to two places.
         n_covered += float(row["ani_low"]) - 0.005 <= ani <= float(row["ani_high"]) + 0.005
-    print(mean(errors), max(errors), mean(share_errors), max(share_errors), n_covered)
     assert len(errors) == 27
     assert mean(errors) <= 0.08
     assert max(errors) <= 0.25
@@ -130,7 +127,6 @@ def test_incomplete_copies_are_one_genome(dice, data, name):
     records = records_of(data / f"genomes/{name}.fa.gz")
     shares = [0.3, 0.3, 0.3, 0.5, 0.5, 0.9]
     found = compare(*(save(f"{i}.fa", fragments(dice, records, s)) for i, s in enumerate(shares)))
-    print(min(float(row["ani"]) for row in found.values()))
     assert len(found) == 15
     assert all(float(row["ani"]) >= 99.9 for row in found.values())
 
@@ -231,7 +227,6 @@ def test_short_queries_are_not_biased(dice):
     pieces = [mutate(dice, genome[i : i + 10_000], 0.1) for i in range(0, len(genome), 10_000)]
     seine("build", "--no-filter", "-o", "x.seine", save("genome.fa", [genome]))
     rows = table(seine("search", "x.seine", save("pieces.fa", pieces), "--per-record").stdout)
-    print(len(rows), mean(float(row["ani"]) for row in rows))
     assert len(rows) >= 10
     assert mean(float(row["ani"]) for row in rows) == pytest.approx(90, abs=0.6)
 

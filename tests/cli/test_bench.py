@@ -6,8 +6,8 @@ import os
 from support import PROGRAM, read_json, seine
 
 
-def works(*arguments):
-    report = json.loads(seine("bench", *arguments, "--json", "--scratch", ".").stdout)
+def works(*arguments, env=None):
+    report = json.loads(seine("bench", *arguments, "--json", "--scratch", ".", env=env).stdout)
     assert all(row["value"] >= 0 for row in report["rows"])
     return " ".join(row["work"] for row in report["rows"])
 
@@ -48,6 +48,11 @@ def test_pipeline():
         )
     )
     assert os.listdir() == []
+
+
+def test_classify_needs_no_kraken2():
+    done = works("pipeline", "--scale", 0.0002, "--only", "classify-cpu", env={"PATH": "/nowhere"})
+    assert "classify, CPU, 2 threads" in done
 
 
 def test_wide():

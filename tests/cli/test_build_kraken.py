@@ -13,9 +13,11 @@ from pathlib import Path
 import pytest
 from support import (
     BACKEND,
+    GENETIC_CODE,
     TINY_BUFFERS,
     bases,
     command,
+    contents,
     fasta,
     mutate,
     need,
@@ -24,6 +26,7 @@ from support import (
     refused,
     residues,
     reverse_complement,
+    run,
     seine,
     wait_until,
     write,
@@ -43,17 +46,6 @@ def inputs(community):
     return ["--taxonomy", community.dump, "--taxids", community.taxids, community.genomes]
 
 
-def contents(folder):
-    paths = Path(folder).rglob("*")
-    return {str(path.relative_to(folder)): read(path) for path in paths if path.is_file()}
-
-
-def run(*words):
-    done = subprocess.run([str(word) for word in words], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
-
-
 def kraken_builds(sequences, *options, suffix="fna"):
     need("kraken2-build", "kraken2")
     write_dump("theirs/taxonomy")
@@ -65,7 +57,10 @@ def kraken_builds(sequences, *options, suffix="fna"):
 def kraken_lines(database, reads):
     need("kraken2")
     write("reads.fa", fasta((f"r{i}", letters) for i, letters in enumerate(reads)))
-    return [line.split("\t") for line in run("kraken2", "--db", database, "reads.fa").splitlines()]
+    return [
+        line.split("\t")
+        for line in run("kraken2", "--db", database, "reads.fa").stdout.splitlines()
+    ]
 
 
 def share_alike(reads):
@@ -110,8 +105,7 @@ def test_kraken_calls_as_from_its_own(community, dice, ours, theirs):
 
 @pytest.mark.parametrize("env", [{}, TINY_BUFFERS])
 def test_proteins(community, dice, env):
-    table = "KNKNTTTTRSRSIIMIQHQHPPPPRRRRLLLLEDEDAAAAGGGGVVVV*Y*YSSSS*CWCLFLF"
-    codons = dict(zip(table, map("".join, itertools.product("ACGT", repeat=3))))
+    codons = dict(zip(GENETIC_CODE, map("".join, itertools.product("ACGT", repeat=3))))
     shared, genes, proteins = residues(dice, 200), [], []
     for number, taxid in enumerate([83333, 564, 1423, 10710] * 8):
         letters = residues(dice, dice.choice([14, 60, 300, 4000])) + shared * (number < 3)
@@ -179,7 +173,7 @@ def with_repeats(dice, letters, count):
 def test_masks_as_dustmasker_does(community, dice):
     need("dustmasker")
     write("g.fa", fasta([("kraken:taxid|562", with_repeats(dice, bases, 400))]))
-    header, letters = run("dustmasker", "-in", "g.fa", "-outfmt", "fasta").split("\n", 1)
+    header, letters = run("dustmasker", "-in", "g.fa", "-outfmt", "fasta").stdout.split("\n", 1)
     write("masked.fa", header + "\n" + letters.translate(str.maketrans("acgt", "NNNN")))
     assert read("masked.fa").count(b"N") > 4000
     seine(*BUILD, "-o", "db", "--taxonomy", community.dump, "g.fa")
@@ -239,8 +233,6 @@ TIGHT = ["--memory", "4M"] if BACKEND == "cpu" else ["--memory", "64K", "--devic
 )
 def test_one_answer(large, options, ranks, env):
     community, wanted = large
-    if ranks:
-        need("mpirun")
     words = ["build-kraken"] if "--backend" in options else BUILD
     seine(*words, "-o", "db", "-s", "s.json", *options, *inputs(community), ranks=ranks, env=env)
     assert contents("db") == wanted
@@ -305,7 +297,6 @@ def test_a_killed_build_leaves_no_folder(community):
 
 
 def test_an_idle_rank(community):
-    need("mpirun")
     words = [*inputs(community)[:-1], community.genomes / "bin.1.fa"]
     seine(*BUILD, "-o", "db", *words, ranks=2)
     seine(*BUILD, "-o", "wanted", *words)

@@ -4,7 +4,6 @@ import gzip
 import re
 import shutil
 import struct
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -19,7 +18,7 @@ from seeded_kraken import (
     reads_called_at,
     with_distributions,
 )
-from support import fasta, fastq, read, write
+from support import fasta, fastq, read, run, write
 
 KINDS = ["dna", "protein", "capped", "old"]
 
@@ -38,12 +37,7 @@ def in_both(kind, options, inputs):
     for folder in ("ours", "theirs"):
         Path(folder).mkdir()
     classify(*words, db=database(kind), cwd="ours")
-    subprocess.run(
-        ["kraken2", "--db", database(kind), *map(str, words)],
-        cwd="theirs",
-        capture_output=True,
-        check=True,
-    )
+    run("kraken2", "--db", database(kind), *words, cwd="theirs")
     names = [sorted(path.name for path in Path(folder).iterdir()) for folder in ("ours", "theirs")]
     assert names[0] == names[1]
     return names[0]

@@ -3,21 +3,21 @@
 import gzip
 import os
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
-from seeded_kraken import TAXA, classify, lineage, reads_called_at, run, with_distributions
+from seeded_kraken import TAXA, classify, lineage, reads_called_at, with_distributions
 from support import (
-    PATIENCE,
     PROGRAM,
     ROOT,
     environment,
     fastq,
+    multiqc,
     need,
     read,
     read_json,
     refused,
+    run,
     table,
     write,
 )
@@ -136,15 +136,13 @@ def test_the_job_script():
     classify("--samples", "run.csv", "-o", "direct", db="db")
     variables = {"SEINE": PROGRAM, "SEINE_LAUNCHER": "mpirun", "SLURM_CPUS_PER_TASK": "1"}
     script = ["bash", ROOT / "slurm/classify.sbatch", "db", "run.csv", "out", "--backend", "cpu"]
-    subprocess.run(script, env=environment(variables, mpi=True), check=True, timeout=PATIENCE)
+    run(*script, env=environment(variables, mpi=True))
     assert read("out/run.counts.tsv") == read("direct/run.counts.tsv")
 
 
 def test_multiqc_reads_the_reports():
-    need("multiqc")
     classify_sheet()
-    run("multiqc", "--cl-config", "no_version_check: true", "-m", "kraken", "out/a.report.txt")
-    shown = read_json("multiqc_data/multiqc_data.json")["report_general_stats_data"]
+    shown = multiqc("-m", "kraken", "out/a.report.txt")["report_general_stats_data"]
     ((sample, shares),) = shown[0].items()
     assert sample.startswith("a")
     assert shares["% Unclassified"] == pytest.approx(100 * 2 / 31, abs=0.01)

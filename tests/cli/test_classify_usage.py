@@ -5,8 +5,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from seeded_kraken import classify, database, reads_called_at, run
-from support import BACKEND, fastq, need, read, read_json, refused, seine, write
+from seeded_kraken import classify, database, reads_called_at
+from support import BACKEND, fastq, need, read, read_json, refused, run, seine, write
 
 COUNTS = {111: 3, 110: 2, 120: 4, 100: 1, 210: 5, 0: 6}
 

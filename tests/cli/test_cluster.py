@@ -4,8 +4,19 @@ import gzip
 import random
 
 import pytest
-from support import bases, fasta, mutate, read, read_json, refused, seine, table, write
-from test_refined_pairs import build, incomplete
+from support import (
+    bases,
+    fasta,
+    incomplete,
+    index_of_contigs,
+    mutate,
+    read,
+    read_json,
+    refused,
+    seine,
+    table,
+    write,
+)
 
 SIZE = 150_000
 
@@ -35,7 +46,7 @@ def collection(tmp_path_factory):
         genomes[f"{name}_draft"] = incomplete(dice, strain(name), 1)
     for name in "abcdef":
         genomes[f"{name}_closed"] = [strain(name)]
-    return build(tmp_path_factory.mktemp("collection"), genomes)
+    return index_of_contigs(tmp_path_factory.mktemp("collection"), genomes)
 
 
 def representatives(*arguments):
@@ -57,7 +68,7 @@ def test_species_are_recovered_and_no_chimera_joins_two(collection):
 def test_disjoint_pieces_do_not_make_a_genome_mixed(dice, tmp_path):
     whole = bases(dice, SIZE)
     pieces = {"left": [whole[: SIZE // 2]], "right": [whole[SIZE // 2 :]], "whole": [whole]}
-    assert set(representatives(build(tmp_path, pieces)).values()) == {"whole"}
+    assert set(representatives(index_of_contigs(tmp_path, pieces)).values()) == {"whole"}
 
 
 def test_a_partial_genome_joins_its_species_and_a_plasmid_does_not(dice, tmp_path):
@@ -68,7 +79,7 @@ def test_a_partial_genome_joins_its_species_and_a_plasmid_does_not(dice, tmp_pat
         "plasmid": [whole[-SIZE // 12 :]],
         "corner": [whole[: SIZE // 5] + bases(dice, 3 * SIZE // 4)],
     }
-    index = build(tmp_path, genomes)
+    index = index_of_contigs(tmp_path, genomes)
 
     def members(*options):
         return [
@@ -121,7 +132,7 @@ def continuum(tmp_path_factory):
     for _ in range(100):
         strains.append(mutate(dice, dice.choice(strains), dice.uniform(0, 0.04)))
     genomes = {f"g{i}": incomplete(dice, s, dice.choice([0.5, 1])) for i, s in enumerate(strains)}
-    return build(tmp_path_factory.mktemp("continuum"), genomes)
+    return index_of_contigs(tmp_path_factory.mktemp("continuum"), genomes)
 
 
 @pytest.mark.parametrize(("least_ani", "least_aligned"), [(95, 30), (98.5, 60), (0, 0)])
@@ -299,7 +310,9 @@ def test_genomes_that_fail_the_limits_have_no_representative(bins):
 
 
 def test_a_name_that_fits_two_genomes_is_refused(dice, tmp_path):
-    index = build(tmp_path, {f"{sample}/bin.1.fa": [bases(dice, 5000)] for sample in "ab"})
+    index = index_of_contigs(
+        tmp_path, {f"{sample}/bin.1.fa": [bases(dice, 5000)] for sample in "ab"}
+    )
     write("p", "Name,Completeness,Contamination\nbin.1,90,1\n")
     refused("cluster", index, "--priority", "p", says="fits both a/bin.1.fa and b/bin.1.fa")
     write("p", "Name,Completeness,Contamination\nc/bin.1.fa,1,1\na/bin.1.fa,90,1\nb/bin.1.fa,9,1\n")
@@ -310,7 +323,7 @@ def test_a_name_that_fits_two_genomes_is_refused(dice, tmp_path):
 def test_without_markers_sketches_decide(dice, tmp_path):
     one = bases(dice, 20_000)
     genomes = {"a": [one], "b": [mutate(dice, one, 0.02)], "c": [one[:2000]], "d": [one[::-1]]}
-    done = seine("cluster", build(tmp_path, genomes, "--no-markers"))
+    done = seine("cluster", index_of_contigs(tmp_path, genomes, "--no-markers"))
     assert "build it again" in done.stderr
     rows = table(done.stdout)
     assert [row["representative"] for row in rows] == ["a", "a", "c", "d"]

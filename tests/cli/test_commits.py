@@ -17,6 +17,7 @@ from support import (
     PATIENCE,
     bases,
     command,
+    contents,
     environment,
     fastq,
     read,
@@ -47,10 +48,6 @@ def of_sheet(sheet, *options, threads=1):
     folder = Path("out").resolve()
     common = ["filter", INDEX, "-t", threads, "--suffix", ".fq"]
     return [*common, "--samples", sheet, "-o", folder, *options]
-
-
-def contents():
-    return {path.name: read(path) for path in Path("out").iterdir()}
 
 
 def hidden():
@@ -118,11 +115,11 @@ def test_without_working_locks_the_earlier_run_fails(lock_error):
     with stalled(*of_sheet("run.csv"), n_temporaries=2, env=env) as first:
         write("run.csv", HEADER + "a,1.fq,\n")
         seine(*of_sheet("run.csv", "-d"), env=env)
-        later = contents()
+        later = contents("out")
         code, said = let_finish(first)
     assert code == 1
     assert "another run has taken over" in said
-    assert contents() == later
+    assert contents("out") == later
     assert hidden() == []
 
 
@@ -133,14 +130,14 @@ def test_a_sheet_has_more_outputs_than_the_process_has_descriptors(env):
 
     write("run.csv", HEADER + "".join(f"s{i},1.fq,2.fq\n" for i in range(50)))
     seine(*of_sheet("run.csv"), env=env, preexec_fn=limit_descriptors)
-    assert len(contents()) == 50 * 4 + 1
+    assert len(contents("out")) == 50 * 4 + 1
 
 
 def test_a_kill_never_leaves_old_files_beside_new_ones():
     write("run.csv", HEADER + "a,1.fq,2.fq\n")
     arguments = of_sheet("run.csv", "-s", Path("out/all.json").resolve())
     seine(*arguments)
-    old = contents()
+    old = contents("out")
     shutil.copytree("out", "old")
     for number in itertools.count(1):
         shutil.rmtree("out")
@@ -148,14 +145,14 @@ def test_a_kill_never_leaves_old_files_beside_new_ones():
         done = seine(*arguments, "-d", env=with_fault("name", number, KILL), code=None)
         if done.returncode != -signal.SIGKILL:
             break
-        left = contents()
+        left = contents("out")
         names = (old.keys() & left.keys()) - {"run.clean.csv"}
         is_old = {left[name] == old[name] for name in names}
         assert len(is_old) <= 1, (number, left.keys())
         if "run.clean.csv" in left:
             assert {"a_R1.fq", "a_R2.fq"} <= left.keys()
         seine(*arguments, "-d", "--resume")
-        assert contents().keys() == old.keys()
+        assert contents("out").keys() == old.keys()
         assert [n_reads("out/a_R1.fq"), n_reads("out/a_R2.fq")] == [N_OTHER] * 2
         assert read_json("out/all.json")["seqs_out"] == 2 * N_OTHER
     assert done.returncode == 0
@@ -169,18 +166,18 @@ def test_the_next_run_on_an_output_clears_what_a_killed_one_left():
     seine(*arguments, "-d", env=with_fault("rename", 2, KILL), code=-signal.SIGKILL)
     assert any(path.suffix == ".old" for path in hidden())
     seine(*arguments, "-d")
-    assert sorted(contents()) == ["1", "2"]
+    assert sorted(contents("out")) == ["1", "2"]
 
 
 @pytest.mark.parametrize("links", [{}, {"FAULT_LINKS": str(errno.EPERM)}])
 def test_a_failed_rename_leaves_every_earlier_file(links):
     paths = [write(f"out/{name}", name).resolve() for name in "123"]
-    old = contents()
+    old = contents("out")
     arguments = ["filter", INDEX, "1.fq", "2.fq", "-o", paths[0], "-O", paths[1], "-s", paths[2]]
     for number in range(1, 6):
         env = {**with_fault("rename", number, errno.EIO), **links}
         refused(*arguments, env=env, says="cannot put the file in place")
-        assert contents() == old
+        assert contents("out") == old
 
 
 @pytest.mark.parametrize("samples", ["a", "ab"])

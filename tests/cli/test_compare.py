@@ -7,11 +7,11 @@ import subprocess
 
 import pytest
 from support import (
-    PROGRAM,
     TINY_BUFFERS,
     bases,
     fasta,
     info,
+    is_sanitized,
     kmers,
     mutate,
     need,
@@ -190,7 +190,7 @@ def test_memory_follows_the_budget_and_not_the_queries(dice):
         options = ["--per-record", "--memory", "8M", "-t", 1, "--backend", "cpu", "-s", "s.json"]
         assert len(table(seine("search", "x.seine", "q.fa", *options).stdout)) == count
         peaks.append(read_json("s.json")["total"]["host_peak_bytes"])
-    if b"san.so" in read(PROGRAM):
+    if is_sanitized():
         pytest.skip("a sanitizer holds on to freed memory")
     assert peaks[1] - peaks[0] < 30 << 20
 

@@ -2,7 +2,6 @@
 
 import gzip
 import sys
-import zlib
 
 import pytest
 from support import (
@@ -17,6 +16,7 @@ from support import (
     refused,
     seine,
     shell,
+    small_blocks,
     write,
 )
 
@@ -29,17 +29,12 @@ def text(dice):
     return fastq([(f"r{i}", bases(dice, 100)) for i in range(2000)]).encode()
 
 
-def in_short_blocks(text):
-    packer = zlib.compressobj(wbits=31, memLevel=3)
-    return packer.compress(text) + packer.flush()
-
-
 def test_pairs_pipes_and_references(text):
-    packed = in_short_blocks(text)
+    packed = small_blocks(text)
     write("in.gz", packed)
     many = {"env": TINY_BUFFERS}
     mates = text.replace(b"A", b"C")
-    write("2.gz", in_short_blocks(mates))
+    write("2.gz", small_blocks(mates))
     seine("filter", "-d", "-t", 8, INDEX, "in.gz", "2.gz", "-o", "1", "-O", "2", **many)
     assert (read("1"), read("2")) == (text, mates)
     assert seine("filter", "-d", "-t", 8, INDEX, "-", stdin=packed, **many).stdout == text
@@ -65,7 +60,7 @@ def test_many_members_whole_and_damaged(text, suffix):
 
 
 def test_a_wrong_crc_is_found(text):
-    packed = bytearray(in_short_blocks(text))
+    packed = bytearray(small_blocks(text))
     packed[-5] ^= 1
     write("bad.gz", bytes(packed) + gzip.compress(text))
     says = f"damaged after {len(text)} bytes of text: wrong CRC"

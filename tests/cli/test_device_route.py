@@ -11,6 +11,7 @@ import pytest
 from support import (
     BACKEND,
     CODECS,
+    ON_HOST,
     QUICK,
     TOOLS,
     bases,
@@ -25,21 +26,14 @@ from support import (
     read_json,
     seine,
     shell,
+    small_blocks,
     wrap,
     write,
 )
 
-ON_HOST = ["--backend", "cpu"]
-
 
 def on_device(chunk_bytes):
     return {"SEINE_DEVICE_TEXT_BYTES": str(chunk_bytes)}
-
-
-def small_blocks(text, strategy=zlib.Z_DEFAULT_STRATEGY):
-    """One gzip stream with a block every few thousand bytes."""
-    packer = zlib.compressobj(6, wbits=31, memLevel=3, strategy=strategy)
-    return packer.compress(text) + packer.flush()
 
 
 PACKERS = {

@@ -2,14 +2,12 @@
 somewhere, and its test vectors and models follow from their definitions."""
 
 import re
-import shutil
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from index_format import sections_of
-from support import BUILD, ROOT, environment, read, seine, write
+from index_format import reference_code, sections_of
+from support import BUILD, ROOT, environment, read, run, seine, write
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -31,33 +29,16 @@ def examples(page):
     return found
 
 
-@pytest.fixture(scope="module")
-def example_folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("example")
-    subprocess.run([sys.executable, ROOT / "scripts/make_example.py", folder], check=True)
-    return folder
-
-
 def run_commands(commands):
     env = environment({"OMPI_MCA_rmaps_base_oversubscribe": "1", "LC_ALL": "C"}, mpi=True)
     env["PATH"] = f"{BUILD}:{Path(sys.executable).parent}:{env['PATH']}"
-    done = subprocess.run(
-        ["bash", "-eo", "pipefail", "-c", commands],
-        env=env,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        timeout=300,
-    )
-    assert done.returncode == 0, commands + done.stderr
-    return done
+    return run("bash", "-eo", "pipefail", "-c", commands, env=env)
 
 
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page, "sh")], ids=lambda page: page.name
 )
-def test_the_commands_print_what_is_shown(page, example_folder):
-    shutil.copytree(example_folder, ".", dirs_exist_ok=True)
+def test_the_commands_print_what_is_shown(page, example):
     for commands, shown in examples(page):
         if "seine plot" in commands:
             pytest.importorskip("matplotlib")
@@ -98,14 +79,19 @@ def test_the_readme_links_every_page():
 
 def test_the_scaling_page_shows_what_the_model_of_building_gives():
     model = [sys.executable, ROOT / "scripts/model_scaling.py", ROOT / "docs/scaling.json"]
-    check, seconds = subprocess.check_output(model, text=True).split("\n\n")
+    check, seconds = run(*model).stdout.split("\n\n")
     page = (ROOT / "docs/scaling.md").read_text()
     assert check in page and seconds in page
 
 
+def test_the_scaling_page_shows_what_the_model_of_classifying_gives():
+    rows = run(sys.executable, ROOT / "scripts/model_scaling.py", "--classify").stdout
+    assert "8 of 139 GiB | sharded" in rows
+    assert rows in (ROOT / "docs/scaling.md").read_text()
+
+
 def test_the_test_vectors_and_the_reference_code_match_the_program():
-    page, names = ROOT / "docs/index-format.md", {}
-    exec("".join(blocks(page, "python")), names)
+    page, names = ROOT / "docs/index-format.md", reference_code()
     vectors = re.findall(
         r"^\| (\w+) \| (both|forward) \| `(\w+)` \| (\d+) \| `(.+?)` \| (\d+) \| `(\w+)` \| `(\w+)` \|$",
         page.read_text(),

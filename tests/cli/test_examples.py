@@ -2,25 +2,20 @@
 
 import gzip
 import os
-import subprocess
 import sys
 
 import pytest
 from python_support import PACKAGES, import_package
-from support import BUILD, PATIENCE, ROOT, environment, need, read, seine, table
+from support import BUILD, ROOT, environment, need, read, run, seine, table
 
 
-def run(*words):
+def run_example(*words):
     paths = {
         "PATH": f"{BUILD}:{os.environ['PATH']}",
         "PYTHONPATH": f"{PACKAGES}:{ROOT / 'scripts'}",
         "XDG_CACHE_HOME": os.getcwd(),
     }
-    done = subprocess.run(
-        words, env=environment(paths), capture_output=True, text=True, timeout=5 * PATIENCE
-    )
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+    return run(*words, env=environment(paths)).stdout
 
 
 def test_from_raw_reads_to_counts_and_a_report(example):
@@ -28,7 +23,7 @@ def test_from_raw_reads_to_counts_and_a_report(example):
     seine("build-kraken", "-o", "my db", "--taxonomy", "lineages.tsv", "genomes")
     os.rename("samples.csv", "my samples.csv")
     config = ["samples=my samples.csv", "host=host.fa.gz", "db=my db"]
-    run("snakemake", "-s", ROOT / "examples/Snakefile", "--cores", "2", "--config", *config)
+    run_example("snakemake", "-s", ROOT / "examples/Snakefile", "--cores", "2", "--config", *config)
     names = gzip.decompress(read("results/clean/paired_R1.fastq.gz")).splitlines()[::4]
     assert len(names) == 1500 and not any(name.startswith(b"@host") for name in names)
     gamma = next(row for row in table(read("results/counts.tsv")) if row["name"] == "Fictum gamma")
@@ -41,7 +36,9 @@ def test_from_mags_to_clusters_and_a_heat_map(example):
     import_package()
     for module in ("pandas", "matplotlib", "scipy"):
         pytest.importorskip(module)
-    said = run(sys.executable, ROOT / "examples/dereplicate.py", "mags", "quality_report.tsv")
+    said = run_example(
+        sys.executable, ROOT / "examples/dereplicate.py", "mags", "quality_report.tsv"
+    )
     assert said.splitlines() == [
         "lake_bin1: lake_bin1, river_bin1",
         "river_bin2: lake_bin2, river_bin2",

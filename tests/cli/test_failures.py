@@ -18,6 +18,7 @@ from support import (
     need_codec,
     read,
     refused,
+    run,
     seine,
     wait_until,
     write,
@@ -199,13 +200,8 @@ def test_a_killed_rank():
 
 
 def two_ranks(first, second):
-    return subprocess.run(
-        [*MPIRUN, "-n", "1", *first, ":", "-n", "1", *second],
-        capture_output=True,
-        text=True,
-        env=environment(mpi=True),
-        timeout=SECONDS,
-    )
+    words = [*MPIRUN, "-n", 1, *first, ":", "-n", 1, *second]
+    return run(*words, env=environment(mpi=True), code=None, timeout=SECONDS)
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,22 @@
 """Several indexes in one pass: --also and --bins."""
 
-import gzip
 import random
 from pathlib import Path
 
 import pytest
-from support import QUICK, bases, fasta, fastq, read, read_json, refused, seine, table, write
+from support import (
+    QUICK,
+    bases,
+    fasta,
+    fastq,
+    inflated,
+    read,
+    read_json,
+    refused,
+    seine,
+    table,
+    write,
+)
 
 K = {"host": 31, "phix": 21, "bug": 25}
 ROUTES = [{}, {"SEINE_TILE_BYTES": "4096"}, {"SEINE_DEVICE_TEXT_BYTES": "30000"}]
@@ -52,10 +63,6 @@ def panel(tmp_path_factory, backend):
 
 def named(reads, *kinds):
     return [one for one in reads if one[0].split("_")[0] in kinds]
-
-
-def inflated(path):
-    return gzip.decompress(read(path)).decode()
 
 
 @pytest.mark.parametrize("env", ROUTES)

@@ -1,11 +1,10 @@
 """The installed tree and the packages, used from outside the checkout."""
 
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
-from support import BUILD, MPIRUN, ROOT, environment, need, read, seine, shell, write
+from support import BUILD, MPIRUN, ROOT, VERSION, environment, need, read, run, seine, shell, write
 
 
 @pytest.fixture(scope="module")
@@ -16,19 +15,12 @@ def prefix(tmp_path_factory):
     return home / "moved"
 
 
-@pytest.fixture(scope="module")
-def version():
-    return seine("--version").stdout.split()[1].decode()
-
-
 def library_folder(prefix):
     return next(prefix.rglob("libseine.so")).parent
 
 
 def under_mpirun(*words):
-    return subprocess.check_output(
-        [*MPIRUN, "-n", "2", *words], env=environment(mpi=True), text=True
-    )
+    return run(*MPIRUN, "-n", 2, *words, env=environment(mpi=True)).stdout
 
 
 def check_examples(folder):
@@ -40,7 +32,7 @@ def check_examples(folder):
     )
 
 
-def test_examples_link_through_pkg_config(prefix, example, version):
+def test_examples_link_through_pkg_config(prefix, example):
     flags = f"-Wall -Wextra -Werror $(pkg-config --cflags --libs seine) -Wl,-rpath,{library_folder(prefix)}"
     write(
         "from_cpp.cc",
@@ -51,7 +43,7 @@ def test_examples_link_through_pkg_config(prefix, example, version):
         mpicc {prefix}/share/seine/examples/nearest.c -o nearest {flags}
         c++ from_cpp.cc -o from_cpp {flags}
         ./from_cpp; pkg-config --modversion seine""")
-    assert said.decode().split() == [version] * 2
+    assert said.decode().split() == [VERSION] * 2
     check_examples(".")
 
 
@@ -139,7 +131,7 @@ def test_bash_completion(prefix, typed, offered):
     )
 
 
-def test_the_deb_and_the_tarball_do_all_four_jobs(example, version):
+def test_the_deb_and_the_tarball_do_all_four_jobs(example):
     need("dpkg-deb", "dpkg-shlibdeps", "file", "patchelf")
     shell(
         f"cpack --config {BUILD}/CPackConfig.cmake -B packages; dpkg-deb -x packages/*.deb deb; tar xf packages/*.tar.gz"
@@ -156,7 +148,7 @@ def test_the_deb_and_the_tarball_do_all_four_jobs(example, version):
         ):
             under_mpirun(program, *arguments, "-o", "out")
             assert read("out").count(b"\n") == n_lines
-    assert program.startswith(f"seine-{version}")
+    assert program.startswith(f"seine-{VERSION}")
 
     assert not list(Path("deb").rglob("libhwloc*"))
     (tree,) = Path().glob("seine-*")
@@ -174,34 +166,32 @@ def test_the_deb_and_the_tarball_do_all_four_jobs(example, version):
 @pytest.mark.parametrize(
     "packages", ["lib/python3.9/site-packages", "lib64/python3.13/dist-packages", "."]
 )
-def test_the_command_of_a_wheel_starts_the_program_of_its_own_version(packages, version):
+def test_the_command_of_a_wheel_starts_the_program_of_its_own_version(packages):
     home = Path("my [env] {a,b}*")
     write(home / "bin/seine", read(BUILD / "wheel_command")).chmod(0o755)
 
-    def run(*words):
-        done = subprocess.run(
-            [home / "bin/seine", *words], env={"LD_LIBRARY_PATH": "/mine"}, capture_output=True
-        )
-        return (done.stdout + done.stderr).decode().strip()
+    def start(*words):
+        done = run(home / "bin/seine", *words, env={"LD_LIBRARY_PATH": "/mine"}, code=None)
+        return (done.stdout + done.stderr).strip()
 
     def add(path, says):
         write(home / path, f'#!/bin/sh\necho {says} "$@" "$LD_LIBRARY_PATH"').chmod(0o755)
 
     write(home / "lib/python3.10/site-packages/seine-0.0.1.dist-info/RECORD", "")
     add("lib/python3.10/site-packages/seine/bin/seine", "other")
-    assert "install seine again" in run()
-    write(home / packages / f"seine-{version}.dist-info/RECORD", "")
+    assert "install seine again" in start()
+    write(home / packages / f"seine-{VERSION}.dist-info/RECORD", "")
     add(f"{packages}/seine/bin/seine", "program")
     add("bin/seine-plot", "plot")
-    assert run("info", "a  b") == "program info a  b /mine"
-    assert run("plot", "ani") == "plot ani /mine"
+    assert start("info", "a  b") == "program info a  b /mine"
+    assert start("plot", "ani") == "plot ani /mine"
     write(home / "lib/libmpi.so.12", "")
-    assert run() == f"program /mine:{home.resolve()}/bin/../lib"
+    assert start() == f"program /mine:{home.resolve()}/bin/../lib"
 
 
-def test_the_packages_have_the_version_of_the_program(version):
+def test_the_packages_have_the_version_of_the_program():
     (pattern,) = re.findall(
         r"^regex = '(.*)'$", (ROOT / "pyproject.toml").read_text(), re.MULTILINE
     )
-    assert re.findall(pattern, (ROOT / "CMakeLists.txt").read_text()) == [version]
-    assert f'version: "{version}"' in (ROOT / "packaging/conda/recipe.yaml").read_text()
+    assert re.findall(pattern, (ROOT / "CMakeLists.txt").read_text()) == [VERSION]
+    assert f'version: "{VERSION}"' in (ROOT / "packaging/conda/recipe.yaml").read_text()

@@ -6,6 +6,7 @@ import struct
 import pytest
 from index_format import sections_of
 from support import (
+    ON_HOST,
     QUICK,
     bases,
     fasta,
@@ -22,7 +23,6 @@ from support import (
     write,
 )
 
-ON_HOST = ["--backend", "cpu"]
 ON_DEVICE = {"SEINE_DEVICE_TEXT_BYTES": "300000"}
 
 

@@ -2,11 +2,22 @@
 
 import csv
 import random
-import subprocess
 from pathlib import Path
 
 import pytest
-from support import bases, fasta, fastq, need, refused, reverse_complement, seine, table, write
+from support import (
+    bases,
+    fasta,
+    fastq,
+    multiqc,
+    need,
+    refused,
+    reverse_complement,
+    run,
+    seine,
+    table,
+    write,
+)
 from taxonomies import GENOMES, LINEAGE_ROWS, rows, write_dump
 
 K12, O157, FERGUSONII, BACILLUS, LAMBDA = GENOMES
@@ -82,8 +93,6 @@ def test_columns_of_a_profile(world, kind):
 
 @pytest.mark.parametrize(("kind", "ranks"), [("ncbi", 0), ("gtdb", 2)])
 def test_columns_of_a_search(world, dice, kind, ranks):
-    if ranks:
-        need("mpirun")
     words = [
         "search",
         world.index,
@@ -166,11 +175,6 @@ def test_options_that_do_not_go_together(world):
     refused(*search, *world.gtdb, "-o", world.gtdb[1], says="lineages.tsv", code=None)
 
 
-def run(*words):
-    done = subprocess.run([str(word) for word in words], capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-
-
 @pytest.mark.parametrize("kind", ["ncbi", "gtdb"])
 def test_taxpasta_reads_a_report_with_the_databases_taxonomy(world, kind):
     need("taxpasta")
@@ -186,10 +190,9 @@ def test_taxpasta_reads_a_report_with_the_databases_taxonomy(world, kind):
 
 
 def test_multiqc_reads_a_report(world):
-    need("multiqc")
     world.profile(*world.gut, *world.ncbi, "--format", "kraken", "-o", "gut.txt")
-    run("multiqc", "--module", "kraken", "--no-ansi", "-o", "qc", "gut.txt")
-    assert "Escherichia coli" in Path("qc/multiqc_report.html").read_text()
+    multiqc("-m", "kraken", "gut.txt")
+    assert "Escherichia coli" in Path("multiqc_report.html").read_text()
 
 
 def test_opal_reads_the_profiles(world):

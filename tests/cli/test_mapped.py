@@ -10,6 +10,7 @@ from index_format import sections_of, with_sections
 from seeded_kraken import awkward_reads, database
 from support import (
     FIXTURES,
+    ON_HOST,
     PATIENCE,
     command,
     environment,
@@ -22,7 +23,6 @@ from support import (
     write,
 )
 
-CPU = ["--backend", "cpu"]
 MAPPED, COPIED = {"SEINE_MAP": "always"}, {"SEINE_MAP": "never"}
 
 
@@ -32,7 +32,7 @@ def mapped_bytes():
 
 @pytest.mark.parametrize("name", ["dna", "codon", "format2_dna"])
 def test_earlier_formats_are_mapped(name):
-    asking = ["query", *CPU, FIXTURES / f"{name}.seine", FIXTURES / "dna.fa", "-s", "s.json"]
+    asking = ["query", *ON_HOST, FIXTURES / f"{name}.seine", FIXTURES / "dna.fa", "-s", "s.json"]
     expected = seine(*asking, env=COPIED).stdout
     assert mapped_bytes() == 0
     assert seine(*asking, env=MAPPED).stdout == expected
@@ -44,10 +44,10 @@ def test_tiers_that_lie_anywhere(refs, dice):
     content = read(refs.index)
     sections = sections_of(content)
     overflow_first = {"overflow tier": sections["overflow tier"], **sections}
-    expected = seine("query", *CPU, refs.index, "r.fq", env=COPIED).stdout
+    expected = seine("query", *ON_HOST, refs.index, "r.fq", env=COPIED).stdout
     for order in (overflow_first, {"names": sections["names"], **sections}):
         write("x.seine", with_sections(content, order))
-        assert seine("query", *CPU, "x.seine", "r.fq", env=MAPPED).stdout == expected
+        assert seine("query", *ON_HOST, "x.seine", "r.fq", env=MAPPED).stdout == expected
 
 
 @pytest.mark.parametrize("tag,at", [("main tier", 0), ("main tier", -1), ("overflow tier", -1)])
@@ -57,7 +57,7 @@ def test_a_damaged_page_is_refused(refs, dice, tag, at):
     section = sections_of(content)[tag]
     content[section.offset + at % len(section.content)] ^= 1
     write("x.seine", content)
-    refused("query", *CPU, "x.seine", "r.fq", "-o", "out", env=MAPPED, says=["damaged", tag])
+    refused("query", *ON_HOST, "x.seine", "r.fq", "-o", "out", env=MAPPED, says=["damaged", tag])
 
 
 @pytest.mark.parametrize("page", [0, 1])
@@ -68,14 +68,14 @@ def test_ranks_that_share_a_mapping_check_all_its_pages(refs, dice, page):
     assert len(section.content) > page << 16
     content[section.offset + (page << 16)] ^= 1
     write("x.seine", content)
-    done = seine("query", *CPU, "x.seine", "r.fq", "-o", "out", env=MAPPED, ranks=2, code=1)
+    done = seine("query", *ON_HOST, "x.seine", "r.fq", "-o", "out", env=MAPPED, ranks=2, code=1)
     assert "damaged" in done.stderr and not Path("out").exists()
 
 
 def test_ranks_share_a_filter_that_each_could_not_hold(refs, dice):
     write("r.fq", fastq(refs.reads(dice, 50)))
-    seine("build", *CPU, "--size", "6M", "-o", "x.seine", refs.folder)
-    asking = ["query", *CPU, "x.seine", "r.fq", "-s", "s.json", "-o"]
+    seine("build", *ON_HOST, "--size", "6M", "-o", "x.seine", refs.folder)
+    asking = ["query", *ON_HOST, "x.seine", "r.fq", "-s", "s.json", "-o"]
     job = {"SLURM_MEM_PER_NODE": "10"}
     seine(*asking, "shared", ranks=2, env=job)
     assert read_json("s.json")["placement"] == "replicated" and mapped_bytes() >= 12 << 20
@@ -92,7 +92,7 @@ def test_ranks_of_one_host_share_a_mapping_instead_of_shards(refs, dice, work):
         words = ["classify", "--db", database()]
         reads = [(f"r{i}", one) for i, one in enumerate(awkward_reads(dice, 50)) if one]
     write("r.fq", fastq(reads))
-    words += [*CPU, "r.fq", "--placement", "sharded", "-s", "s.json", "-o"]
+    words += [*ON_HOST, "r.fq", "--placement", "sharded", "-s", "s.json", "-o"]
     seine(*words, "shared", ranks=2, env=MAPPED)
     assert read_json("s.json")["total"]["shard_rounds"] == 0 < mapped_bytes()
     assert read_json("s.json")["placement"] == "replicated"
@@ -129,7 +129,7 @@ HARMLESS = {
 def run_while_changing(words, path, change, reads):
     """The reads come through a pipe, which is fed on once the file is loaded and then changed."""
     process = subprocess.Popen(
-        command(*words, *CPU),
+        command(*words, *ON_HOST),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
@@ -153,7 +153,7 @@ def assert_failed_clearly(code, message, path):
 @pytest.mark.parametrize("change", [*HARMFUL, *HARMLESS])
 def test_an_index_changes_under_a_job(refs, dice, change):
     reads, path = refs.reads(dice, 200), Path(shutil.copy(refs.index, "x.seine"))
-    expected = seine("filter", "-d", *CPU, path, "-", stdin=fastq(reads).encode()).stdout
+    expected = seine("filter", "-d", *ON_HOST, path, "-", stdin=fastq(reads).encode()).stdout
     words = ["filter", "-d", path, "-", "--rest", "rest.fq"]
     code, out, message = run_while_changing(words, path, (HARMFUL | HARMLESS)[change], reads)
     if change in HARMLESS:
@@ -177,7 +177,7 @@ def test_a_kraken_table_changes_under_a_job(dice, change):
     shutil.copytree(database(), "db")
     reads = [(f"r{i}", one) for i, one in enumerate(awkward_reads(dice, 100)) if one]
     words, path = ["classify", "--db", "db", "-", "--output", "lines"], Path("db/hash.k2d")
-    seine(*words, *CPU, stdin=fastq(reads).encode(), env=COPIED)
+    seine(*words, *ON_HOST, stdin=fastq(reads).encode(), env=COPIED)
     expected = Path("lines").replace("expected").read_bytes()
     code, _, message = run_while_changing(words, path, (HARMFUL | HARMLESS)[change], reads)
     if change in HARMLESS:

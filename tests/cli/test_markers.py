@@ -4,11 +4,10 @@ import re
 import struct
 
 import pytest
-from index_format import rows_of, sections_of
+from index_format import reference_code, rows_of, sections_of
 from support import (
     FIXTURES,
     QUICK,
-    ROOT,
     TINY_BUFFERS,
     bases,
     fasta,
@@ -26,11 +25,7 @@ from support import (
 
 @pytest.fixture(scope="module")
 def documented():
-    names = {}
-    for code in re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs/index-format.md").read_text(), re.DOTALL
-    ):
-        exec(code, names)
+    names = reference_code()
 
     def markers(records):
         text = "".join(record + "\n" for record in records).upper()

@@ -1,14 +1,12 @@
 """The plots, and the screening summary in the real MultiQC."""
 
-import json
 import os
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from seeded_kraken import classify, reads_called_at, with_distributions
-from support import ROOT, fastq, need, read, read_json, refused, seine, table, write
+from support import ROOT, fastq, multiqc, read, refused, seine, table, write
 
 PNG = b"\x89PNG"
 
@@ -61,13 +59,10 @@ def test_the_scaling_plot():
 
 
 def test_multiqc_shows_each_sample(example):
-    need("multiqc")
     write("samples.csv", read("samples.csv") + b"a<b>bold,reads.fq.gz,\n")
     seine("build", "-o", "host.seine", "host.fa.gz")
     seine("filter", "-d", "host.seine", "--samples", "samples.csv", "-o", "clean")
-    write("settings.yaml", "no_version_check: true\n")
-    subprocess.run(["multiqc", "-q", "-c", "settings.yaml", "clean"], check=True)
-    (shown,) = read_json("multiqc_data/multiqc_data.json")["report_saved_raw_data"].values()
+    (shown,) = multiqc("clean")["report_saved_raw_data"].values()
     assert shown == {
         "paired": {"Kept": 3000, "Removed": 1000},
         "single": {"Kept": 750, "Removed": 250},
@@ -105,10 +100,7 @@ def test_a_profile_loads_in_pandas(profiles):
 
 
 def test_multiqc_shows_each_composition(profiles):
-    need("multiqc")
-    write("settings.yaml", "no_version_check: true\n")
-    subprocess.run(["multiqc", "-q", "-c", "settings.yaml", "."], check=True)
-    (shown,) = json.loads(read("multiqc_data/multiqc_data.json"))["report_saved_raw_data"].values()
+    (shown,) = multiqc(".")["report_saved_raw_data"].values()
     assert shown["empty"] == {"No genome found": 100}
     for row in (row for row in profiles if row["sample"] != "empty"):
         label = row["genome"].replace("<b>", "_b_")

@@ -18,6 +18,7 @@ from support import (
     QUICK,
     TINY_BUFFERS,
     bases,
+    contents,
     fasta,
     fastq,
     info,
@@ -31,6 +32,7 @@ from support import (
     write,
 )
 from support import seine as command
+from taxonomies import write_dump
 
 seine = import_package()
 
@@ -44,21 +46,14 @@ def index(refs):
 @pytest.fixture(scope="module")
 def database(tmp_path_factory):
     home = tmp_path_factory.mktemp("kraken")
-    nodes = "".join(f"{t}\t|\t{up}\t|\t{rank}\t|\t\t|\n" for t, (up, rank, _) in TAXA.items())
-    names = "".join(
-        f"{t}\t|\t{name}\t|\t\t|\tscientific name\t|\n" for t, (*_, name) in TAXA.items()
-    )
-    write(home / "taxonomy/nodes.dmp", nodes)
-    write(home / "taxonomy/names.dmp", names)
+    write_dump(home / "taxonomy", TAXA)
     library = write(home / "g.fa", fasta((f"kraken:taxid|{t}|g", genome(t)) for t in GENOMES))
     options = {"taxonomy": home / "taxonomy", "read_lengths": [100], "minimizer_spaces": 0}
     summary = seine.build_kraken(library, output=home / "db", backend=BACKEND, **options)
     assert summary["command"] == "build-kraken"
     words = ["--taxonomy", home / "taxonomy", "--read-lengths", 100, "--minimizer-spaces", 0]
     command("build-kraken", "-o", home / "same", *words, library)
-    assert {file.name: read(file) for file in home.glob("db/*.*")} == {
-        file.name: read(file) for file in home.glob("same/*.*")
-    }
+    assert contents(home / "db") == contents(home / "same")
     return home / "db"
 
 

@@ -4,20 +4,19 @@ import gzip
 import random
 
 import pytest
-from support import FIXTURES, bases, fasta, mutate, read, refused, seine, table, write
-
-
-def incomplete(dice, genome, share, contig=5000):
-    starts = range(0, len(genome), contig)
-    return [genome[at : at + contig] for at in dice.sample(starts, round(share * len(starts)))]
-
-
-def build(home, genomes, *options):
-    """Each genome is a list of contigs."""
-    for name, contigs in genomes.items():
-        write(home / name, fasta(enumerate(contigs)))
-    seine("build", "--no-filter", "-o", "x.seine", *genomes, *options, cwd=home)
-    return home / "x.seine"
+from support import (
+    FIXTURES,
+    bases,
+    fasta,
+    incomplete,
+    index_of_contigs,
+    mutate,
+    read,
+    refused,
+    seine,
+    table,
+    write,
+)
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +33,7 @@ def kin(tmp_path_factory):
         "borrower": [bases(dice, 380_000) + root[:20_000]],
         "alien": [bases(dice, 100_000)],
     }
-    return build(tmp_path_factory.mktemp("kin"), genomes)
+    return index_of_contigs(tmp_path_factory.mktemp("kin"), genomes)
 
 
 def by_pair(*arguments):
@@ -114,7 +113,7 @@ def test_a_partial_copy_has_its_distance_and_unknown_cells_a_warning(kin, dice, 
     unknown = done.stdout.count(b"\t1.000000")
     assert f"warning: {unknown} cells are unknown and written as distance 1" in done.stderr
     one = bases(dice, 20_000)
-    index = build(tmp_path, {"a": [one], "b": [mutate(dice, one, 0.05)]})
+    index = index_of_contigs(tmp_path, {"a": [one], "b": [mutate(dice, one, 0.05)]})
     assert seine("pairs", index, "--format", "phylip", "-q").stderr == ""
 
 
@@ -122,7 +121,7 @@ def test_a_query_is_not_named_after_its_contaminant(dice, tmp_path):
     own, foreign, plasmid = bases(dice, 150_000), bases(dice, 250_000), bases(dice, 9000)
     genomes = {"foreign": [foreign], "plasmid": [plasmid], "own": [mutate(dice, own, 0.03)]}
     write("q.fa", fasta(enumerate([own, plasmid, foreign[:40_000]])))
-    ranked = by_pair("search", build(tmp_path, genomes), "q.fa", "--top", 3)
+    ranked = by_pair("search", index_of_contigs(tmp_path, genomes), "q.fa", "--top", 3)
     assert [r for _, r in ranked] == ["own", "plasmid", "foreign"]
 
 
@@ -194,7 +193,7 @@ def test_the_nearest_in_a_large_species_come_from_a_shortlist(dice):
 
 def test_a_plasmid_too_small_for_markers_is_found_but_not_first(dice, tmp_path):
     chromosome, plasmid = bases(dice, 200_000), bases(dice, 150)
-    index = build(
+    index = index_of_contigs(
         tmp_path,
         {"plasmid": [plasmid], "strain": [mutate(dice, chromosome, 0.01)]},
         "--sketch-size",

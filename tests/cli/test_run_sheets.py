@@ -7,7 +7,19 @@ import struct
 from pathlib import Path
 
 import pytest
-from support import bgzf, fasta, fastq, foreign, read, read_json, refused, seine, table, write
+from support import (
+    bgzf,
+    fasta,
+    fastq,
+    foreign,
+    inflated,
+    read,
+    read_json,
+    refused,
+    seine,
+    table,
+    write,
+)
 
 
 def bam(records, groups=""):
@@ -44,10 +56,6 @@ def pair(make, pattern):
         make(pattern.format(mate), f"_{Path(pattern).name.partition('{')[0]}x/{mate}")
         for mate in (1, 2)
     ]
-
-
-def inflated(path):
-    return gzip.decompress(read(path)).decode()
 
 
 def rows_of(path, separator=","):

@@ -4,17 +4,12 @@ import os
 import subprocess
 
 import pytest
-from support import BUILD, MPIRUN, environment, read
+from support import BUILD, MPIRUN, environment, read, run
 
 
 def append(ranks, *arguments):
-    return subprocess.run(
-        [*MPIRUN, "-n", str(ranks), BUILD / "tests/shared_writer", *arguments],
-        env=environment(mpi=True),
-        capture_output=True,
-        text=True,
-        timeout=60,
-    )
+    words = [*MPIRUN, "-n", ranks, BUILD / "tests/shared_writer", *arguments]
+    return run(*words, env=environment(mpi=True), code=None)
 
 
 def bytes_written(done):

@@ -10,6 +10,7 @@ from support import (
     FIXTURES,
     PROGRAM,
     ROOT,
+    VERSION,
     command,
     environment,
     info,
@@ -52,7 +53,7 @@ def test_help_has_usage_and_an_example(name):
 def test_version_lists_what_is_built_in():
     text = seine("--version").stdout.decode()
     for part in (
-        "seine 0.2.0",
+        f"seine {VERSION}",
         "backend cpu",
         "backend cuda",
         "codec gzip",
