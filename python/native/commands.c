@@ -2,14 +2,12 @@
 
 const keyword no_options[] = {{0}}, path_options[] = {OPTION("path", path, path), {0}};
 
-seine_status invalid(call *self, const char *message) {
+seine_status fail(call *self, seine_status status, const char *message) {
     (void)snprintf(self->err.message, sizeof self->err.message, "%s", message);
-    return SEINE_INVALID;
+    return status;
 }
 
-/* The library would wait for stdin, but an empty list is more likely a pattern that matched
- * nothing.
- */
+/* The library would wait for stdin, but an empty list is likely a glob that matched nothing. */
 seine_status require_input(call *self, const seine_inputs *inputs, const char *sheet_path) {
     return inputs->paths.count || inputs->lists.count || inputs->sequences || sheet_path
                ? SEINE_OK

@@ -19,7 +19,8 @@ extern const command context_commands[], index_commands[], contains_commands[], 
     compare_commands[], kraken_commands[];
 extern const keyword no_options[], path_options[];
 
-seine_status invalid(call *self, const char *message);
+seine_status fail(call *self, seine_status status, const char *message);
+#define invalid(self, message) fail(self, SEINE_INVALID, message)
 seine_status require_input(call *self, const seine_inputs *inputs, const char *sheet_path);
 seine_status require_path(call *self);
 /* A table is made in memory unless it goes to a file. */

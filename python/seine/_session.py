@@ -10,6 +10,7 @@ import os
 import sys
 import threading
 import warnings
+from contextlib import closing
 from types import FrameType
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -182,8 +183,5 @@ class Opened:
 
 def topo(**settings: Unpack[Settings]) -> dict[str, Any]:
     """Gives the backend, and each rank's GPU, CPUs and NUMA node, as `seine topo --json` does."""
-    session = Session(settings)
-    try:
+    with closing(Session(settings)) as session:
         return dict(json.loads(session.run("topo", {}).text))
-    finally:
-        session.close()
