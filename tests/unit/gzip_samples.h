@@ -8,11 +8,6 @@
 
 typedef enum { READS, AMPLICONS, GENOME, NOISE, N_TEXT_KINDS } text_kind;
 
-static inline void add_drawn(seine_buffer *text, const char *letters, size_t count) {
-    for (unsigned last = (unsigned)strlen(letters) - 1; count--;)
-        seine_buffer_add_char(text, letters[roll(0, last)]);
-}
-
 /* Whatever its kind, it does not begin like a compressed file. */
 static inline seine_buffer sample_text(text_kind kind, size_t size) {
     seine_buffer text = {0};

@@ -52,6 +52,12 @@ void fetch(void *host, const void *device, size_t size) {
     assert_ok(seine_wait(&context->allocator, context->stream, &failure));
 }
 
+void assert_on_device(const void *device, const void *expected, size_t size) {
+    void *found = zeroed(size);
+    fetch(found, device, size);
+    if (size) assert_memory_equal(found, expected, size);
+}
+
 void release_all(void) {
     for (; n_held; n_held--) {
         seine_memory *memory = &held[n_held - 1].device;
@@ -100,6 +106,16 @@ seine_shape random_shape(unsigned symbol_bits) {
     return (seine_shape){symbol_bits, symbol_bits != SEINE_PROTEIN_BITS && roll(0, 2),
                          k,           roll(1, k),
                          roll(1, k),  4 * roll(1, 4)};
+}
+
+void add_drawn(seine_buffer *text, const char *letters, size_t count) {
+    for (unsigned last = (unsigned)strlen(letters) - 1; count--;)
+        seine_buffer_add_char(text, letters[roll(0, last)]);
+}
+
+int ascending(const void *left, const void *right) {
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
 }
 
 FILE *open_stream(const char *path, const char *mode) {

@@ -2,6 +2,7 @@
 #ifndef SEINE_TESTS_SUPPORT_H
 #define SEINE_TESTS_SUPPORT_H
 
+#include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -11,6 +12,7 @@
 
 #include <cmocka.h>
 
+#include "kernels/math/symbols.h"
 #include "src/base/random.h"
 #include "src/runtime/context.h"
 
@@ -23,6 +25,14 @@ extern seine_random dice;
 #define assert_ok(call)                                          \
     do {                                                         \
         if ((call) != SEINE_OK) fail_msg("%s", failure.message); \
+    } while (0)
+
+/* cmocka's assert_float_equal takes NaN for equal to anything. */
+#define assert_near(value, expected, tolerance)                               \
+    do {                                                                      \
+        double actual = (value);                                              \
+        if (!(fabs(actual - (expected)) <= (tolerance)))                      \
+            fail_msg("%s is %g, not %g", #value, actual, (double)(expected)); \
     } while (0)
 
 /* Opens `context`, or exits as skipped where the backend or SIMD level is not to be had. */
@@ -43,6 +53,7 @@ static inline unsigned roll(unsigned least, unsigned most) {
 void *on_device(const void *host, size_t size);
 void *zeroed(size_t size);
 void fetch(void *host, const void *device, size_t size);
+void assert_on_device(const void *device, const void *expected, size_t size);
 void release_all(void);
 
 /* Letters with repeats, both cases, and gaps, of which there are more the higher `rough`. */
@@ -50,6 +61,13 @@ char *random_letters(unsigned symbol_bits, size_t size, unsigned rough);
 /* Packs them with the backend's own kernels. */
 seine_kmers kmers_of(const char *letters, size_t size, const seine_shape *shape);
 seine_shape random_shape(unsigned symbol_bits);
+
+/* Appends `count` of these letters, drawn at random. */
+void add_drawn(seine_buffer *text, const char *letters, size_t count);
+/* For qsort, of uint64_t. */
+int ascending(const void *left, const void *right);
+
+static inline char complement(char base) { return "TGCA"[seine_base_code(base)]; }
 
 static inline bool bit_at(const uint64_t *plane, uint64_t position) {
     return plane[position / 64] >> position % 64 & 1;

@@ -5,11 +5,6 @@
 #include "src/index/index.h"
 #include "tests/unit/support.h"
 
-static int ascending(const void *left, const void *right) {
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 static void assert_uniform(const unsigned *bins, unsigned n_bins, double n_items) {
     double chi_square = 0, expected = n_items / n_bins;
     for (unsigned i = 0; i < n_bins; i++)

@@ -45,10 +45,10 @@ static void add_read(unsigned n_letters, bool reversed, seine_buffer *rest, sein
     for (unsigned i = 0; i < n_letters; i++) {
         unsigned code = roll(1, 15);
         /* Each base is one bit of a code, so the complement has the bits reversed. */
-        unsigned complement = (code & 1) << 3 | (code & 2) << 1 | (code & 4) >> 1 | code >> 3;
+        unsigned opposite = (code & 1) << 3 | (code & 2) << 1 | (code & 4) >> 1 | code >> 3;
         if (i % 2 == 0) seine_buffer_add_char(rest, 0);
         ((uint8_t *)rest->data)[rest->size - 1] |= (uint8_t)(i % 2 ? code : code << 4);
-        lines[reversed ? n_letters - 1 - i : i] = "=ACMGRSVTWYHKDBN"[reversed ? complement : code];
+        lines[reversed ? n_letters - 1 - i : i] = "=ACMGRSVTWYHKDBN"[reversed ? opposite : code];
     }
     for (unsigned i = 0; i < n_letters; i++) {
         unsigned quality = has_qualities ? roll(0, 100) : 0xFF;
@@ -131,12 +131,6 @@ static void bam_free(bam_sample *self) {
     release_all();
 }
 
-static void assert_on_device(const void *at, seine_text expected) {
-    char *found = zeroed(expected.size);
-    fetch(found, at, expected.size);
-    assert_memory_equal(found, expected.bytes, expected.size);
-}
-
 static void assert_spelled(const bam_sample *made, const seine_frame_job *framed, uint32_t n) {
     const seine_records_ops *ops = context->backend->records;
     const made_record *records = SEINE_ITEMS(made_record, made->records);
@@ -149,13 +143,13 @@ static void assert_spelled(const bam_sample *made, const seine_frame_job *framed
                            .scratch = scratch_on_device(ops->scratch_bytes(0, n)),
                            .size = on_device(NULL, sizeof(uint64_t))};
     ops->spell_bam(context->stream, &job);
-    assert_on_device(job.size, (seine_text){(const char *)&made->fastq.size, sizeof(uint64_t)});
-    assert_on_device(job.out, seine_buffer_text(&made->fastq));
+    assert_on_device(job.size, &made->fastq.size, sizeof(uint64_t));
+    assert_on_device(job.out, made->fastq.data, made->fastq.size);
     seine_record *rows = zeroed(n * sizeof *rows);
     assert_int_equal(context->simd->frame_fastq(made->fastq.data, 0,
                                                 (uint32_t)records[n - 1].fastq_end, rows, n),
                      n);
-    assert_on_device(job.spelled, (seine_text){(const char *)rows, n * sizeof *rows});
+    assert_on_device(job.spelled, rows, n * sizeof *rows);
 }
 
 static void assert_gathered(const bam_sample *made, const seine_frame_job *framed, uint32_t n,
@@ -193,8 +187,8 @@ static void assert_gathered(const bam_sample *made, const seine_frame_job *frame
                             .result = scratch_on_device(sizeof all)};
     seine_name list = {on_device(renames, sizeof renames), renaming ? sizeof renames - 1 : 0};
     ops->gather_bam(context->stream, &job, (seine_name[]){list, list});
-    assert_on_device(job.result, (seine_text){(const char *)&all, sizeof all});
-    assert_on_device(job.out, seine_buffer_text(&expected));
+    assert_on_device(job.result, &all, sizeof all);
+    assert_on_device(job.out, expected.data, expected.size);
     seine_buffer_free(&expected);
 }
 
@@ -223,7 +217,7 @@ static void the_kernels_frame_spell_and_gather_all_good_records(void **state) {
             uint32_t count = job.max_records - (style.in_pairs ? job.max_records % 2 : 0);
             seine_framed all = {.n_records = count,
                                 .end = count ? records[count - 1].row.end : HEADER_BYTES};
-            assert_on_device(job.result, (seine_text){(const char *)&all, sizeof all});
+            assert_on_device(job.result, &all, sizeof all);
             if (count == n) break;
         }
         assert_spelled(&made, &job, n);

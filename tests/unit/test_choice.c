@@ -90,7 +90,7 @@ static void check_community(const double depths[N_GENOMES]) {
     double found[N_GENOMES];
     profile(reads, found);
     for (unsigned genome = 0; genome < N_GENOMES; genome++)
-        assert_float_equal(found[genome], depths[genome], 0.25 * depths[genome]);
+        assert_near(found[genome], depths[genome], 0.25 * depths[genome]);
 }
 
 static void one_strain_of_each_species_is_found_at_its_depth(void **state) {
@@ -127,7 +127,7 @@ static void a_recombinant_of_two_strains_is_one_organism(void **state) {
         add_reads(reads.file, recombinant, depth);
         profile(reads, found);
         for (unsigned genome = 0; genome < N_GENOMES; genome++)
-            assert_float_equal(found[genome], genome == first ? depth : 0, 0.15 * depth);
+            assert_near(found[genome], genome == first ? depth : 0, 0.15 * depth);
     }
 }
 

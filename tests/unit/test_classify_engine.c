@@ -11,7 +11,7 @@ static const unsigned SLOTS[N_OUTPUTS] = {SEINE_LINES_SLOT, SEINE_CLASSIFIED_SLO
                                           SEINE_UNCLASSIFIED_SLOT};
 
 typedef struct {
-    uint64_t minimizer, taxon;
+    uint64_t minimizer, taxon; /* sorted by the first */
 } hit_group;
 
 typedef struct {
@@ -256,11 +256,6 @@ static seine_status close_sample(void *user, seine_feed *feed, seine_status stat
     return status == SEINE_FAILED ? SEINE_OK : status;
 }
 
-static int by_minimizer(const void *left, const void *right) {
-    uint64_t a = ((const hit_group *)left)->minimizer, b = ((const hit_group *)right)->minimizer;
-    return (a > b) - (a < b);
-}
-
 static void check_sample(const trial *self, sample *one) {
     assert_int_equal(one->n_closed, 1);
     assert_int_equal(one->status, one->is_bad ? SEINE_FAILED : SEINE_OK);
@@ -279,7 +274,7 @@ static void check_sample(const trial *self, sample *one) {
     hit_group *groups = SEINE_ITEMS(hit_group, one->groups);
     size_t n_groups = SEINE_COUNT(hit_group, one->groups);
     if (n_groups && self->settings.minimizer_data)
-        qsort(groups, n_groups, sizeof *groups, by_minimizer);
+        qsort(groups, n_groups, sizeof *groups, ascending);
     memcpy(counts[0], one->calls, sizeof one->calls);
     for (size_t i = 0; i < n_groups; i++) {
         if (!self->settings.minimizer_data) {

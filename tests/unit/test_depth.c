@@ -39,9 +39,9 @@ static void depth_and_share_are_recovered(void **state) {
         seine_histogram histogram = {0};
         add_markers(&histogram, N_MARKERS, share, depth, 1 + trial % 3);
         seine_fit fit = fit_of(&histogram);
-        assert_float_equal(fit.copies / (1 + trial % 3), 1, 0.12);
-        assert_float_equal(fit.depth / depth, 1, 0.12);
-        assert_float_equal(fit.share, share, 0.06);
+        assert_near(fit.copies / (1 + trial % 3), 1, 0.12);
+        assert_near(fit.depth / depth, 1, 0.12);
+        assert_near(fit.share, share, 0.06);
         assert_int_equal(fit.kind, SEINE_SHOTGUN);
     }
 }
@@ -67,8 +67,8 @@ static void a_few_deep_markers_change_nothing(void **state) {
     seine_fit before = fit_of(&histogram);
     add_markers(&histogram, N_MARKERS / 20, 1, 200, 1);
     seine_fit after = fit_of(&histogram);
-    assert_float_equal(after.depth, before.depth, 0.01);
-    assert_float_equal(after.share, before.share, 0.02);
+    assert_near(after.depth, before.depth, 0.01);
+    assert_near(after.share, before.share, 0.02);
 }
 
 /* With ten times the depth, errors alone would give as many markers that are seen once. */
@@ -77,11 +77,11 @@ static void deep_markers_of_another_organism_hide_no_rare_one(void **state) {
     seine_histogram histogram = {0};
     add_markers(&histogram, N_MARKERS * 9 / 10, 1, 0.06, 1);
     add_markers(&histogram, N_MARKERS / 10, 1, 20, 1);
-    assert_float_equal(fit_of(&histogram).depth, 0.06, 0.03);
+    assert_near(fit_of(&histogram).depth, 0.06, 0.03);
     histogram = (seine_histogram){0};
     add_markers(&histogram, N_MARKERS * 9 / 10, 0.25, 0.25, 1);
     add_markers(&histogram, N_MARKERS / 10, 1, 200, 1);
-    assert_float_equal(fit_of(&histogram).share, 0.1, 0.02);
+    assert_near(fit_of(&histogram).share, 0.1, 0.02);
 }
 
 static void a_prior_decides_only_where_the_counts_do_not(void **state) {
@@ -91,8 +91,8 @@ static void a_prior_decides_only_where_the_counts_do_not(void **state) {
     seine_histogram shallow = {0}, deep = {0};
     add_markers(&shallow, N_MARKERS, 0.8, 0.005, 1);
     add_markers(&deep, N_MARKERS, 0.8, 1, 1);
-    assert_float_equal(seine_fit_depth(&model, &shallow, options).share, 0.3, 0.03);
-    assert_float_equal(seine_fit_depth(&model, &deep, options).share, 0.8, 0.04);
+    assert_near(seine_fit_depth(&model, &shallow, options).share, 0.3, 0.03);
+    assert_near(seine_fit_depth(&model, &deep, options).share, 0.8, 0.04);
 }
 
 static void markers_of_one_fragment_each_are_not_corrected(void **state) {
@@ -105,8 +105,8 @@ static void markers_of_one_fragment_each_are_not_corrected(void **state) {
             seine_histogram_add(&histogram, &(seine_marker_count){0, n_reads, 1, 1});
         seine_fit fit = fit_of(&histogram);
         assert_int_equal(fit.kind, n_reads == 1 ? SEINE_ASSEMBLY : SEINE_AMPLICONS);
-        assert_float_equal(fit.share, 0.625, 1e-6);
-        assert_float_equal(fit.depth, n_reads, 1e-6);
+        assert_near(fit.share, 0.625, 1e-6);
+        assert_near(fit.depth, n_reads, 1e-6);
     }
 }
 

@@ -5,17 +5,12 @@
 #include "tests/unit/bgzf_check.h"
 #include "tests/unit/support.h"
 
-static void add_letters(seine_buffer *text, size_t size, const char *alphabet) {
-    for (size_t n = strlen(alphabet); size--;)
-        seine_buffer_add_char(text, alphabet[roll(0, (unsigned)n - 1)]);
-}
-
 static void add_reads(seine_buffer *text, size_t size) {
     for (unsigned read = 0; text->size < size; read++) {
         seine_buffer_printf(text, "@instrument:7:%u:%u 1:N:0:ACGTAC\n", roll(0, 20000), read);
-        add_letters(text, 150, "ACGT");
+        add_drawn(text, "ACGT", 150);
         seine_buffer_add_text(text, "\n+\n");
-        add_letters(text, 150, "FFFFFFFFFFFFFFFFFF:,");
+        add_drawn(text, "FFFFFFFFFFFFFFFFFF:,", 150);
         seine_buffer_add_char(text, '\n');
     }
 }
@@ -25,7 +20,7 @@ static void add_odd_text(seine_buffer *text, size_t size) {
     static const char *const alphabets[] = {"F",    "\n@",    "\n@aaaaaa",
                                             "ACGT", "xxxxxy", "\1\2\177~{}"};
     while (text->size < size) {
-        add_letters(text, roll(0, 40) ? roll(0, 600) : roll(0, 40000), alphabets[roll(0, 5)]);
+        add_drawn(text, alphabets[roll(0, 5)], roll(0, 40) ? roll(0, 600) : roll(0, 40000));
         if (roll(0, 1)) add_reads(text, text->size + roll(0, 900));
     }
 }

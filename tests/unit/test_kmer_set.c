@@ -4,11 +4,6 @@
 
 enum { N_WORDS = 600, N_POSITIONS = 32 * N_WORDS, N_IN_SET = N_POSITIONS / 2 };
 
-static int ascending(const void *left, const void *right) {
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 static uint64_t value_at(const seine_kmers *kmers, const seine_shape *shape, uint64_t at) {
     return seine_kmer_value(seine_window(kmers, at, SEINE_DNA_BITS), 2 * shape->k,
                             shape->canonical);

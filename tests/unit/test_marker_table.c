@@ -43,8 +43,6 @@ typedef struct {
     marked found;
 } batch;
 
-static char complement(char base) { return "TGCA"[seine_base_code(base)]; }
-
 static char *add_read(batch *reads, uint32_t start, uint32_t length, bool is_reverse) {
     if (!reads->text) reads->text = zeroed(2 * N_FRAGMENTS * (LONGEST + 1));
     char *read = reads->text + reads->begins[reads->n_records];

@@ -71,12 +71,6 @@ static void free_batch(batch *self) {
     release_all();
 }
 
-static void assert_on_device(const void *device, const void *expected, size_t size) {
-    void *found = zeroed(size);
-    fetch(found, device, size);
-    if (size) assert_memory_equal(found, expected, size);
-}
-
 static void lays_out_and_packs(void **state) {
     (void)state;
     static const unsigned alphabets[] = {SEINE_DNA_BITS, SEINE_PROTEIN_BITS, SEINE_CODON_BITS};

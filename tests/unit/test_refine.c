@@ -59,8 +59,7 @@ static char *fragmented(const char *letters, double share) {
         bool flipped = roll(0, 1);
         if (to > copy) *to++ = '|';
         for (size_t i = 0; i < length; i++)
-            *to++ = (char)(flipped ? "TGCA"[seine_base_code(letters[at + length - 1 - i])]
-                                   : letters[at + i]);
+            *to++ = (char)(flipped ? complement(letters[at + length - 1 - i]) : letters[at + i]);
     }
     return copy;
 }
@@ -116,13 +115,6 @@ static seine_refined refined(const char *query, const char *reference) {
     seine_index_close(references);
     return result;
 }
-
-#define assert_near(value, expected, tolerance)                              \
-    do {                                                                     \
-        double found = (value);                                              \
-        if (!(fabs(found - (expected)) <= (tolerance)))                      \
-            fail_msg("%s is %g, not %g", #value, found, (double)(expected)); \
-    } while (0)
 
 static int reset(void **state) {
     (void)state;
@@ -271,7 +263,7 @@ static char *shuffled(const char *letters) {
         unsigned chosen = roll(0, --n_contigs), flipped = roll(0, 1);
         const char *contig = contigs[chosen];
         for (size_t i = 0, length = strlen(contig); i < length; i++)
-            *to++ = (char)(flipped ? "TGCA"[seine_base_code(contig[length - 1 - i])] : contig[i]);
+            *to++ = (char)(flipped ? complement(contig[length - 1 - i]) : contig[i]);
         if (n_contigs) *to++ = '|';
         contigs[chosen] = contigs[n_contigs];
     }
