@@ -52,7 +52,8 @@ static candidate *pop(selection *self) {
 }
 
 static bool is_current(const selection *self, const candidate *one) {
-    return one->is_weighed && !seine_is_outdated(&one->evidence, self->chosen);
+    return one->is_weighed && !seine_is_outdated(self->chosen, self->sample, one->evidence.genome,
+                                                 &one->evidence.probes);
 }
 
 static seine_status weigh_one(const seine_iteration *at, seine_error *err) {
@@ -64,14 +65,14 @@ static seine_status weigh_one(const seine_iteration *at, seine_error *err) {
     bool passes = true;
     if (one->number == SEINE_NOT_CHOSEN && self->ignored == SEINE_NOT_CHOSEN)
         SEINE_TRY(seine_screen_again(self->sample, self->chosen, at->thread, genome,
-                                     &partition->memory, &passes, err));
+                                     &partition->memory, &partition->matches, &passes, err));
     one->is_weighed = true;
     one->evidence = (seine_genome_evidence){.genome = genome, .relative = SEINE_NOT_CHOSEN};
     if (!passes) return SEINE_OK;
     SEINE_TRY(seine_partition_genome(partition, self->sample, at->thread, genome, self->chosen,
                                      one->number == SEINE_NOT_CHOSEN ? self->ignored : one->number,
                                      err));
-    one->evidence = seine_weigh_evidence(self->sample, self->chosen, partition);
+    one->evidence = seine_weigh_evidence(self->sample, partition);
     return SEINE_OK;
 }
 
@@ -93,9 +94,9 @@ static void note_depth(selection *self, const candidate *one) {
 }
 
 static seine_status choose(selection *self, candidate *one, seine_error *err) {
-    SEINE_TRY(seine_chosen_add(self->chosen, self->sample->index, one->evidence.genome, err));
+    SEINE_TRY(seine_chosen_add(self->chosen, self->sample, one->evidence.genome, err));
     one->number = seine_n_chosen(self->chosen) - 1;
-    one->evidence.clock = self->chosen->clock;
+    one->evidence.probes.clock = self->chosen->clock;
     self->by_number[one->number] = one;
     note_depth(self, one);
     return SEINE_OK;
@@ -229,14 +230,18 @@ static seine_status list_misses(selection *self, seine_buffer *genomes, seine_er
     return seine_buffer_check(genomes, err);
 }
 
-static seine_status select_genomes(selection *self, const seine_screened_genome *screened,
+static seine_status select_genomes(selection *self, const seine_candidates *screened,
                                    bool lists_plausible, seine_choice *choice, seine_error *err) {
+    const seine_counted_sample *sample = self->sample;
+    const uint64_t *genomes = SEINE_ITEMS(uint64_t, screened->genomes);
+    SEINE_TRY(seine_search_dictionary(sample->search, sample->dictionary, genomes,
+                                      self->n_candidates, sample->counts, err));
     for (size_t i = 0; i < self->n_candidates; i++) {
-        uint64_t genome = screened[i].genome;
-        double n_bases = (double)seine_genome_of(self->sample->index, genome)->n_bases;
+        uint64_t genome = genomes[i];
+        double n_bases = (double)seine_genome_of(sample->index, genome)->n_bases;
         self->candidates[i] = (candidate){
             .evidence = {.genome = genome,
-                         .score = seine_genome_score(n_bases, screened[i].most_found_share)},
+                         .score = seine_genome_score(n_bases, screened->most_found_shares[genome])},
             .number = SEINE_NOT_CHOSEN};
     }
     if (lists_plausible) SEINE_TRY(list_plausible(self, &choice->plausible, err));
@@ -255,9 +260,9 @@ seine_status seine_choose_genomes(const seine_counted_sample *sample, seine_part
                                   bool lists_plausible, seine_choice *choice, seine_error *err) {
     seine_chosen_clear(&choice->chosen);
     choice->misses.size = choice->plausible.size = 0;
-    seine_buffer screened = {0};
+    seine_candidates screened = {0};
     seine_status status = seine_screen_index(sample, &screened, err);
-    size_t count = SEINE_COUNT(seine_screened_genome, screened);
+    size_t count = SEINE_COUNT(uint64_t, screened.genomes);
     candidate **lists = (candidate **)calloc(3 * count + 1, sizeof(candidate *));
     selection self = {.sample = sample,
                       .partitions = partitions,
@@ -270,12 +275,11 @@ seine_status seine_choose_genomes(const seine_counted_sample *sample, seine_part
         self.heap = lists;
         self.batch = lists + count;
         self.by_number = lists + 2 * count;
-        status = select_genomes(&self, SEINE_ITEMS(seine_screened_genome, screened),
-                                lists_plausible, choice, err);
+        status = select_genomes(&self, &screened, lists_plausible, choice, err);
     }
     free((void *)lists);
     free(self.candidates);
-    seine_buffer_free(&screened);
+    seine_candidates_free(&screened);
     return status;
 }
 

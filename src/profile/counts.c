@@ -14,7 +14,6 @@ typedef union {
         uint64_t kmers[STAGED];
         seine_marker_count counts[STAGED];
     };
-    uint32_t places[STAGED]; /* of the k-mers that pass the filter */
     struct {
         seine_marker_slot slots[STAGED / 2];
         uint32_t n_new;
@@ -65,7 +64,7 @@ static seine_status rehash(seine_sample_counts *self, uint64_t n_slots, seine_er
     self->table.slots = slots.at;
     self->table.n_slots = n_slots;
     seine_loop loop = {.n_items = self->n_used ? seine_div_up(job.old.n_slots, MOVED_AT_ONCE) : 0,
-                       .n_threads = context->n_threads,
+                       .n_threads = self->n_threads,
                        .body = rehash_piece,
                        .shared = &job};
     seine_status status = seine_parallel_for(&context->threads, &loop, err);
@@ -115,7 +114,7 @@ static seine_status reserve(seine_sample_counts *self, uint64_t n_markers, uint6
 }
 
 seine_status seine_counts_reserve(seine_sample_counts *self, uint64_t n_markers, seine_error *err) {
-    unsigned n_others = seine_has_device_memory(self->context) ? 2 : self->context->n_threads / 2;
+    unsigned n_others = seine_has_device_memory(self->context) ? 2 : self->n_threads / 2;
     return reserve(self, n_markers, n_others * n_markers, err);
 }
 
@@ -140,21 +139,22 @@ static uint64_t most_unfiltered_bytes(const seine_index *index, unsigned n_table
 }
 
 seine_status seine_counts_open(seine_sample_counts *self, seine_marker_filter *filter,
-                               unsigned n_tables, seine_error *err) {
+                               unsigned n_tables, unsigned n_threads, seine_error *err) {
     seine_context *context = filter->index->context;
     *self = (seine_sample_counts){.context = context,
                                   .filter = filter,
                                   .most_unfiltered_bytes =
                                       most_unfiltered_bytes(filter->index, n_tables),
-                                  .streams = calloc(context->n_threads, sizeof(seine_stream *)),
+                                  .n_threads = n_threads,
+                                  .streams = calloc(n_threads, sizeof(seine_stream *)),
                                   .lock = PTHREAD_MUTEX_INITIALIZER,
                                   .changed = PTHREAD_COND_INITIALIZER};
     if (!self->streams) return seine_no_memory(err);
-    for (unsigned thread = 0; thread < context->n_threads; thread++)
+    for (unsigned thread = 0; thread < n_threads; thread++)
         SEINE_TRY(context->backend->memory->stream_open(&context->device, NULL,
                                                         self->streams + thread, err));
-    SEINE_TRY(seine_mirror_reserve(&context->allocator, &self->staging,
-                                   context->n_threads * sizeof(staging), err));
+    SEINE_TRY(seine_mirror_reserve(&context->allocator, &self->staging, n_threads * sizeof(staging),
+                                   err));
     uint64_t n_slots =
         seine_has_device_memory(context)
             ? seine_min(self->most_unfiltered_bytes / sizeof(seine_marker_slot), FIRST_DEVICE_SLOTS)
@@ -164,9 +164,10 @@ seine_status seine_counts_open(seine_sample_counts *self, seine_marker_filter *f
 
 void seine_counts_close(seine_sample_counts *self) {
     if (!self->streams) return;
-    for (unsigned thread = 0; thread < self->context->n_threads && self->streams[thread]; thread++)
+    for (unsigned thread = 0; thread < self->n_threads && self->streams[thread]; thread++)
         self->context->backend->memory->stream_close(self->streams[thread]);
     free(self->streams);
+    seine_buffer_free(&self->list);
     free(self->bloom.words);
     seine_mirror_free(&self->context->allocator, &self->copy_slots);
     seine_mirror_free(&self->context->allocator, &self->staging);
@@ -178,8 +179,7 @@ seine_status seine_counts_clear(seine_sample_counts *self, seine_error *err) {
     if (!self->n_used) return SEINE_OK;
     bool is_oversized = self->n_used < self->table.n_slots / 64;
     self->n_used = 0;
-    /* Samples come largest first, and the host is slow to clear a large table.
-     */
+    /* Samples come largest first, and the host is slow to clear a large table. */
     if (is_oversized && !seine_has_device_memory(self->context))
         return rehash(self, FIRST_SLOTS, err);
     self->context->backend->memory->fill(self->streams[0], self->slots.at, 0,
@@ -193,8 +193,7 @@ static void pass(const seine_sample_counts *self, int peer, bool sending, void *
     seine_all_exchange(&self->context->group, &message, 1);
 }
 
-/* The used slots go in pieces, each after its count. A count of 0 always ends them.
- */
+/* The used slots go in pieces, each after its count. A count of 0 always ends them. */
 static seine_status send_slots(const seine_sample_counts *self, int peer, seine_error *err) {
     seine_marker_slot *slots = staging_of(self, 0)->slots;
     seine_status status = SEINE_OK;
@@ -267,6 +266,27 @@ static seine_status copy_table(seine_sample_counts *self, seine_error *err) {
     return seine_wait(&context->allocator, stream, err);
 }
 
+/* The slots are listed first, and without a branch, which could not be predicted. */
+static seine_status list_markers(seine_sample_counts *self, seine_error *err) {
+    const seine_marker_table *table = &self->copy;
+    uint64_t *kmers = self->kmers = (uint64_t *)seine_buffer_room(
+        &self->list, (self->n_used + 1) * (sizeof *self->kmers + sizeof *self->counts));
+    if (!kmers) return seine_no_memory(err);
+    self->counts = (seine_marker_count *)(kmers + self->n_used + 1);
+    uint32_t count = 0;
+    for (uint64_t slot = 0, end = table->n_slots; slot < end; slot++) {
+        kmers[count] = slot;
+        count += table->slots[slot].key != 0;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        uint64_t key = table->slots[kmers[i]].key;
+        self->counts[i] = seine_marker_table_look_up(table, key, kmers[i]);
+        seine_bloom_add(self->bloom, kmers[i] = key ^ seine_marker_key(0));
+    }
+    self->n_listed = count;
+    return SEINE_OK;
+}
+
 /* A small sample lacks nearly all of a genome's markers. A filter on the host says so faster than
  * the table does, and much faster than a round trip to a GPU. */
 seine_status seine_counts_finish(seine_sample_counts *self, seine_error *err) {
@@ -276,55 +296,63 @@ seine_status seine_counts_finish(seine_sample_counts *self, seine_error *err) {
                       ? seine_bloom_create(self->n_used)
                       : (seine_bloom){0};
     if (!self->bloom.words) return SEINE_OK;
-    SEINE_TRY(copy_table(self, err));
-    for (uint64_t i = 0; i < self->copy.n_slots; i++) {
-        uint64_t key = self->copy.slots[i].key;
-        if (key) seine_bloom_add(self->bloom, key ^ seine_marker_key(0));
-    }
-    return SEINE_OK;
+    self->copy = self->table;
+    if (seine_has_device_memory(self->context)) SEINE_TRY(copy_table(self, err));
+    return list_markers(self, err);
 }
 
-static void look_up_in_copy(const seine_sample_counts *self, uint32_t *places,
-                            const uint64_t *kmers, uint32_t count, seine_marker_count *found) {
+/* Without a branch, which could not be predicted. */
+static void add_if_found(seine_found_markers *found, uint32_t place, seine_marker_count count) {
+    found->places[found->count] = place;
+    found->counts[found->count] = count;
+    found->count += count.n_reads > 0;
+}
+
+static void look_up_in_copy(const seine_sample_counts *self, const uint64_t *kmers, uint32_t count,
+                            seine_found_markers *found) {
     const seine_marker_table *copy = &self->copy;
-    uint32_t n_listed = seine_bloom_select(self->bloom, kmers, count, places);
-    memset(found, 0, count * sizeof *found);
+    const uint32_t *places = found->places;
+    uint32_t n_listed = seine_bloom_select(self->bloom, kmers, count, found->places);
     for (uint32_t i = 0; i < n_listed; i++) {
         uint64_t later = seine_marker_key(kmers[places[seine_min(i + AHEAD, n_listed - 1)]]);
         __builtin_prefetch(copy->slots + seine_marker_home(copy, later));
         uint64_t key = seine_marker_key(kmers[places[i]]);
-        found[places[i]] = seine_marker_table_look_up(copy, key, seine_marker_home(copy, key));
+        add_if_found(found, places[i],
+                     seine_marker_table_look_up(copy, key, seine_marker_home(copy, key)));
     }
 }
 
 static seine_status look_up_on_backend(const seine_sample_counts *self, unsigned thread,
-                                       const uint64_t *kmers, uint32_t count,
-                                       seine_marker_count *found, seine_error *err) {
+                                       const uint64_t *kmers, uint32_t n_kmers,
+                                       seine_found_markers *found, seine_error *err) {
     seine_allocator *allocator = &self->context->allocator;
     seine_stream *stream = self->streams[thread];
     staging *staged = staging_of(self, thread);
-    memcpy(staged->kmers, kmers, count * sizeof *kmers);
-    seine_upload(allocator, stream, &self->staging, staged->kmers, count * sizeof *kmers,
-                 SEINE_STAGED);
-    self->context->backend->marker_table->look_up(
-        stream, &self->table, seine_on_device(&self->staging, staged->kmers), count,
-        seine_on_device(&self->staging, staged->counts));
-    seine_download(allocator, stream, &self->staging, staged->counts, count * sizeof *found);
-    SEINE_TRY(seine_wait(allocator, stream, err));
-    memcpy(found, staged->counts, count * sizeof *found);
+    for (uint32_t first = 0; first < n_kmers; first += STAGED) {
+        uint32_t count = (uint32_t)seine_min(n_kmers - first, STAGED);
+        memcpy(staged->kmers, kmers + first, count * sizeof *kmers);
+        seine_upload(allocator, stream, &self->staging, staged->kmers, count * sizeof *kmers,
+                     SEINE_STAGED);
+        self->context->backend->marker_table->look_up(
+            stream, &self->table, seine_on_device(&self->staging, staged->kmers), count,
+            seine_on_device(&self->staging, staged->counts));
+        seine_download(allocator, stream, &self->staging, staged->counts,
+                       count * sizeof *staged->counts);
+        SEINE_TRY(seine_wait(allocator, stream, err));
+        for (uint32_t i = 0; i < count; i++)
+            add_if_found(found, first + i, staged->counts[i]);
+    }
     return SEINE_OK;
 }
 
 seine_status seine_counts_look_up(const seine_sample_counts *self, unsigned thread,
-                                  const uint64_t *kmers, uint64_t n_kmers,
-                                  seine_marker_count *found, seine_error *err) {
-    for (uint64_t first = 0; first < n_kmers; first += STAGED) {
-        uint32_t count = (uint32_t)seine_min(n_kmers - first, STAGED);
-        if (self->bloom.words)
-            look_up_in_copy(self, staging_of(self, thread)->places, kmers + first, count,
-                            found + first);
-        else
-            SEINE_TRY(look_up_on_backend(self, thread, kmers + first, count, found + first, err));
-    }
+                                  const uint64_t *kmers, uint32_t n_kmers,
+                                  seine_found_markers *found, seine_error *err) {
+    seine_found_markers own = {.places = found->places, .counts = found->counts};
+    if (seine_is_small_sample(self))
+        look_up_in_copy(self, kmers, n_kmers, &own);
+    else
+        SEINE_TRY(look_up_on_backend(self, thread, kmers, n_kmers, &own, err));
+    found->count = own.count;
     return SEINE_OK;
 }

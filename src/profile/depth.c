@@ -12,17 +12,22 @@ static const double MOST_DISTINCT = 30000;
 
 static double depth_at(double step) { return LEAST_DEPTH * exp(step / STEPS_PER_E); }
 
-static void finish_step(seine_count_model *model, unsigned step) {
-    model->means[step] = 0;
-    for (unsigned bin = 0; bin < SEINE_N_BINS; bin++) {
-        model->log_chances[step][bin] = log(fmax(model->chances[step][bin], 1e-300));
-        model->means[step] += bin * model->chances[step][bin];
+/* Once the chances are set. */
+static void finish_model(seine_count_model *model) {
+    for (unsigned step = 0; step < SEINE_N_DEPTHS; step++) {
+        model->means[step] = 0;
+        for (unsigned bin = 0; bin < SEINE_N_BINS; bin++) {
+            model->log_chances[step][bin] = log(fmax(model->chances[step][bin], 1e-300));
+            model->means[step] += bin * model->chances[step][bin];
+        }
     }
+    for (unsigned count = 0, step = 0; count < SEINE_N_BINS; model->steps[count++] = step)
+        while (step + 1 < SEINE_N_DEPTHS && model->means[step] < count - 0.5)
+            step++;
 }
 
 /* Under a Poisson process the hash bits are independent. */
-void seine_depth_model_init(seine_depth_model *model) {
-    seine_count_model *hashes = model->scales + SEINE_BY_HASHES;
+static void model_hashes(seine_count_model *hashes) {
     for (unsigned step = 0; step < SEINE_N_DEPTHS; step++) {
         double *chances = hashes->chances[step], depth = depth_at(step);
         chances[0] = 1;
@@ -33,43 +38,53 @@ void seine_depth_model_init(seine_depth_model *model) {
                 chances[bin] = chances[bin] * clear + chances[bin - 1] * (1 - clear);
             chances[0] *= clear;
         }
-        finish_step(hashes, step);
     }
+    finish_model(hashes);
 }
 
 static unsigned start_places(const seine_depth_model *model) {
     return (unsigned)fmax(LEAST_STARTS, fmin(model->n_starts, SEINE_START_BITS));
 }
 
+/* Each sum below waits for the one before, so several depths are worked on at once. */
+enum { N_LANES = 8 };
+typedef double lanes __attribute__((vector_size(N_LANES * sizeof(double))));
+
 /* Starts are counted as by a counter with a dead time: each hides the few places after it. This
- * gives the chance of each count, with each place set at that chance. */
-static void count_with_dead_time(unsigned n_places, double set, double *chances) {
-    double reach[SEINE_START_BITS + SEINE_START_SLACK + 1] = {1};
+ * gives the chance of each count, at the depths from step `first` on. */
+static void count_with_dead_time(seine_count_model *starts, unsigned n_places, unsigned first) {
+    lanes reach[SEINE_START_BITS + SEINE_START_SLACK + 1] = {0}, set, zero = {0};
+    for (unsigned lane = 0; lane < N_LANES; lane++)
+        set[lane] = -expm1(-depth_at(first + lane) / n_places);
+    reach[0] += 1;
     for (unsigned bin = 0; bin < SEINE_N_BINS; bin++) {
         /* reach[p] is the chance of coming to place p, ready to count, with `bin` counted. */
         for (unsigned place = 0; place < n_places; place++)
             reach[place + 1] += reach[place] * (1 - set);
-        chances[bin] = 0;
+        lanes chance = zero;
         for (unsigned place = n_places + SEINE_START_SLACK + 1; place--;) {
-            if (place >= n_places) chances[bin] += reach[place];
+            if (place >= n_places) chance += reach[place];
             reach[place] =
-                place > SEINE_START_SLACK ? reach[place - SEINE_START_SLACK - 1] * set : 0;
+                place > SEINE_START_SLACK ? reach[place - SEINE_START_SLACK - 1] * set : zero;
         }
+        for (unsigned lane = 0; lane < N_LANES; lane++)
+            starts->chances[first + lane][bin] = chance[lane];
     }
 }
 
 void seine_depth_model_adapt(seine_depth_model *model, double n_starts, bool is_paired,
                              bool has_long_reads) {
     unsigned n_before = model->n_starts > 0 ? start_places(model) : 0;
+    if (!n_before) model_hashes(model->scales + SEINE_BY_HASHES);
     model->n_starts = fmax(n_starts, 1);
     model->is_paired = is_paired;
     model->error_share = has_long_reads ? 0.03 : 0.004;
     unsigned n_places = start_places(model);
     seine_count_model *starts = model->scales + SEINE_BY_STARTS;
-    for (unsigned step = 0; n_places != n_before && step < SEINE_N_DEPTHS; step++) {
-        count_with_dead_time(n_places, -expm1(-depth_at(step) / n_places), starts->chances[step]);
-        finish_step(starts, step);
-    }
+    if (n_places == n_before) return;
+    for (unsigned step = 0; step < SEINE_N_DEPTHS; step += N_LANES)
+        count_with_dead_time(starts, n_places, step);
+    finish_model(starts);
 }
 
 /* A fit on one scale. */
@@ -80,13 +95,6 @@ typedef struct {
     seine_fit fit;
     bool is_limited; /* no more than all markers can be there */
 } fitting;
-
-static unsigned step_of_count(const seine_count_model *model, unsigned count) {
-    unsigned step = 0;
-    while (step + 1 < SEINE_N_DEPTHS && model->means[step] < count - 0.5)
-        step++;
-    return step;
-}
 
 static unsigned median_found(const uint64_t *counts) {
     uint64_t n_found = 0;
@@ -114,9 +122,10 @@ static void set_window(fitting *self, unsigned step) {
     for (fit->most_bin = SEINE_N_BINS - 1; fit->most_bin > 3; fit->most_bin--)
         if ((above += doubled[fit->most_bin]) > 1e-3 * (1 - doubled[0])) break;
     uint64_t n_all = 0, n_present = fit->n_found = 0;
+    unsigned least_present = bin_after_halvings(self->model, step, 6);
     for (unsigned bin = 0; bin <= fit->most_bin; bin++) {
         n_all += self->counts[bin];
-        if (bin >= bin_after_halvings(self->model, step, 6)) n_present += self->counts[bin];
+        if (bin >= least_present) n_present += self->counts[bin];
         if (bin >= fit->least_bin) fit->n_found += self->counts[bin];
     }
     fit->found_share = (double)n_present / (double)seine_max(n_all, 1);
@@ -197,7 +206,7 @@ static seine_fit fit_from(const seine_depth_model *model, const seine_histogram 
                     .fit = {.scale = scale},
                     .is_limited = true};
     seine_fit *fit = &self.fit;
-    int step = (int)step_of_count(self.model, count);
+    int step = (int)self.model->steps[count];
     for (unsigned round = 0; round < 3; round++) {
         seine_fit last = *fit;
         set_window(&self, (unsigned)step);

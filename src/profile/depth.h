@@ -33,8 +33,10 @@ static inline void seine_histogram_add(seine_histogram *histogram,
 typedef struct {
     double chances[SEINE_N_DEPTHS][SEINE_N_BINS], log_chances[SEINE_N_DEPTHS][SEINE_N_BINS];
     double means[SEINE_N_DEPTHS];
+    unsigned steps[SEINE_N_BINS]; /* for each count, the first whose mean rounds to it or more */
 } seine_count_model;
 
+/* Starts zeroed. */
 typedef struct {
     seine_count_model scales[SEINE_N_SCALES];
     double n_starts;
@@ -43,7 +45,6 @@ typedef struct {
     double error_share;
 } seine_depth_model;
 
-void seine_depth_model_init(seine_depth_model *model);
 /* Before each sample. `n_starts` is the places where a read over a marker can start, on both
  * strands. */
 void seine_depth_model_adapt(seine_depth_model *model, double n_starts, bool is_paired,

@@ -25,7 +25,7 @@ static double unevenness_of(const seine_genome_view *view, seine_marker_subset s
     if (fit->kind != SEINE_SHOTGUN || fit->depth < LOGARITHMIC_DEPTH) return 1;
     double sum = 0, logs = 0, n = 0;
     for (uint32_t i = 0; i < subset.n_found; i++) {
-        const seine_marker_count *count = view->counts + seine_found_marker(subset, i);
+        const seine_marker_count *count = seine_found_count(view, subset, i);
         unsigned bin = seine_bin_of(count, fit->scale);
         if (bin < fit->least_bin || bin > fit->most_bin) continue;
         sum += count->n_reads;
@@ -40,19 +40,27 @@ static double unevenness_of(const seine_genome_view *view, seine_marker_subset s
  * from that organism, so the mean is taken there. */
 static double count_windows(const seine_partition *partition, const seine_fit *fit, double depth) {
     const seine_genome_view *view = &partition->view;
-    const float *others = partition->others_depth;
+    const seine_genome_markers *genome = &view->genome;
+    const float *others = seine_others_depths(partition);
     double n_reads = 0,
            mean = fit->reads_per_found * fit->found_share * fmin(1, depth / fit->depth);
-    uint64_t reach = (uint64_t)SEINE_NEIGHBOURS << view->level, n_examined = 0, masked_until = 0;
-    for (uint32_t i = 0; i < view->count; i++) {
-        for (; n_examined <= i + reach && n_examined < view->count; n_examined++)
-            if (others[n_examined] > 2 * depth) masked_until = n_examined + reach + 1;
-        if (!seine_marker_in_level(view->markers[i], partition->level)) continue;
-        if (i < masked_until)
-            n_reads += mean;
-        else if (view->counts[i].n_reads && view->copies[i] != SEINE_LATER_COPY)
-            n_reads +=
-                seine_reads_of_marker(view, i, fit->reads_per_found) * depth / (depth + others[i]);
+    uint32_t reach = SEINE_NEIGHBOURS << genome->level, end = genome->count;
+    for (uint32_t deep = 0, n = 0, masked_until = 0;; deep++) {
+        deep = seine_next_bit(partition->matched, deep, end);
+        if (deep < end && others[deep] <= 2 * depth) continue;
+        uint32_t masked_from = deep < end ? deep - (uint32_t)seine_min(deep, reach) : end;
+        for (; n < view->found.count && view->found.places[n] < masked_from; n++) {
+            uint32_t i = view->found.places[n];
+            if (i >= masked_until && seine_marker_in_level(genome->markers[i], partition->level) &&
+                !seine_has_bit(genome->later_copies, i))
+                n_reads += seine_reads_of_marker(view, n, fit->reads_per_found) * depth /
+                           (depth + others[i]);
+        }
+        if (deep == end) break;
+        for (masked_until = (uint32_t)seine_max(masked_until, masked_from);
+             masked_until < seine_min(deep + reach + 1, end); masked_until++)
+            if (seine_marker_in_level(genome->markers[masked_until], partition->level))
+                n_reads += mean;
     }
     return n_reads * partition->bases_per_marker;
 }
@@ -66,17 +74,17 @@ seine_status seine_gather_stats(const seine_counted_sample *sample,
                         rest = is_nested ? partition->own : partition->shared;
     double clumping = seine_guess_clumping(sample, partition->level);
     *stats =
-        (seine_genome_stats){.genome = view->genome,
+        (seine_genome_stats){.genome = view->genome.number,
                              .level = partition->level,
                              .measured = seine_partition_histogram(partition, sample, measured),
                              .rest = seine_partition_histogram(partition, sample, rest),
                              .rest_share = rest.count / (double)seine_max(partition->all.count, 1),
                              .others_depth = is_nested ? seine_others_depth(partition) : 0,
-                             .breadth = seine_breadth(measured, clumping)};
-    for (uint32_t i = 0; i < view->count; i++) {
-        stats->n_markers += view->copies[i] == SEINE_UNIQUE;
-        stats->n_found += view->copies[i] == SEINE_UNIQUE && view->counts[i].n_reads;
-    }
+                             .breadth = seine_breadth(view, measured, clumping)};
+    for (uint64_t word = 0; word < seine_plane_words(view->genome.count); word++)
+        stats->n_markers += seine_popcount(view->genome.unique[word]);
+    for (uint32_t i = 0; i < view->found.count; i++)
+        stats->n_found += seine_has_bit(view->genome.unique, view->found.places[i]);
     const seine_fit *fit = &stats->fit;
     stats->fit = fit_histogram(sample, &stats->measured, clumping, NULL);
     if (!fit->n_found) return SEINE_OK;

@@ -50,11 +50,10 @@ static seine_presence judge_own(const seine_fit *own, double own_share, double a
 /* Half of the probes, evenly spread over the subset's found markers. */
 static void take_probes(seine_genome_evidence *evidence, const seine_genome_view *view,
                         seine_marker_subset subset) {
-    for (uint64_t i = 0, n_taken = 0; i < subset.n_found; i++) {
-        if (i * (SEINE_N_PROBES / 2) < n_taken * subset.n_found) continue;
-        evidence->probes[evidence->n_probes++] =
-            view->kmers[seine_found_marker(subset, (uint32_t)i)];
-        n_taken++;
+    enum { N_TAKEN = SEINE_N_PROBES / 2 };
+    for (uint64_t n = 0; n < seine_min(subset.n_found, N_TAKEN); n++) {
+        uint64_t i = seine_max(n, seine_div_up(n * subset.n_found, N_TAKEN));
+        seine_add_probe(&evidence->probes, view, seine_found_marker(view, subset, (uint32_t)i));
     }
 }
 
@@ -62,11 +61,13 @@ static void take_probes(seine_genome_evidence *evidence, const seine_genome_view
  * be three times as deep, since replication alone can make a part of a genome twice as deep. */
 static void judge_nested(seine_genome_evidence *evidence, const seine_partition *partition,
                          const seine_fit *shared, double clumping) {
-    double others = seine_others_depth(partition);
-    if (shared->n_found < SEINE_LEAST_FOUND || shared->depth_low <= 3 * others ||
+    if (shared->n_found < SEINE_LEAST_FOUND ||
+        shared->depth_low <= 3 * seine_least_others_depth(partition) ||
         shared->share * partition->shared.count < 0.5 * partition->all.count ||
-        seine_breadth(partition->all, clumping) < 1)
+        seine_breadth(&partition->view, partition->all, clumping) < 1)
         return;
+    double others = seine_others_depth(partition);
+    if (shared->depth_low <= 3 * others) return;
     evidence->presence = SEINE_NESTED;
     /* Nested genomes keep their order, but rank after all that have markers of their own. */
     evidence->score = -1 / evidence->score_alone;
@@ -77,16 +78,15 @@ static void judge_nested(seine_genome_evidence *evidence, const seine_partition 
 }
 
 seine_genome_evidence seine_weigh_evidence(const seine_counted_sample *sample,
-                                           const seine_chosen *chosen,
                                            const seine_partition *partition) {
     const seine_genome_view *view = &partition->view;
     double n_markers = (double)seine_max(partition->all.count, 1);
     double own_share = partition->own.count / n_markers;
     double clumping = seine_guess_clumping(sample, partition->level);
-    double breadth = seine_breadth(partition->own, clumping);
+    double breadth = seine_breadth(view, partition->own, clumping);
     seine_fit shared = fit_subset(sample, partition, partition->shared);
     seine_genome_evidence evidence = {
-        .genome = view->genome,
+        .genome = view->genome.number,
         .score = score_of(partition, partition->own, breadth),
         .score_alone = score_of(partition, partition->all, 1),
         .fit = fit_subset(sample, partition, partition->own),
@@ -96,7 +96,7 @@ seine_genome_evidence seine_weigh_evidence(const seine_counted_sample *sample,
                       ? shared
                       : fit_subset(sample, partition, partition->common),
         .found_apart = seine_found_apart(view, partition->all, partition->common),
-        .clock = chosen->clock};
+        .probes = {.clock = partition->chosen->clock}};
     evidence.presence = judge_own(&evidence.fit, own_share, seine_species_ani(sample));
     /* Shared genes make no near miss. */
     if (evidence.presence == SEINE_NEAR_MISS &&
@@ -109,15 +109,6 @@ seine_genome_evidence seine_weigh_evidence(const seine_counted_sample *sample,
     take_probes(&evidence, view, partition->own);
     take_probes(&evidence, view, partition->shared);
     return evidence;
-}
-
-bool seine_is_outdated(const seine_genome_evidence *evidence, const seine_chosen *chosen) {
-    for (unsigned i = 0; evidence->clock < chosen->clock && i < evidence->n_probes; i++) {
-        seine_chosen_search search = seine_search_chosen(chosen, evidence->probes[i]);
-        for (uint32_t other; (other = seine_next_chosen(chosen, &search)) != SEINE_NOT_CHOSEN;)
-            if (seine_chosen_at(chosen, other)->changed_at > evidence->clock) return true;
-    }
-    return false;
 }
 
 static double square(double x) { return x * x; }

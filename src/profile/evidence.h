@@ -14,8 +14,6 @@ typedef enum {
     SEINE_SPECIES, /* those that are there would alone reach the least ANI */
 } seine_presence;
 
-enum { SEINE_N_PROBES = 48 };
-
 typedef struct {
     uint64_t genome;
     seine_presence presence;
@@ -26,11 +24,8 @@ typedef struct {
     uint32_t relative;
     double common_share;
     seine_fit common;
-    double found_apart; /* see seine_found_apart */
-    /* A few found markers, own and shared, which show whether a later change to the chosen genomes
-     * matters. */
-    uint64_t probes[SEINE_N_PROBES], clock;
-    unsigned n_probes;
+    double found_apart;  /* see seine_found_apart */
+    seine_probes probes; /* found markers, own and shared */
 } seine_genome_evidence;
 
 static inline bool seine_is_present(const seine_genome_evidence *evidence) {
@@ -38,12 +33,9 @@ static inline bool seine_is_present(const seine_genome_evidence *evidence) {
 }
 
 seine_genome_evidence seine_weigh_evidence(const seine_counted_sample *sample,
-                                           const seine_chosen *chosen,
                                            const seine_partition *partition);
 /* The best score that a genome of this size could have, with that share of its markers found. */
 double seine_genome_score(double n_bases, double found_share);
-/* Whether a genome that shares its markers has been added or dropped since it was weighed. */
-bool seine_is_outdated(const seine_genome_evidence *evidence, const seine_chosen *chosen);
 
 /* Whether the counts are better explained by two organisms than by one that has markers of both
  * genomes. Both must have a fit, and `relative` be the first one's. */

@@ -7,19 +7,23 @@ static void add_trial(seine_trials *trials, uint32_t distance, bool is_shown) {
     trials->n_shown[seine_min(distance, SEINE_MARKER_BASES)] += is_shown;
 }
 
-static bool runs_forward(const seine_genome_view *view, uint32_t marker) {
-    return seine_unpack_read(view->counts[marker].read).is_reverse ==
-           seine_marker_is_reverse(view->markers[marker]);
+typedef struct {
+    seine_marker marker;
+    seine_marker_count count;
+} counted_marker;
+
+static bool runs_forward(const counted_marker *one) {
+    return seine_unpack_read(one->count.read).is_reverse == seine_marker_is_reverse(one->marker);
 }
 
 /* The neighbour is the nearest towards the read's start, where there is no adapter. If a read of
  * higher priority is sampled there, it hides whether this read showed the neighbour. */
-static void try_neighbour(seine_linkage *self, const seine_genome_view *view, uint32_t marker,
-                          uint32_t neighbour, bool has_duplicates) {
-    const seine_marker_count *here = view->counts + marker, *there = view->counts + neighbour;
+static void try_neighbour(seine_linkage *self, const counted_marker *marker,
+                          const counted_marker *neighbour, bool has_duplicates) {
+    const seine_marker_count *here = &marker->count, *there = &neighbour->count;
     seine_sampled_read read = seine_unpack_read(here->read), other = seine_unpack_read(there->read);
-    uint32_t distance = view->markers[seine_max(marker, neighbour)].position -
-                        view->markers[seine_min(marker, neighbour)].position;
+    uint32_t distance = runs_forward(marker) ? marker->marker.position - neighbour->marker.position
+                                             : neighbour->marker.position - marker->marker.position;
     if (distance > read.offset) return;
     uint32_t offset = read.offset - distance, hashed = seine_hashed_offset(read.length);
     if (has_duplicates && offset < hashed + SEINE_HASHED_BASES &&
@@ -28,7 +32,7 @@ static void try_neighbour(seine_linkage *self, const seine_genome_view *view, ui
     if (other.priority <= read.priority)
         add_trial(&self->reads, distance, there->n_reads && other.priority == read.priority);
     if (other.priority / 2 > read.priority / 2) return;
-    bool has_same_start = runs_forward(view, marker) == runs_forward(view, neighbour) &&
+    bool has_same_start = runs_forward(marker) == runs_forward(neighbour) &&
                           abs((int)other.offset - (int)offset) <= SEINE_START_SLACK;
     /* In deep reads, errors make a few copies of a neighbour that the organism lacks. */
     bool is_shown = there->n_reads > here->n_reads / 64 &&
@@ -42,17 +46,26 @@ seine_linkage seine_measure_linkage(const seine_genome_view *view, seine_marker_
                                     bool has_duplicates) {
     seine_linkage self = {0};
     for (uint32_t n = 0; n < subset.n_found; n++) {
-        uint32_t i = subset.found[n], marker = subset.items[i];
-        seine_sampled_read read = seine_unpack_read(view->counts[marker].read);
+        uint32_t number = seine_found_marker(view, subset, n);
+        counted_marker marker = {view->genome.markers[number], *seine_found_count(view, subset, n)};
+        seine_sampled_read read = seine_unpack_read(marker.count.read);
         double n_windows = read.length - SEINE_MARKER_BASES + 1.0;
         double place = (read.offset + 0.5) / n_windows;
         self.reads_per_window += 1 / n_windows;
         self.mates[read.priority % 2].n_sampled++;
         self.mates[read.priority % 2].places += place;
         self.mates[read.priority % 2].squared_places += place * place;
-        uint32_t next = runs_forward(view, marker) ? i - 1 : i + 1;
-        if (next < subset.count && read.length <= SEINE_LONGEST_READ)
-            try_neighbour(&self, view, marker, subset.items[next], has_duplicates);
+        bool is_before = runs_forward(&marker);
+        uint32_t last_rank = is_before ? 0 : subset.count - 1;
+        if (seine_rank_of_found(view, subset, n) == last_rank || read.length > SEINE_LONGEST_READ)
+            continue;
+        number = is_before ? seine_previous_bit(subset.members, number)
+                           : seine_next_bit(subset.members, number + 1, view->genome.count);
+        counted_marker neighbour = {.marker = view->genome.markers[number]};
+        uint32_t next = is_before ? n - 1 : n + 1;
+        if (next < subset.n_found && seine_found_marker(view, subset, next) == number)
+            neighbour.count = *seine_found_count(view, subset, next);
+        try_neighbour(&self, &marker, &neighbour, has_duplicates);
     }
     return self;
 }

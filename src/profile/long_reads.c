@@ -34,15 +34,19 @@ static seine_traced_read trace(site *sites, size_t count, size_t first, double s
 static void trace_contigs(const seine_genome_view *view, seine_marker_subset subset, double share,
                           const uint64_t *lengths, uint64_t n_contigs, site *sites,
                           seine_buffer *reads) {
-    uint32_t start = 0, next = 0;
+    uint32_t start = 0, end = view->genome.count, next = seine_next_bit(subset.members, 0, end),
+             n = 0;
     for (uint64_t contig = 0; contig < n_contigs; start += (uint32_t)lengths[contig++] + 1) {
         size_t count = 0;
-        for (; next < subset.count; next++) {
-            seine_marker marker = view->markers[subset.items[next]];
+        for (; next < end; next = seine_next_bit(subset.members, next + 1, end)) {
+            seine_marker marker = view->genome.markers[next];
             uint32_t position = marker.position - start;
             if (position >= lengths[contig]) break;
             if (count && position - sites[count - 1].position < SEINE_MARKER_BASES) continue;
-            seine_sampled_read read = seine_unpack_read(view->counts[subset.items[next]].read);
+            while (n < view->found.count && view->found.places[n] < next)
+                n++;
+            bool is_found = n < view->found.count && view->found.places[n] == next;
+            seine_sampled_read read = seine_unpack_read(is_found ? view->found.counts[n].read : 0);
             sites[count++] =
                 (site){.position = position,
                        .read = read,
@@ -60,12 +64,12 @@ static void trace_contigs(const seine_genome_view *view, seine_marker_subset sub
 seine_status seine_trace_long_reads(const seine_index *index, const seine_genome_view *view,
                                     seine_marker_subset subset, double share, seine_buffer *reads,
                                     seine_error *err) {
-    uint64_t n_contigs = seine_genome_of(index, view->genome)->n_contigs;
+    uint64_t n_contigs = seine_genome_of(index, view->genome.number)->n_contigs;
     uint64_t *lengths = calloc(n_contigs + 1, sizeof *lengths);
     site *sites = calloc(subset.count + 1, sizeof *sites);
-    seine_status status = lengths && sites
-                              ? seine_index_read_contigs(index, view->genome, 1, lengths, err)
-                              : seine_no_memory(err);
+    seine_status status =
+        lengths && sites ? seine_index_read_contigs(index, view->genome.number, 1, lengths, err)
+                         : seine_no_memory(err);
     if (!status) trace_contigs(view, subset, share, lengths, n_contigs, sites, reads);
     free(lengths);
     free(sites);

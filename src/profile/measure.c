@@ -4,7 +4,7 @@
 
 #include "src/profile/estimate.h"
 
-enum { MOST_KEPT_BYTES = 4 << 20 };
+enum { MOST_KEPT_BYTES = 8 << 20 };
 
 /* The genomes to measure are the chosen, then the near misses, and then any that are judged alone.
  */
@@ -193,7 +193,8 @@ seine_status seine_measure_sample(const seine_counted_sample *sample, uint64_t n
     if (!status) status = add_profile(&self, number, alone, profiles, err);
     /* Otherwise every thread would in time keep the room for the largest genome. */
     for (unsigned thread = 0; thread < n_threads; thread++)
-        if (self.partitions[thread].memory.capacity > MOST_KEPT_BYTES)
+        if (self.partitions[thread].view.memory.capacity + self.partitions[thread].memory.capacity >
+            MOST_KEPT_BYTES)
             seine_partition_free(self.partitions + thread);
     for (size_t i = 0; i < self.count; i++)
         seine_buffer_free(&self.stats[i].long_reads);

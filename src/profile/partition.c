@@ -2,120 +2,138 @@
 
 #include "src/profile/regions.h"
 
-/* A longer gap between markers, in their usual spacing, is a run of N or a tandem repeat. */
-enum { LONGEST_GAP = 16 };
+static const seine_shared_word *matches_of(const seine_partition *self) {
+    return SEINE_ITEMS(seine_shared_word, self->matches);
+}
 
-/* The sparsest level whose genomes share a twentieth of the markers. */
-static unsigned common_level(const seine_partition *self, const seine_chosen *chosen) {
-    const seine_chosen_match *matches = SEINE_ITEMS(seine_chosen_match, self->matches);
-    for (unsigned level = 0; level < self->view.level; level++) {
-        uint64_t n_shared = 0, n_markers = 0;
-        for (size_t i = 0; i < SEINE_COUNT(seine_chosen_match, self->matches); i++)
-            n_shared += seine_chosen_at(chosen, matches[i].chosen)->level == level;
-        for (uint32_t i = 0; n_shared && i < self->view.count; i++)
-            n_markers += seine_marker_in_level(self->view.markers[i], level);
-        if (n_shared > 1 && 20 * n_shared >= n_markers) return level;
+static size_t count_matches(const seine_partition *self) {
+    return SEINE_COUNT(seine_shared_word, self->matches);
+}
+
+static uint64_t count_words(const seine_partition *self) {
+    return seine_plane_words(self->view.genome.count);
+}
+
+/* Sets the bits of the markers of a sparser level, and counts them. */
+static uint64_t mark_level(const seine_genome_markers *genome, unsigned level, uint64_t *bits) {
+    uint64_t count = 0;
+    memset(bits, 0, seine_plane_words(genome->count) * sizeof *bits);
+    for (uint32_t i = 0; i < genome->count; i++) {
+        bool is_in_level = seine_marker_in_level(genome->markers[i], level);
+        bits[i / 64] |= (uint64_t)is_in_level << i % 64;
+        count += is_in_level;
     }
-    return self->view.level;
+    return count;
 }
 
-static bool is_in_level(const seine_partition *self, uint32_t marker) {
-    return self->level == self->view.level ||
-           seine_marker_in_level(self->view.markers[marker], self->level);
-}
-
-static bool is_used(const seine_partition *self, uint32_t marker) {
-    return (self->view.copies[marker] == SEINE_UNIQUE) & is_in_level(self, marker);
-}
-
-/* Without a branch, which could not be predicted. */
-static inline void add_if(bool belongs, seine_marker_subset *subset, const seine_genome_view *view,
-                          uint32_t marker) {
-    subset->items[subset->count] = marker;
-    subset->found[subset->n_found] = subset->count;
-    subset->count += belongs;
-    subset->n_found += belongs & (view->counts[marker].n_reads > 0);
-}
-
-static void list_all(seine_partition *self) {
-    const seine_genome_view *view = &self->view;
-    uint64_t spacing = SEINE_MARKER_SPACING >> self->view.level, length = spacing, n_in_level = 0;
-    seine_marker_subset all = self->all;
-    for (uint32_t i = 0; i < view->count; i++) {
-        if (i)
-            length += seine_min(view->markers[i].position - view->markers[i - 1].position,
-                                LONGEST_GAP * spacing);
-        n_in_level += is_in_level(self, i);
-        add_if(is_used(self, i), &all, view, i);
+/* Takes the sparsest level whose genomes share a twentieth of the markers. */
+static void choose_level(seine_partition *self) {
+    const seine_genome_markers *genome = &self->view.genome;
+    uint64_t *used = self->all.members, n_markers = 0;
+    for (self->level = 0; self->level < genome->level; self->level++) {
+        uint64_t n_shared = 0;
+        for (size_t i = 0; i < count_matches(self); i++)
+            if (seine_chosen_at(self->chosen, matches_of(self)[i].other)->level == self->level)
+                n_shared += seine_popcount(matches_of(self)[i].bits);
+        if (n_shared < 2) continue;
+        n_markers = mark_level(genome, self->level, used);
+        if (20 * n_shared >= n_markers) break;
     }
-    self->all = all;
-    self->bases_per_marker = (double)length / (double)seine_max(n_in_level, 1);
-}
-
-static void list_own_and_shared(seine_partition *self) {
-    seine_marker_subset own = self->own, shared = self->shared;
-    for (uint32_t i = 0; self->matches.size && i < self->all.count; i++) {
-        uint32_t marker = self->all.items[i];
-        bool is_shared = self->others_depth[marker] > 0;
-        add_if(!is_shared, &own, &self->view, marker);
-        add_if(is_shared, &shared, &self->view, marker);
+    if (self->level == genome->level) {
+        n_markers = genome->count;
+        memset(used, 0xFF, count_words(self) * sizeof *used);
     }
-    self->own = self->matches.size ? own : self->all;
-    self->shared = shared;
+    for (uint64_t word = 0; word < count_words(self); word++)
+        used[word] &= genome->unique[word];
+    self->bases_per_marker = (double)genome->n_bases / (double)seine_max(n_markers, 1);
 }
 
-/* `n_common` is zeroed, with a count for each chosen genome. Ties go to the lower number. */
-static void find_relative(seine_partition *self, uint32_t *n_common) {
-    const seine_chosen_match *matches = SEINE_ITEMS(seine_chosen_match, self->matches);
+/* Fills in a subset whose members are set. */
+static void list_found(const seine_partition *self, seine_marker_subset *subset) {
+    seine_found_markers found = self->view.found;
+    uint32_t n_found = 0;
+    subset->count = subset->n_before[count_words(self)] =
+        seine_count_bits(subset->members, count_words(self), subset->n_before);
+    for (uint32_t i = 0; i < found.count; i++) {
+        subset->found[n_found] = i;
+        n_found += seine_has_bit(subset->members, found.places[i]);
+    }
+    subset->n_found = n_found;
+}
+
+/* `n_common` is zeroed, with a count for each chosen genome. Ties go to the lower number. Gives the
+ * relative's count. */
+static uint32_t find_relative(seine_partition *self, uint32_t *n_common) {
     uint32_t most = 0, relative = SEINE_NOT_CHOSEN;
-    for (size_t i = 0; i < SEINE_COUNT(seine_chosen_match, self->matches); i++) {
-        uint32_t other = matches[i].chosen;
-        n_common[other] += is_used(self, matches[i].marker);
-        if (n_common[other] < most + (other >= relative)) continue;
-        most = n_common[other];
-        relative = other;
+    for (size_t i = 0; i < count_matches(self); i++) {
+        seine_shared_word match = matches_of(self)[i];
+        n_common[match.other] += seine_popcount(match.bits & self->all.members[match.word]);
+        if (n_common[match.other] < most + (match.other >= relative)) continue;
+        most = n_common[match.other];
+        relative = match.other;
     }
     self->relative = relative;
+    return most;
 }
 
-/* `is_common` is zeroed, with a flag for each marker. */
-static void list_common(seine_partition *self, bool *is_common) {
-    const seine_chosen_match *matches = SEINE_ITEMS(seine_chosen_match, self->matches);
-    for (size_t i = 0; i < SEINE_COUNT(seine_chosen_match, self->matches); i++)
-        is_common[matches[i].marker] |= matches[i].chosen == self->relative;
-    seine_marker_subset common = self->common;
-    for (uint32_t i = 0; i < self->shared.count; i++)
-        add_if(is_common[self->shared.items[i]], &common, &self->view, self->shared.items[i]);
-    self->common = common;
+static void split(seine_partition *self, uint32_t *n_common) {
+    const uint64_t *used = self->all.members;
+    for (size_t i = 0; i < count_matches(self); i++)
+        self->matched[matches_of(self)[i].word] |= matches_of(self)[i].bits;
+    for (uint64_t word = 0; word < count_words(self); word++) {
+        self->own.members[word] = used[word] & ~self->matched[word];
+        self->shared.members[word] = used[word] & self->matched[word];
+    }
+    list_found(self, &self->own);
+    list_found(self, &self->shared);
+    if (find_relative(self, n_common) == self->shared.count) {
+        self->common = self->shared;
+        return;
+    }
+    for (size_t i = 0; i < count_matches(self); i++) {
+        seine_shared_word match = matches_of(self)[i];
+        if (match.other == self->relative)
+            self->common.members[match.word] |= match.bits & used[match.word];
+    }
+    list_found(self, &self->common);
 }
 
 seine_status seine_partition_genome(seine_partition *self, const seine_counted_sample *sample,
                                     unsigned thread, uint64_t genome, const seine_chosen *chosen,
                                     uint32_t ignored, seine_error *err) {
-    SEINE_TRY(seine_genome_view_load(&self->view, sample, thread, genome, err));
-    size_t count = self->view.count;
-    size_t zeroed_bytes = seine_n_chosen(chosen) * sizeof(uint32_t) +
-                          count * (sizeof *self->others_depth + sizeof(bool));
-    uint32_t *words =
-        (uint32_t *)seine_buffer_room(&self->memory, 8 * count * sizeof *words + zeroed_bytes);
-    if (!words) return seine_no_memory(err);
-    seine_marker_subset *subsets[] = {&self->all, &self->own, &self->shared, &self->common};
-    for (size_t i = 0; i < 4; i++, words += 2 * count)
-        *subsets[i] = (seine_marker_subset){.items = words, .found = words + count};
-    uint32_t *n_common = memset(words, 0, zeroed_bytes);
-    self->others_depth = (float *)(n_common + seine_n_chosen(chosen));
+    enum { N_SUBSETS = 4 };
+    const seine_genome_view *view = &self->view;
+    SEINE_TRY(seine_genome_view_load(&self->view, sample, thread, genome, &self->memory, err));
+    seine_match_query query = {
+        .genome = genome, .ignored = ignored, .kmers = view->kmers, .n_kmers = view->genome.count};
+    SEINE_TRY(seine_match_chosen(chosen, sample, query, &self->matches, err));
 
-    SEINE_TRY(seine_match_chosen(chosen, ignored, &self->view, &self->matches, err));
-    for (size_t i = 0; i < SEINE_COUNT(seine_chosen_match, self->matches); i++) {
-        seine_chosen_match one = SEINE_ITEMS(seine_chosen_match, self->matches)[i];
-        self->others_depth[one.marker] += (float)seine_chosen_at(chosen, one.chosen)->depth;
-    }
-    self->level = common_level(self, chosen);
-    list_all(self);
-    list_own_and_shared(self);
-    find_relative(self, n_common);
-    list_common(self, (bool *)(self->others_depth + count));
-    self->typical_extra = seine_typical_extra(&self->view, self->all);
+    size_t n_words = count_words(self), n_found = view->found.count;
+    size_t zeroed_bytes =
+        (N_SUBSETS + 1) * n_words * sizeof(uint64_t) + seine_n_chosen(chosen) * sizeof(uint32_t);
+    char *memory = seine_buffer_room(
+        &self->memory, zeroed_bytes + N_SUBSETS * (n_found + n_words + 1) * sizeof(uint32_t) +
+                           view->genome.count * sizeof *self->depths);
+    if (!memory) return seine_no_memory(err);
+    self->chosen = chosen;
+    self->matched = memset(memory, 0, zeroed_bytes);
+    uint32_t *n_common = (uint32_t *)(self->matched + (N_SUBSETS + 1) * n_words);
+    uint32_t *lists = (uint32_t *)(memory + zeroed_bytes);
+    seine_marker_subset *subsets[] = {&self->all, &self->own, &self->shared, &self->common};
+    for (size_t i = 0; i < N_SUBSETS; i++, lists += n_found + n_words + 1)
+        *subsets[i] = (seine_marker_subset){.members = self->matched + (i + 1) * n_words,
+                                            .found = lists,
+                                            .n_before = lists + n_found};
+    self->depths = (float *)lists;
+
+    choose_level(self);
+    list_found(self, &self->all);
+    self->typical_extra = seine_typical_extra(view, self->all);
+    self->relative = SEINE_NOT_CHOSEN;
+    if (count_matches(self))
+        split(self, n_common);
+    else
+        self->own = self->all;
     return SEINE_OK;
 }
 
@@ -132,9 +150,29 @@ seine_histogram seine_partition_histogram(const seine_partition *self,
                                       seine_clumping(sample, self->level, 1));
 }
 
+const float *seine_others_depths(const seine_partition *self) {
+    float *depths = memset(self->depths, 0, self->view.genome.count * sizeof *depths);
+    for (size_t i = 0; i < count_matches(self); i++) {
+        seine_shared_word match = matches_of(self)[i];
+        float depth = (float)seine_chosen_at(self->chosen, match.other)->depth;
+        for (; match.bits; match.bits &= match.bits - 1)
+            depths[seine_first_bit(match.word, match.bits)] += depth;
+    }
+    return depths;
+}
+
 double seine_others_depth(const seine_partition *self) {
+    const float *depths = seine_others_depths(self);
     double sum = 0;
-    for (uint32_t i = 0; i < self->shared.count; i++)
-        sum += self->others_depth[self->shared.items[i]];
+    for (uint64_t word = 0; word < count_words(self); word++)
+        for (uint64_t bits = self->shared.members[word]; bits; bits &= bits - 1)
+            sum += depths[seine_first_bit(word, bits)];
     return sum / (double)seine_max(self->shared.count, 1);
+}
+
+/* The relative's part alone, less a margin for rounding. */
+double seine_least_others_depth(const seine_partition *self) {
+    if (!self->common.count) return 0;
+    return 0.999 * seine_chosen_at(self->chosen, self->relative)->depth * self->common.count /
+           self->shared.count;
 }

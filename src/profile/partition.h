@@ -7,6 +7,7 @@
 /* One thread's. Starts zeroed. */
 typedef struct {
     seine_genome_view view;
+    const seine_chosen *chosen;
     /* A chosen genome of a sparser level cannot show whether it has this genome's further markers.
      * So if it shares many, only the markers of its level are used. */
     unsigned level;
@@ -15,7 +16,8 @@ typedef struct {
     double typical_extra;       /* of all; see regions.h */
     uint32_t relative;          /* the chosen genome that shares the most, or SEINE_NOT_CHOSEN */
     seine_marker_subset common; /* with that one */
-    float *others_depth;        /* for each marker of the view, of the genomes that share it */
+    uint64_t *matched; /* the markers that a chosen genome has, whether or not they are used */
+    float *depths;     /* room for seine_others_depths */
     seine_buffer memory, matches;
 } seine_partition;
 
@@ -31,7 +33,10 @@ void seine_partition_free(seine_partition *partition);
 seine_histogram seine_partition_histogram(const seine_partition *partition,
                                           const seine_counted_sample *sample,
                                           seine_marker_subset subset);
-/* The summed depth of the other genomes, on average over the shared markers. */
+/* For each marker, the summed depth of the other genomes that have it. */
+const float *seine_others_depths(const seine_partition *partition);
+/* Their mean over the shared markers, and a lower bound on it that costs nothing. */
 double seine_others_depth(const seine_partition *partition);
+double seine_least_others_depth(const seine_partition *partition);
 
 #endif

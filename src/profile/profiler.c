@@ -7,13 +7,14 @@
 #include "src/reads/source_checks.h"
 #include "src/samples/failures.h"
 
-enum { MOST_AT_ONCE = 8, DEFAULT_MIN_ANI = 95 };
+enum { MOST_AT_ONCE = 8, MOST_SMALL_AT_ONCE = 64, SMALL_BYTES = 8 << 20, DEFAULT_MIN_ANI = 95 };
 /* At the densest level a batch's markers take more room than its text. */
 enum { MOST_FRAGMENTS = 1 << 18 };
 
 /* Where one sample after another is counted. */
 typedef struct {
     seine_sample_counts counts;
+    seine_dictionary_search search;
     seine_depth_model *model;
     seine_measuring_memory memory;
     size_t sample;
@@ -29,11 +30,12 @@ typedef struct {
     unsigned level;  /* the densest of any genome */
     bool over_ranks; /* all ranks read each sample together */
     seine_marker_filter filter;
-    seine_assignment *shares; /* the samples of this run of the pipeline */
+    seine_dictionary *dictionary; /* null for one sample */
+    seine_assignment *shares;     /* the samples of this run of the pipeline */
     size_t n_shares;
 
     pthread_mutex_t lock; /* guards the rest, and the sample states' totals */
-    sample_state sample_states[MOST_AT_ONCE];
+    sample_state sample_states[MOST_SMALL_AT_ONCE];
     unsigned n_sample_states;
     seine_buffer *profiles;
 } profiler;
@@ -98,12 +100,15 @@ static unsigned threads_for_measuring(profiler *self) {
 static seine_status measure(profiler *self, sample_state *own, seine_error *err) {
     SEINE_TRY(seine_counts_finish(&own->counts, err));
     double min_ani = self->options->min_ani;
-    seine_counted_sample sample = {.index = self->index,
-                                   .counts = &own->counts,
-                                   .model = own->model,
-                                   .totals = own->totals,
-                                   .min_ani = min_ani != 0 ? min_ani : DEFAULT_MIN_ANI,
-                                   .n_threads = threads_for_measuring(self)};
+    seine_counted_sample sample = {
+        .index = self->index,
+        .counts = &own->counts,
+        .dictionary = self->dictionary,
+        .search = &own->search,
+        .model = own->model,
+        .totals = own->totals,
+        .min_ani = min_ani != 0 ? min_ani : DEFAULT_MIN_ANI,
+        .n_threads = (unsigned)seine_min(threads_for_measuring(self), own->counts.n_threads)};
     seine_buffer profile = {0};
     seine_status status =
         seine_measure_sample(&sample, own->sample, self->options->all, &own->memory, &profile, err);
@@ -174,12 +179,14 @@ static void end_phase(profiler *self) {
     seine_phase_end(statistics);
 }
 
-static seine_status open_sample_states(profiler *self, unsigned count, seine_error *err) {
+static seine_status open_sample_states(profiler *self, unsigned count, unsigned n_threads,
+                                       seine_error *err) {
+    if (self->samples->count > 1 && !(self->dictionary = seine_dictionary_create(self->index)))
+        return seine_no_memory(err);
     while (self->n_sample_states < count) {
         sample_state *own = self->sample_states + self->n_sample_states++;
         if (!(own->model = calloc(1, sizeof *own->model))) return seine_no_memory(err);
-        seine_depth_model_init(own->model);
-        SEINE_TRY(seine_counts_open(&own->counts, &self->filter, count, err));
+        SEINE_TRY(seine_counts_open(&own->counts, &self->filter, count, n_threads, err));
     }
     return SEINE_OK;
 }
@@ -188,7 +195,8 @@ static seine_status all_profile_together(profiler *self, seine_error *err) {
     seine_group *group = &self->context->group;
     sample_state *own = self->sample_states;
     self->n_shares = 1;
-    SEINE_TRY(seine_all_agree(group, open_sample_states(self, 1, err), err));
+    SEINE_TRY(
+        seine_all_agree(group, open_sample_states(self, 1, self->context->n_threads, err), err));
     for (size_t i = 0; i < self->samples->count; i++) {
         self->shares->item = i;
         seine_phase_begin(&self->context->statistics, SEINE_PHASE_PROFILE,
@@ -220,10 +228,18 @@ static seine_status profile_own(profiler *self, seine_error *err) {
     self->n_shares = samples->count;
     if (!seine_assign_own(self->shares, &self->n_shares, comm->size, comm->rank, &own_bytes))
         return seine_no_memory(err);
-    /* Inflating a stream takes one thread, so several samples keep the others busy. */
+    /* Several samples keep the threads busy, and many small ones are best given a thread each. */
+    uint64_t n_threads = self->context->n_threads;
+    bool are_small = self->n_shares >= 2 * n_threads;
+    for (size_t i = 0; i < self->n_shares; i++) {
+        const seine_sample *sample = samples->items + self->shares[i].item;
+        are_small &= !sample->from_stream && sample->size_bytes <= SMALL_BYTES;
+    }
     uint64_t n_at_once =
-        seine_min(seine_min(self->n_shares, MOST_AT_ONCE), (self->context->n_threads + 1) / 2);
-    SEINE_TRY(open_sample_states(self, (unsigned)n_at_once, err));
+        are_small ? seine_min(n_threads, MOST_SMALL_AT_ONCE)
+                  : seine_min(seine_min(self->n_shares, MOST_AT_ONCE), (n_threads + 1) / 2);
+    uint64_t n_each = are_small ? seine_div_up(n_threads, n_at_once) : n_threads;
+    SEINE_TRY(open_sample_states(self, (unsigned)n_at_once, (unsigned)n_each, err));
     seine_phase_begin(&self->context->statistics, SEINE_PHASE_PROFILE, own_bytes);
     SEINE_TRY(consume(self, err));
     end_phase(self);
@@ -255,10 +271,12 @@ seine_status seine_all_profile_samples(const seine_index *index,
                                           : seine_all_agree(group, profile_own(&self, err), err);
     for (unsigned i = 0; i < self.n_sample_states; i++) {
         seine_counts_close(&self.sample_states[i].counts);
+        seine_dictionary_search_free(&self.sample_states[i].search);
         free(self.sample_states[i].model);
         seine_measuring_memory_free(&self.sample_states[i].memory, context);
     }
     seine_marker_filter_free(&self.filter);
+    seine_dictionary_destroy(self.dictionary);
     free(self.shares);
     return status;
 }

@@ -14,16 +14,27 @@ static double median_of(double *values, unsigned count) {
     return values[(count - 1) / 2];
 }
 
+/* The first of the found members from the n-th on that has at least that rank. */
+static uint32_t find_rank(const seine_genome_view *view, seine_marker_subset subset, uint32_t n,
+                          uint64_t rank) {
+    while (n < subset.n_found &&
+           subset.n_before[seine_found_marker(view, subset, n) / 64 + 1] <= rank)
+        n++;
+    while (n < subset.n_found && seine_rank_of_found(view, subset, n) < rank)
+        n++;
+    return n;
+}
+
 /* At low depth most blocks have no second fragment. Half the found share then stands in. */
 double seine_typical_extra(const seine_genome_view *view, seine_marker_subset subset) {
     double extras[N_BLOCKS], shares[N_BLOCKS];
     unsigned n_blocks = 0;
-    for (uint64_t block = 0, next = 0; block < N_BLOCKS; block++) {
-        uint64_t begin = block * subset.count / N_BLOCKS,
-                 end = (block + 1) * subset.count / N_BLOCKS;
-        uint64_t n_found = 0, n_starts = 0;
-        for (; next < subset.n_found && subset.found[next] < end; next++, n_found++)
-            n_starts += view->counts[seine_found_marker(subset, (uint32_t)next)].n_starts;
+    for (uint32_t block = 0, next = 0; block < N_BLOCKS; block++) {
+        uint64_t begin = (uint64_t)block * subset.count / N_BLOCKS,
+                 end = (block + 1ULL) * subset.count / N_BLOCKS;
+        uint64_t n_found = find_rank(view, subset, next, end) - next, n_starts = 0;
+        for (uint64_t i = 0; i < n_found; i++)
+            n_starts += seine_found_count(view, subset, next++)->n_starts;
         if (!n_found) continue;
         extras[n_blocks] = (double)n_starts / (double)n_found - 1;
         shares[n_blocks++] = (double)n_found / (double)(end - begin);
@@ -34,7 +45,7 @@ double seine_typical_extra(const seine_genome_view *view, seine_marker_subset su
 static void add_found(seine_histogram *histogram, const seine_genome_view *view,
                       seine_marker_subset subset, uint32_t begin, uint32_t end) {
     for (uint32_t i = begin; i < end; i++)
-        seine_histogram_add(histogram, view->counts + seine_found_marker(subset, i));
+        seine_histogram_add(histogram, seine_found_count(view, subset, i));
 }
 
 /* Page's cumulative sum, of the log likelihood ratio between four times the typical depth and that
@@ -47,7 +58,7 @@ seine_histogram seine_histogram_of_typical(const seine_genome_view *view,
     double per_fragment = log(deep / usual), least_peak = 8 * clumping, sum = 0, peak = 0;
     uint32_t n_done = 0, begin = 0, end = 0, n_missed = subset.count - subset.n_found;
     for (uint32_t i = 0; i < subset.n_found; i++) {
-        unsigned n_starts = view->counts[seine_found_marker(subset, i)].n_starts;
+        unsigned n_starts = seine_found_count(view, subset, i)->n_starts;
         double ratio = (n_starts - 1) * per_fragment - (deep - usual);
         if (sum == 0) begin = i;
         sum += ratio < 3 ? ratio : 3;
@@ -58,7 +69,8 @@ seine_histogram seine_histogram_of_typical(const seine_genome_view *view,
         if (sum > 0 && sum > peak - least_peak && i + 1 < subset.n_found) continue;
         if (peak > least_peak) {
             add_found(&histogram, view, subset, n_done, begin);
-            n_missed -= subset.found[end - 1] + 1 - subset.found[begin] - (end - begin);
+            n_missed -= seine_rank_of_found(view, subset, end - 1) + 1 -
+                        seine_rank_of_found(view, subset, begin) - (end - begin);
             n_done = end;
         }
         sum = peak = 0;
@@ -70,14 +82,14 @@ seine_histogram seine_histogram_of_typical(const seine_genome_view *view,
 }
 
 /* Each block is long enough for ten reads, so that hardly any is empty by chance. */
-double seine_breadth(seine_marker_subset subset, double clumping) {
+double seine_breadth(const seine_genome_view *view, seine_marker_subset subset, double clumping) {
     uint64_t n_found = subset.n_found, n_present = 0;
     uint64_t n_blocks = (uint64_t)((double)n_found / (10 * clumping));
     if (n_blocks < 3) return 1;
     for (uint64_t block = 0, i = 0; block < n_blocks; block++) {
-        uint64_t n_here = 0, end = (block + 1) * subset.count / n_blocks;
-        for (; i < n_found && subset.found[i] < end; i++)
-            n_here++;
+        uint64_t end = (block + 1) * subset.count / n_blocks;
+        uint64_t n_here = find_rank(view, subset, (uint32_t)i, end) - i;
+        i += n_here;
         n_present += 8 * n_here * n_blocks > n_found;
     }
     return fmin(1, 1.25 * (double)n_present / (double)n_blocks);
@@ -87,21 +99,24 @@ double seine_breadth(seine_marker_subset subset, double clumping) {
 double seine_found_apart(const seine_genome_view *view, seine_marker_subset all,
                          seine_marker_subset shared) {
     if (!shared.count) return 1;
-    uint64_t reach = 5ULL * view->count / shared.count, n_apart = 0;
-    for (uint32_t i = 0, next = 0; i < all.n_found; i++) {
-        uint32_t marker = seine_found_marker(all, i);
-        while (next < shared.count && shared.items[next] + reach < marker)
-            next++;
-        n_apart += next == shared.count || shared.items[next] > marker + reach;
+    uint32_t end = view->genome.count, next = seine_next_bit(shared.members, 0, end);
+    uint64_t reach = 5ULL * end / shared.count, n_apart = 0;
+    for (uint32_t i = 0; i < all.n_found; i++) {
+        uint32_t marker = seine_found_marker(view, all, i);
+        if (next + reach < marker)
+            next = seine_next_bit(shared.members, marker - (uint32_t)reach, end);
+        n_apart += next == end || next > marker + reach;
     }
     return (double)n_apart / (double)seine_max(all.n_found, 1);
 }
 
-double seine_reads_of_marker(const seine_genome_view *view, uint32_t marker, double usual) {
-    uint32_t n_reads = view->counts[marker].n_reads, n_alike = 0;
+double seine_reads_of_marker(const seine_genome_view *view, uint32_t n, double usual) {
+    uint32_t n_reads = view->found.counts[n].n_reads, n_alike = 0;
     if (n_reads <= 8 * usual) return n_reads;
-    for (uint32_t i = marker - (uint32_t)seine_min(marker, SEINE_NEIGHBOURS);
-         i <= marker + SEINE_NEIGHBOURS && i < view->count; i++)
-        n_alike += view->counts[i].n_reads >= n_reads / 4;
+    for (uint32_t i = n - (uint32_t)seine_min(n, SEINE_NEIGHBOURS);
+         i <= n + SEINE_NEIGHBOURS && i < view->found.count; i++)
+        n_alike +=
+            llabs((long long)view->found.places[i] - view->found.places[n]) <= SEINE_NEIGHBOURS &&
+            view->found.counts[i].n_reads >= n_reads / 4;
     return n_alike >= SEINE_NEIGHBOURS ? n_reads : usual;
 }

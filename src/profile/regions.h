@@ -15,7 +15,7 @@ seine_histogram seine_histogram_of_typical(const seine_genome_view *view,
 
 /* How much of the genome's length has found markers. Strains differ in some of their genes, so four
  * fifths count as 1. */
-double seine_breadth(seine_marker_subset subset, double clumping);
+double seine_breadth(const seine_genome_view *view, seine_marker_subset subset, double clumping);
 
 /* The share of the found markers of `all` that lie in stretches with none of `shared`. */
 double seine_found_apart(const seine_genome_view *view, seine_marker_subset all,
@@ -23,8 +23,8 @@ double seine_found_apart(const seine_genome_view *view, seine_marker_subset all,
 
 enum { SEINE_NEIGHBOURS = 4 }; /* on each side of a marker */
 
-/* The reads of a marker. If it alone among its neighbours has far more than `usual`, they come from
- * another organism, and this gives `usual`. */
-double seine_reads_of_marker(const seine_genome_view *view, uint32_t marker, double usual);
+/* The reads of the view's n-th found marker. If it alone among its neighbours has far more than
+ * `usual`, they come from another organism, and this gives `usual`. */
+double seine_reads_of_marker(const seine_genome_view *view, uint32_t n, double usual);
 
 #endif

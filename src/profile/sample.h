@@ -6,6 +6,7 @@
 
 #include "src/profile/counts.h"
 #include "src/profile/depth.h"
+#include "src/profile/dictionary.h"
 
 /* Fewer found markers than this may be one stray read. */
 enum { SEINE_LEAST_FOUND = 10 };
@@ -21,6 +22,8 @@ typedef struct {
 typedef struct {
     const seine_index *index;
     const seine_sample_counts *counts;
+    seine_dictionary *dictionary; /* null if the run has one sample */
+    seine_dictionary_search *search;
     seine_depth_model *model;
     seine_read_totals totals;
     double min_ani;     /* percent */

@@ -281,6 +281,20 @@ def test_a_sample_does_not_depend_on_those_before_it(world, dice):
     assert [row["genome"] for row in together[-2:]] == ["v", "v"]
 
 
+def test_small_samples_give_the_same_with_and_without_the_dictionary(world, dice):
+    """Later samples add genomes to it. With 800K it holds only the first few, and with 64K none."""
+    wanted = [{"c": 2}, {"a1": 1, "v": 40}, {"a1": 0.3, "a1_half": 1}, {"b": 0.5, "a2": 0.3}]
+    wanted += [{"a1": 0.3, "c": 0.2}, {"a1_twin": 0.3}, {"v": 20}, {"b": 0.1}]
+    names = [single(f"s{i}.fq", mixed(world, dice, one)) for i, one in enumerate(wanted)]
+    write("samples.csv", "sample,fastq_1\n" + "".join(f"{name},{name}\n" for name in names))
+    for how in ([], ["--all"]):
+        run = ["profile", world.index, *how]
+        alone = [row for name in names for row in table(seine(*run, name, "--name", name).stdout)]
+        assert {row["genome"] for row in alone} >= {"a1", "a2", "b", "c", "v"}
+        for options in (["-t", 1], ["-t", 4], ["--memory", "800K"], ["--memory", "64K"]):
+            assert table(seine(*run, "--samples", "samples.csv", *options).stdout) == alone
+
+
 @pytest.mark.parametrize(
     "ranks,options,env",
     [

@@ -69,6 +69,24 @@ def test_bacteria_among_human_and_malaria_reads(data, index):
     assert read_json("summary.json")["unexplained_proportion"] == pytest.approx(0.6, abs=0.03)
 
 
+def test_a_sheet_gives_what_its_samples_give_alone(data, index):
+    """The samples of a sheet share a dictionary of markers."""
+    strains = ["saureus_COL", "saureus_N315", "hpylori_G27", "ecoli_DH1"]
+    files = [art(data / f"genomes/{name}.fa.gz", 0.3)[0] for name in strains]
+    samples = {"one": files[:1], "two": files[:2], "rest": files[1:]}
+    samples["long"] = [data / "reads/nanopore_ecoli.fq.gz"]
+    samples["bee"] = [data / "reads/bee_interleaved.fq.gz"]
+    rows = [f"{name},{path}\n" for name, paths in samples.items() for path in paths]
+    write("sheet.csv", "sample,fastq_1\n" + "".join(rows))
+    alone = [
+        row
+        for name, paths in sorted(samples.items())
+        for row in profile(index, *paths, "--name", name).values()
+    ]
+    assert {row["sample"] for row in alone} == set(samples)
+    assert table(seine("profile", index, "--samples", "sheet.csv").stdout) == alone
+
+
 def test_nanopore_reads(data, index):
     """minimap2 maps 329 of them, to a depth of 1.77."""
     ((name, row),) = profile(index, data / "reads/nanopore_ecoli.fq.gz").items()

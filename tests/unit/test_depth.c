@@ -111,7 +111,6 @@ static void markers_of_one_fragment_each_are_not_corrected(void **state) {
 }
 
 int main(void) {
-    seine_depth_model_init(&model);
     seine_depth_model_adapt(&model, 240, true, false);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(depth_and_share_are_recovered),
