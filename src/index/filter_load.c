@@ -139,6 +139,8 @@ seine_status seine_index_make_writable(seine_index *index, seine_error *err) {
     seine_uncount_table(index->context, &index->mapped);
     seine_status status = copy(index, err);
     seine_phase_end(&index->context->statistics);
+    /* No agreement follows that would clear this, and the next call must not stop for it. */
+    index->context->group.failed = false;
     if (status) {
         free_copy(index);
         index->filter = mapped;

@@ -57,6 +57,22 @@ static void inserting_changes_only_a_copy(void **state) {
     assert_int_equal(context->allocator.bytes_in_use, 0);
 }
 
+static bool always(void *unused) { return !unused; }
+
+static void a_cancelled_insert_can_be_tried_again(void **state) {
+    (void)state;
+    seine_index *index = open_mapped();
+    seine_sequence sequence = sequence_of(new_kmer);
+    context->group.cancel = (seine_stop){.requested = always};
+    seine_status cancelled = seine_index_insert(index, &sequence, &failure);
+    context->group.cancel = (seine_stop){0};
+    assert_int_equal(cancelled, SEINE_STOPPED);
+    assert_true(holds(index, old_kmer) && !holds(index, new_kmer));
+    assert_ok(seine_index_insert(index, &sequence, &failure));
+    assert_true(holds(index, old_kmer) && holds(index, new_kmer));
+    seine_index_close(index);
+}
+
 static void a_cut_file_fails_every_call_and_spares_the_programs_handler(void **state) {
     (void)state;
     seine_index *index = open_mapped();
@@ -98,6 +114,7 @@ static void the_programs_own_fault_still_ends_it(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(inserting_changes_only_a_copy),
+        cmocka_unit_test(a_cancelled_insert_can_be_tried_again),
         cmocka_unit_test(a_cut_file_fails_every_call_and_spares_the_programs_handler),
         cmocka_unit_test(the_programs_own_fault_still_ends_it)};
     setenv("SEINE_TEST_BACKEND", "cpu", true);
