@@ -193,7 +193,8 @@ SEINE_CALL seine_status seine_index_load(seine_index *index, seine_error *err);
 SEINE_CALL seine_status seine_index_fetch_sketches(const seine_index *index, seine_error *err);
 /* Checks every byte of an opened index's file, without holding the filter. Collective. */
 SEINE_CALL seine_status seine_index_verify(seine_index *index, seine_error *err);
-/* `path` is replaced only by a whole, synced file. Collective. */
+/* `path` is replaced only by a whole, synced file. All ranks must have added the same genomes.
+ * Collective. */
 SEINE_CALL seine_status seine_index_save(seine_index *index, const char *path, seine_error *err);
 /* Joins the genomes of index files into one with no filter. `remove_path`, unless null, is a file
  * that names genomes to leave out, one on each line. The result may replace one of the inputs, if

@@ -37,8 +37,7 @@ static seine_status read_header(seine_index_file *file, uint64_t file_bytes, sei
 }
 
 seine_status seine_index_file_begin(seine_index_file *file, seine_error *err) {
-    file->n_pages = file->directory.n_pages;
-    file->checksums = calloc(file->n_pages + 1, sizeof *file->checksums);
+    file->checksums = calloc(file->directory.n_pages + 1, sizeof *file->checksums);
     return file->checksums ? SEINE_OK : seine_no_memory(err);
 }
 
@@ -49,24 +48,25 @@ seine_status seine_index_file_open(seine_index_file *file, const seine_input *in
         return seine_fail(err, "%s: an index must be a file, not a pipe", file->name);
     SEINE_TRY(read_header(file, input->size_bytes, err));
     SEINE_TRY(seine_index_file_begin(file, err));
-    /* In steps, so that a sparse file with a huge header is refused before memory is spent. */
-    uint64_t offset = file->directory.checksums_offset;
+    /* In steps, so that a sparse file with a huge header is refused before memory is spent: no real
+     * table has two zeros in a row. */
+    uint64_t offset = file->directory.checksums_offset, n_pages = file->directory.n_pages;
     bool written = true;
-    for (uint64_t at = 0; at < file->n_pages && written; at += SEINE_INDEX_PAGE_BYTES) {
-        uint64_t n = seine_min(file->n_pages - at, SEINE_INDEX_PAGE_BYTES);
+    for (uint64_t at = 0; at < n_pages && written; at += SEINE_INDEX_PAGE_BYTES) {
+        uint64_t n = seine_min(n_pages - at, SEINE_INDEX_PAGE_BYTES);
         SEINE_TRY(
             seine_read_at(file->fd, file->name, file->checksums + at, 8 * n, offset + 8 * at, err));
         written = n == 1 || (file->checksums[at] | file->checksums[at + 1]);
     }
-    if (!written || seine_checksum(file->checksums, 8 * file->n_pages, 0) !=
-                        file->directory.checksum_of_checksums)
+    if (!written ||
+        seine_checksum(file->checksums, 8 * n_pages, 0) != file->directory.checksum_of_checksums)
         return seine_fail(err, "%s: damaged: the checksum table fails its own checksum",
                           file->name);
     return SEINE_OK;
 }
 
 seine_status seine_index_file_end(seine_index_file *file, seine_error *err) {
-    size_t size = file->n_pages * sizeof *file->checksums;
+    size_t size = file->directory.n_pages * sizeof *file->checksums;
     file->directory.checksum_of_checksums = seine_checksum(file->checksums, size, 0);
     char page[SEINE_HEADER_BYTES];
     seine_directory_print(&file->directory, page);
@@ -140,8 +140,7 @@ static seine_status check_padding_before(const seine_index_file *file, uint64_t 
     uint64_t start = SEINE_HEADER_BYTES;
     for (int section = 0; section < SEINE_MAX_SECTIONS; section++) {
         const seine_section_entry *entry = file->directory.sections + section;
-        if (entry->offset + entry->size_bytes <= end)
-            start = seine_max(start, entry->offset + entry->size_bytes);
+        if (entry->offset < end) start = seine_max(start, entry->offset + entry->size_bytes);
     }
     char padding[SEINE_INDEX_PAGE_BYTES];
     SEINE_TRY(seine_read_at(file->fd, file->name, padding, end - start, start, err));

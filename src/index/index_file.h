@@ -14,7 +14,7 @@ typedef struct {
     int fd;
     const char *name;
     seine_directory directory;
-    uint64_t *checksums, n_pages;
+    uint64_t *checksums; /* one for each page */
 } seine_index_file;
 
 /* Whether a regular file starts as an index does. */

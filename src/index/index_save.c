@@ -102,8 +102,8 @@ static seine_tier share_of(const seine_tier *held, const seine_comm *comm) {
 static seine_status all_write_filter(seine_index *index, seine_index_file *file, bool by_all,
                                      seine_error *err) {
     seine_context *context = index->context;
-    /* An insert from memory, which clears the measured rate, changes only its own rank's replica.
-     */
+    /* Replicas may differ after seine_index_insert, which clears the measured rate. Rank 0's is
+     * then saved. */
     uint64_t n_altered = !index->fpr_probes;
     seine_all_sum(&context->group, &n_altered, 1);
     seine_filter own = {0};
@@ -124,16 +124,16 @@ static seine_status all_write_bulk(seine_index *index, const seine_output *outpu
                    "a page has one writer");
     seine_group *group = &index->context->group;
     int fd = seine_all_open_temporary(group, output);
-    bool by_all = fd >= 0, is_guest = by_all && !seine_is_root(index->context);
-    if (is_guest) file->fd = fd;
+    bool by_all = fd >= 0, opened_here = by_all && !seine_is_root(index->context);
+    if (opened_here) file->fd = fd;
     seine_status status = all_write_filter(index, file, by_all, err);
     if (!status) status = seine_all_write_columns(index->columns, file, by_all, err);
     if (!status) status = seine_all_write_sparse_markers(index, file, err);
-    if (status && is_guest) close(fd);
+    if (status && opened_here) close(fd);
     SEINE_TRY(status);
     SEINE_TRY(seine_all_agree(
-        group, is_guest ? seine_sync_and_close(&fd, file->name, err) : SEINE_OK, err));
-    seine_all_or(group, file->checksums, file->n_pages);
+        group, opened_here ? seine_sync_and_close(&fd, file->name, err) : SEINE_OK, err));
+    seine_all_or(group, file->checksums, file->directory.n_pages);
     return SEINE_OK;
 }
 
@@ -143,6 +143,11 @@ seine_status seine_all_write_index(seine_index *index, seine_outputs *outputs, c
     seine_index_file file = {.fd = outputs->items->fd, .name = path};
     seine_status status =
         seine_all_agree(&context->group, seine_index_begin_file(index, index, &file, err), err);
+    /* seine_index_add_genome is not collective, and ranks with different layouts would hang. */
+    if (!status)
+        status = seine_all_check_same(&context->group, file.directory.sections,
+                                      sizeof file.directory.sections,
+                                      "the genomes of the index to save", err);
     if (!status) status = all_write_bulk(index, outputs->items, &file, err);
     if (!status)
         status = seine_all_agree(

@@ -52,9 +52,9 @@ def checksums_of(sections):
     return b"".join(struct.pack("<Q", xxh3(page, i)) for i, page in enumerate(pages))
 
 
-def with_sections(content, sections):
-    """The same index with these sections, packed end to end."""
-    directory, body = b"", b""
+def with_sections(content, sections, padding=0):
+    """The same index with these sections, packed end to end after that many zeros."""
+    directory, body = b"", bytes(padding)
     for tag, (flags, _, own) in sections.items():
         directory += struct.pack("<24s3Q", tag.encode(), flags, 4096 + len(body), len(own))
         body += own

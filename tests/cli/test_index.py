@@ -3,8 +3,10 @@
 import itertools
 import math
 import struct
+from pathlib import Path
 
 import pytest
+from c_programs import run_c_program
 from index_format import (
     PAGE,
     REQUIRED,
@@ -173,6 +175,21 @@ def test_commands_read_and_check_only_the_sections_that_they_need(refs):
                 refused(*command, "-o", "out", says=["damaged", tag])
     write("x.seine", content[:5000] + b"\1" + content[5001:])
     refused("verify", "x.seine", says="padding at byte 5000")
+
+
+def test_the_padding_before_an_empty_section_is_checked(refs):
+    content = read(refs.index)
+    sections = {"later": Section(0, 0, b"")} | sections_of(content)
+    padded = bytearray(with_sections(content, sections, padding=8))
+    seine("verify", write("x.seine", padded))
+    padded[4100] = 1
+    refused("verify", write("x.seine", padded), says="padding at byte 4100")
+
+
+def test_ranks_with_different_genomes_cannot_save_them_together():
+    run_c_program("uneven_save", ranks=2)
+    assert [genome["name"] for genome in info("even.seine")["genome_list"]] == ["shared"]
+    assert not list(Path().glob("*uneven.seine*"))
 
 
 def test_what_was_left_out_is_recorded(refs, dice):
