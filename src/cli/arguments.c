@@ -135,13 +135,14 @@ const char *cli_value(const cli *self, const char *name) {
     return values.count ? values.items[values.count - 1] : NULL;
 }
 
-seine_status cli_count(const cli *self, const char *name, unsigned *value, seine_error *err) {
+seine_status cli_whole(const cli *self, const char *name, unsigned least, unsigned *value,
+                       seine_error *err) {
     const char *text = cli_value(self, name);
     uint64_t number;
     if (!text) return SEINE_OK;
-    if (!seine_parse_integer(text, &number) || !number || number > UINT_MAX)
-        return seine_invalid(err, "--%s is '%s', but must be a whole number from 1 to %u", name,
-                             text, UINT_MAX);
+    if (!seine_parse_integer(text + (*text == '+'), &number) || number < least || number > INT_MAX)
+        return seine_invalid(err, "--%s is '%s', but must be a whole number from %u to %d", name,
+                             text, least, INT_MAX);
     *value = (unsigned)number;
     return SEINE_OK;
 }
@@ -153,6 +154,13 @@ seine_status cli_real(const cli *self, const char *name, double least, double mo
         return SEINE_OK;
     return seine_invalid(err, "--%s is '%s', but must be a number from %g to %g", name, text, least,
                          most);
+}
+
+seine_status cli_threshold(const cli *self, const char *name, double most, double *value,
+                           seine_error *err) {
+    SEINE_TRY(cli_real(self, name, 0, most, value, err));
+    if (cli_value(self, name) && *value == 0) *value = -1;
+    return SEINE_OK;
 }
 
 seine_status cli_size(const cli *self, const char *name, uint64_t *value, seine_error *err) {

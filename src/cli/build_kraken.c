@@ -41,16 +41,13 @@ static seine_status parse_lengths(const char *list, seine_buffer *lengths, seine
 
 static seine_status parse(const cli *self, seine_build_kraken_options *build, seine_buffer *lengths,
                           seine_error *err) {
-    const char *list = cli_value(self, "read-lengths"),
-               *spaces = cli_value(self, "minimizer-spaces");
-    uint64_t n_spaces = 0;
+    const char *list = cli_value(self, "read-lengths");
+    unsigned n_spaces = 0;
     if (!build->folder) return seine_invalid(err, "name the database's folder with -o");
-    SEINE_TRY(cli_count(self, "kmer-len", &build->k, err));
-    SEINE_TRY(cli_count(self, "minimizer-len", &build->minimizer, err));
-    if (spaces && !(seine_parse_integer(spaces, &n_spaces) && n_spaces <= INT32_MAX))
-        return seine_invalid(err, "--minimizer-spaces is '%.80s', but must be a whole number",
-                             spaces);
-    if (spaces) build->spaces = n_spaces ? (int)n_spaces : -1;
+    SEINE_TRY(cli_whole(self, "kmer-len", 1, &build->k, err));
+    SEINE_TRY(cli_whole(self, "minimizer-len", 1, &build->minimizer, err));
+    SEINE_TRY(cli_whole(self, "minimizer-spaces", 0, &n_spaces, err));
+    if (cli_value(self, "minimizer-spaces")) build->spaces = n_spaces ? (int)n_spaces : -1;
     SEINE_TRY(cli_real(self, "load-factor", 0.01, 0.9, &build->load_factor, err));
     SEINE_TRY(cli_size(self, "max-size", &build->max_size_bytes, err));
     build->no_distributions = list && !strcmp(list, "none");

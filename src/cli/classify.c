@@ -85,15 +85,11 @@ static seine_status read_taxids(const cli *self, seine_classify_options *classif
     return SEINE_OK;
 }
 
-/* Any minimum below `least` means the same as that. */
-static seine_status read_minimum(const cli *self, const char *name, unsigned least, unsigned *value,
+/* A minimum of 0 means the same as 1, but the library would take it for its default. */
+static seine_status read_minimum(const cli *self, const char *name, unsigned *value,
                                  seine_error *err) {
-    const char *text = cli_value(self, name);
-    uint64_t number;
-    if (!text) return SEINE_OK;
-    if (!seine_parse_integer(text + (*text == '+'), &number) || number > INT32_MAX)
-        return seine_invalid(err, "--%s is '%s', but must be a whole number from 0", name, text);
-    *value = number < least ? least : (unsigned)number;
+    SEINE_TRY(cli_whole(self, name, 0, value, err));
+    if (cli_value(self, name) && !*value) *value = 1;
     return SEINE_OK;
 }
 
@@ -126,10 +122,10 @@ static seine_status read_options(const cli *self, seine_classify_options *classi
                                  .summary_path = cli_value(self, "summary"),
                                  .resume = cli_value(self, "resume") != NULL};
     SEINE_TRY(cli_real(self, "confidence", 0, 1, &classify->confidence, err));
-    SEINE_TRY(read_minimum(self, "minimum-hit-groups", 1, &classify->min_hit_groups, err));
-    SEINE_TRY(read_minimum(self, "minimum-base-quality", 0, &classify->min_base_quality, err));
-    SEINE_TRY(read_minimum(self, "min-reads", 1, &classify->min_reads, err));
-    SEINE_TRY(cli_count(self, "read-length", &classify->read_length, err));
+    SEINE_TRY(read_minimum(self, "minimum-hit-groups", &classify->min_hit_groups, err));
+    SEINE_TRY(cli_whole(self, "minimum-base-quality", 0, &classify->min_base_quality, err));
+    SEINE_TRY(read_minimum(self, "min-reads", &classify->min_reads, err));
+    SEINE_TRY(cli_whole(self, "read-length", 1, &classify->read_length, err));
     return cli_require_input(self, self->operands.count || classify->sheet_path, err);
 }
 

@@ -1,4 +1,4 @@
-/* What the commands share. They use the library through seine.h. */
+/* What the commands of the program share. */
 #ifndef SEINE_CLI_H
 #define SEINE_CLI_H
 
@@ -55,8 +55,6 @@ struct cli_command {
 
 extern const cli_command cli_build, cli_build_kraken, cli_query, cli_filter, cli_profile,
     cli_classify, cli_search, cli_pairs, cli_cluster, cli_merge, cli_info, cli_verify, cli_topo;
-extern const cli_option cli_backend_options[], cli_basic_options[], cli_parameter_options[],
-    cli_taxonomy_options[];
 
 /* ---- program.c ---- */
 
@@ -75,10 +73,13 @@ SEINE_MUST_CHECK seine_status cli_parse(cli *self, int argc, char **argv, seine_
 const char *cli_value(const cli *self, const char *name);
 seine_paths cli_values(const cli *self, const char *name);
 /* These leave `value` alone when the option was not given. */
-SEINE_MUST_CHECK seine_status cli_count(const cli *self, const char *name, unsigned *value,
-                                        seine_error *err);
+SEINE_MUST_CHECK seine_status cli_whole(const cli *self, const char *name, unsigned least,
+                                        unsigned *value, seine_error *err);
 SEINE_MUST_CHECK seine_status cli_real(const cli *self, const char *name, double least, double most,
                                        double *value, seine_error *err);
+/* From 0 to `most`. The library takes 0 for its default, so a given 0 becomes negative. */
+SEINE_MUST_CHECK seine_status cli_threshold(const cli *self, const char *name, double most,
+                                            double *value, seine_error *err);
 SEINE_MUST_CHECK seine_status cli_size(const cli *self, const char *name, uint64_t *value,
                                        seine_error *err);
 /* The position of the value among those that the option's help lists as a|b|c. */
@@ -105,16 +106,21 @@ typedef struct {
 } cli_suggestion;
 void cli_consider(cli_suggestion *suggestion, const char *typed, const char *candidate);
 
-/* ---- session.c ---- */
+/* ---- start.c ---- */
 
 /* Makes the context from the options. Without `wants_backend` no GPU is looked for. */
 SEINE_MUST_CHECK seine_status cli_start(cli *self, bool wants_backend, seine_error *err);
 /* Starts, and opens the index that the first operand names. */
 SEINE_MUST_CHECK seine_status cli_open_index(cli *self, bool wants_backend, seine_error *err);
+
+/* ---- shared_options.c ---- */
+
+extern const cli_option cli_backend_options[], cli_basic_options[], cli_parameter_options[],
+    cli_taxonomy_options[];
 /* The operands from `first` on, and --list. */
 seine_inputs cli_inputs(const cli *self, size_t first);
 /* Refuses to wait on a terminal for input that the user most likely forgot to name. */
-SEINE_MUST_CHECK seine_status cli_require_input(const cli *self, size_t n_named, seine_error *err);
+SEINE_MUST_CHECK seine_status cli_require_input(const cli *self, bool is_named, seine_error *err);
 /* A preset, then a config file, then single options. */
 SEINE_MUST_CHECK seine_status cli_parameters(const cli *self, seine_params *params,
                                              seine_error *err);

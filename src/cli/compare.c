@@ -21,21 +21,6 @@ static const cli_option query_options[] = {
     {"per-record", 0, NULL, "take each record of a sequence file as a query"},
     {0}};
 
-/* To the library, 0 is the default, and a negative threshold stands for 0. */
-static seine_status read_threshold(const cli *self, const char *name, double *percent,
-                                   seine_error *err) {
-    SEINE_TRY(cli_real(self, name, 0, 100, percent, err));
-    if (cli_value(self, name) && *percent == 0) *percent = -1;
-    return SEINE_OK;
-}
-
-static seine_status read_thresholds(const cli *self, double *min_ani, double *min_aligned,
-                                    double *min_aligned_shorter, seine_error *err) {
-    SEINE_TRY(cli_real(self, "min-ani", 0, 100, min_ani, err));
-    SEINE_TRY(read_threshold(self, "min-aligned", min_aligned, err));
-    return read_threshold(self, "min-aligned-shorter", min_aligned_shorter, err);
-}
-
 static seine_status read_options(const cli *self, seine_compare_options *compare,
                                  seine_error *err) {
     unsigned format = SEINE_TSV;
@@ -46,9 +31,10 @@ static seine_status read_options(const cli *self, seine_compare_options *compare
                                        .format = (seine_format)format,
                                        .output_path = cli_value(self, "output"),
                                        .summary_path = cli_value(self, "summary")};
-    SEINE_TRY(read_thresholds(self, &compare->min_ani, &compare->min_aligned,
-                              &compare->min_aligned_shorter, err));
-    return cli_count(self, "top", &compare->top, err);
+    SEINE_TRY(cli_real(self, "min-ani", 0, 100, &compare->min_ani, err));
+    SEINE_TRY(cli_threshold(self, "min-aligned", 100, &compare->min_aligned, err));
+    SEINE_TRY(cli_threshold(self, "min-aligned-shorter", 100, &compare->min_aligned_shorter, err));
+    return cli_whole(self, "top", 1, &compare->top, err);
 }
 
 static seine_status run_search(cli *self, seine_error *err) {
@@ -90,50 +76,51 @@ static seine_status run_cluster(cli *self, seine_error *err) {
     seine_cluster_options cluster = {.priority_path = cli_value(self, "priority"),
                                      .output_path = cli_value(self, "output"),
                                      .summary_path = cli_value(self, "summary")};
-    SEINE_TRY(read_thresholds(self, &cluster.min_ani, &cluster.min_aligned,
-                              &cluster.min_aligned_shorter, err));
+    SEINE_TRY(cli_threshold(self, "min-ani", 100, &cluster.min_ani, err));
+    SEINE_TRY(cli_threshold(self, "min-aligned", 100, &cluster.min_aligned, err));
+    SEINE_TRY(cli_threshold(self, "min-aligned-shorter", 100, &cluster.min_aligned_shorter, err));
     SEINE_TRY(cli_real(self, "min-completeness", 0, 100, &cluster.min_completeness, err));
-    SEINE_TRY(read_threshold(self, "max-contamination", &cluster.max_contamination, err));
-    if (cli_value(self, "min-ani") && cluster.min_ani == 0) cluster.min_ani = -1;
+    SEINE_TRY(cli_threshold(self, "max-contamination", 100, &cluster.max_contamination, err));
     SEINE_TRY(cli_open_index(self, true, err));
     return seine_cluster(self->index, &cluster, err);
 }
 
 const cli_command cli_search = {
-    "search",
-    "Find the relatives of your genomes in an index, with their ANI",
-    "INDEX QUERY ...",
-    "A query is a genome's file, a folder of such files, or another index. The table\n"
-    "gives each related pair's average nucleotide identity (ANI), and how much of\n"
-    "each genome aligns.",
-    "seine search refs.seine new_isolate.fa.gz --top 5",
-    1,
-    CLI_ANY_NUMBER,
-    {table_options, query_options, cli_taxonomy_options, cli_backend_options, cli_basic_options},
-    run_search};
+    .name = "search",
+    .summary = "Find the relatives of your genomes in an index, with their ANI",
+    .operands = "INDEX QUERY ...",
+    .details = "A query is a genome's file, a folder of such files, or another index. The table\n"
+               "gives each related pair's average nucleotide identity (ANI), and how much of\n"
+               "each genome aligns.",
+    .example = "seine search refs.seine new_isolate.fa.gz --top 5",
+    .least_operands = 1,
+    .most_operands = CLI_ANY_NUMBER,
+    .tables = {table_options, query_options, cli_taxonomy_options, cli_backend_options,
+               cli_basic_options},
+    .run = run_search};
 
 const cli_command cli_pairs = {
-    "pairs",
-    "Compare the genomes of an index with each other",
-    "INDEX",
-    "The table gives each related pair's average nucleotide identity (ANI), and how\n"
-    "much of each genome aligns. Each pair is written once, but with --top each\n"
-    "genome gets rows of its own.",
-    "seine pairs refs.seine --min-ani 95 -o pairs.tsv",
-    1,
-    1,
-    {table_options, cli_backend_options, cli_basic_options},
-    run_pairs};
+    .name = "pairs",
+    .summary = "Compare the genomes of an index with each other",
+    .operands = "INDEX",
+    .details = "The table gives each related pair's average nucleotide identity (ANI), and how\n"
+               "much of each genome aligns. Each pair is written once, but with --top each\n"
+               "genome gets rows of its own.",
+    .example = "seine pairs refs.seine --min-ani 95 -o pairs.tsv",
+    .least_operands = 1,
+    .most_operands = 1,
+    .tables = {table_options, cli_backend_options, cli_basic_options},
+    .run = run_pairs};
 
 const cli_command cli_cluster = {
-    "cluster",
-    "Group genomes into species or strains, and choose a representative of each",
-    "INDEX",
-    "Genomes are taken in order of quality. Each joins the nearest representative\n"
-    "with which it meets the thresholds, or else becomes a representative. ANI is\n"
-    "average nucleotide identity.",
-    "seine cluster genomes.seine --min-ani 95 -o species.tsv",
-    1,
-    1,
-    {cluster_options, cli_backend_options, cli_basic_options},
-    run_cluster};
+    .name = "cluster",
+    .summary = "Group genomes into species or strains, and choose a representative of each",
+    .operands = "INDEX",
+    .details = "Genomes are taken in order of quality. Each joins the nearest representative\n"
+               "with which it meets the thresholds, or else becomes a representative. ANI is\n"
+               "average nucleotide identity.",
+    .example = "seine cluster genomes.seine --min-ani 95 -o species.tsv",
+    .least_operands = 1,
+    .most_operands = 1,
+    .tables = {cluster_options, cli_backend_options, cli_basic_options},
+    .run = run_cluster};

@@ -50,7 +50,7 @@ static seine_status print_json(json_t *facts, const seine_table *taxa, seine_err
     for (size_t row = 0; taxa && row < taxa->n_rows && !failed; row++)
         failed = json_array_append_new(list, describe_row(taxa, row));
     if (!failed) {
-        json_dumpf(facts, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
+        json_dumpf(facts, stdout, SEINE_JSON_STYLE);
         putchar('\n');
     }
     return failed ? seine_no_memory(err) : SEINE_OK;

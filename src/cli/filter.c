@@ -68,24 +68,23 @@ static seine_status run(cli *self, seine_error *err) {
         screen.reads[1] = NULL;
         screen.interleaved = true;
     }
-    SEINE_TRY(cli_count(self, "abs-threshold", &screen.min_hits, err));
-    SEINE_TRY(cli_real(self, "rel-threshold", 0, 1, &screen.min_fraction, err));
-    if (cli_value(self, "rel-threshold") && screen.min_fraction == 0) screen.min_fraction = -1;
+    SEINE_TRY(cli_whole(self, "abs-threshold", 1, &screen.min_hits, err));
+    SEINE_TRY(cli_threshold(self, "rel-threshold", 1, &screen.min_fraction, err));
     SEINE_TRY(cli_require_input(self, screen.reads[0] || screen.sheet_path, err));
     SEINE_TRY(cli_open_index(self, true, err));
     return screen_with_all(self, &screen, err);
 }
 
 const cli_command cli_filter = {
-    "filter",
-    "Keep or remove the reads that match an index",
-    "INDEX [R1 [R2] | FOLDER]",
-    "A read matches if it shares more k-mers with the index than chance would\n"
-    "explain. The mates of a pair are kept or removed together. Reads are written\n"
-    "unchanged and in input order, and a file whose name ends in .gz, .zst or .xz is\n"
-    "compressed.",
-    "seine filter -d human.seine R1.fq.gz R2.fq.gz -o clean_R1.fq.gz -O clean_R2.fq.gz",
-    1,
-    3,
-    {options, cli_backend_options, cli_basic_options},
-    run};
+    .name = "filter",
+    .summary = "Keep or remove the reads that match an index",
+    .operands = "INDEX [R1 [R2] | FOLDER]",
+    .details = "A read matches if it shares more k-mers with the index than chance would\n"
+               "explain. The mates of a pair are kept or removed together. Reads are written\n"
+               "unchanged and in input order, and a file whose name ends in .gz, .zst or .xz is\n"
+               "compressed.",
+    .example = "seine filter -d human.seine R1.fq.gz R2.fq.gz -o clean_R1.fq.gz -O clean_R2.fq.gz",
+    .least_operands = 1,
+    .most_operands = 3,
+    .tables = {options, cli_backend_options, cli_basic_options},
+    .run = run};

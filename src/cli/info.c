@@ -1,5 +1,4 @@
 #include <inttypes.h>
-#include <jansson.h>
 
 #include "src/cli/cli.h"
 #include "src/runtime/report.h"
@@ -51,7 +50,7 @@ static seine_status print_json(const seine_index *index, json_t *facts, uint64_t
                       seine_json_count(genome.n_markers), "kind", kind_of(&genome)));
     }
     if (failed) return seine_no_memory(err);
-    json_dumpf(only_genomes ? list : facts, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
+    json_dumpf(only_genomes ? list : facts, stdout, SEINE_JSON_STYLE);
     putchar('\n');
     return SEINE_OK;
 }

@@ -20,13 +20,13 @@ static seine_status run(cli *self, seine_error *err) {
 }
 
 const cli_command cli_query = {
-    "query",
-    "Count each read's k-mers that are in an index",
-    "INDEX [READS ...]",
-    "The table has a row for each read, in input order: its name, its length, its\n"
-    "number of k-mers, and how many of those are in the index.",
-    "seine query refs.seine reads.fq.gz -o hits.tsv",
-    1,
-    CLI_ANY_NUMBER,
-    {options, cli_backend_options, cli_basic_options},
-    run};
+    .name = "query",
+    .summary = "Count each read's k-mers that are in an index",
+    .operands = "INDEX [READS ...]",
+    .details = "The table has a row for each read, in input order: its name, its length, its\n"
+               "number of k-mers, and how many of those are in the index.",
+    .example = "seine query refs.seine reads.fq.gz -o hits.tsv",
+    .least_operands = 1,
+    .most_operands = CLI_ANY_NUMBER,
+    .tables = {options, cli_backend_options, cli_basic_options},
+    .run = run};

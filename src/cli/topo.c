@@ -42,14 +42,12 @@ static seine_status run(cli *self, seine_error *err) {
 }
 
 const cli_command cli_topo = {
-    "topo",
-    "Show which GPU, CPUs and NUMA node each rank would use",
-    "",
-    "Start it as you would start the real job. The column bound says whether the\n"
-    "rank's threads could be held to those CPUs, and pinned_on_node whether its\n"
-    "buffers lie on the GPU's NUMA node.",
-    "mpirun -n 4 seine topo",
-    0,
-    0,
-    {options, cli_backend_options, cli_basic_options},
-    run};
+    .name = "topo",
+    .summary = "Show which GPU, CPUs and NUMA node each rank would use",
+    .operands = "",
+    .details = "Start it as you would start the real job. The column bound says whether the\n"
+               "rank's threads could be held to those CPUs, and pinned_on_node whether its\n"
+               "buffers lie on the GPU's NUMA node.",
+    .example = "mpirun -n 4 seine topo",
+    .tables = {options, cli_backend_options, cli_basic_options},
+    .run = run};

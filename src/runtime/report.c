@@ -2,17 +2,12 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 #include "src/base/text.h"
-#include "src/runtime/memory.h"
 
 #define COUNTER_NAME(id, name) name,
 static const char *const counter_names[SEINE_N_COUNTERS] = {SEINE_COUNTERS(COUNTER_NAME)};
-
-enum { JSON_STYLE = JSON_INDENT(2) | JSON_REAL_PRECISION(6) };
 
 typedef struct {
     char host[256], device[128], bus_id[32];
@@ -21,22 +16,6 @@ typedef struct {
     uint64_t workers, host_peak_bytes;
     seine_work_done work;
 } rank_report;
-
-const char *seine_version(void) { return SEINE_VERSION; }
-
-char *seine_build_details(void) {
-    seine_buffer text = {0};
-    const seine_simd *simd;
-    seine_error unused;
-    (void)!seine_simd_choose(&simd, &unused);
-    seine_buffer_printf(&text, "backend cpu: %s\nbackend cuda: %s\n", simd->name,
-                        seine_cuda_details() ? seine_cuda_details() : "not built in");
-    seine_codecs_describe(&text);
-    seine_buffer_printf(&text, "libraries: hwloc %s, Jansson %s, xxHash %u.%u.%u\n",
-                        seine_topo_library_version(), JANSSON_VERSION, XXH_versionNumber() / 10000,
-                        XXH_versionNumber() / 100 % 100, XXH_versionNumber() % 100);
-    return seine_buffer_take(&text);
-}
 
 json_t *seine_json_name(const char *name) {
     if (!name) return json_null();
@@ -70,21 +49,19 @@ void seine_start_next_summary(seine_context *context) {
     context->summarised = work_since(context, &nothing);
 }
 
-/* getrusage also counts the parent's memory from before the exec, so /proc is asked if it knows. */
+/* Not from getrusage, which also counts the parent's memory from before the exec. */
 static uint64_t host_peak_bytes(void) {
-    struct rusage usage = {0};
-    (void)getrusage(RUSAGE_SELF, &usage);
-    uint64_t kib = (uint64_t)usage.ru_maxrss;
     FILE *status = fopen("/proc/self/status", "re");
-    if (!status) return kib << 10;
+    if (!status) return 0;
+    uint64_t kib = 0;
     for (char line[256]; fgets(line, sizeof line, status);)
         if (!strncmp(line, "VmHWM:", 6)) kib = strtoull(line + 6, NULL, 10);
     (void)fclose(status);
     return kib << 10;
 }
 
-static seine_status gather_reports(seine_context *context, const seine_work_done *since,
-                                   rank_report **reports, seine_error *err) {
+static seine_status all_gather_reports(seine_context *context, const seine_work_done *since,
+                                       rank_report **reports, seine_error *err) {
     SEINE_TRY(seine_all_alloc(&context->group, (size_t)context->comm->size, sizeof **reports,
                               reports, err));
     rank_report *own = *reports + context->comm->rank;
@@ -151,10 +128,10 @@ void seine_describe_setting(const seine_context *context, json_t *summary) {
                            context->statistics.placement, "transport", context->comm->transport));
 }
 
-static seine_status add_statistics(seine_context *context, const seine_work_done *since,
-                                   json_t *object, seine_error *err) {
+seine_status seine_all_add_statistics(seine_context *context, const seine_work_done *since,
+                                      json_t *object, seine_error *err) {
     rank_report *reports, total = {0};
-    SEINE_TRY(gather_reports(context, since, &reports, err));
+    SEINE_TRY(all_gather_reports(context, since, &reports, err));
     json_t *ranks = json_array();
     for (int rank = 0; rank < context->comm->size; rank++) {
         json_array_append_new(
@@ -170,14 +147,15 @@ static seine_status add_statistics(seine_context *context, const seine_work_done
 }
 
 seine_status seine_dump_json(json_t *object, seine_status status, char **json, seine_error *err) {
-    *json = status ? NULL : json_dumps(object, JSON_STYLE);
+    *json = status ? NULL : json_dumps(object, SEINE_JSON_STYLE);
     json_decref(object);
     return status || *json ? status : seine_no_memory(err);
 }
 
 seine_status seine_context_statistics(seine_context *context, char **json, seine_error *err) {
     json_t *object = json_object();
-    return seine_dump_json(object, add_statistics(context, &nothing, object, err), json, err);
+    return seine_dump_json(object, seine_all_add_statistics(context, &nothing, object, err), json,
+                           err);
 }
 
 seine_status seine_context_topology(seine_context *context, char **json, seine_error *err) {
@@ -188,7 +166,7 @@ seine_status seine_context_topology(seine_context *context, char **json, seine_e
     seine_mirror_free(&context->allocator, &trial);
     SEINE_TRY(seine_all_agree(&context->group, status, err));
     rank_report *reports;
-    SEINE_TRY(gather_reports(context, &nothing, &reports, err));
+    SEINE_TRY(all_gather_reports(context, &nothing, &reports, err));
     json_t *ranks = json_array();
     for (int rank = 0; rank < context->comm->size; rank++) {
         const uint64_t *counters = reports[rank].work.counters;
@@ -204,76 +182,4 @@ seine_status seine_context_topology(seine_context *context, char **json, seine_e
     return seine_dump_json(
         json_pack("{s:s, s:o}", "backend", context->backend->name, "ranks", ranks), SEINE_OK, json,
         err);
-}
-
-seine_status seine_open_outputs(seine_outputs *outputs, seine_path_check *check,
-                                const char *const *paths, unsigned n_paths,
-                                const char *summary_path, seine_error *err) {
-    for (unsigned slot = 0; slot < n_paths; slot++)
-        seine_path_check_output(check, paths[slot]);
-    seine_path_check_output(check, summary_path);
-    SEINE_TRY(seine_path_check_run(check, err));
-    for (unsigned slot = 0; slot < n_paths; slot++)
-        SEINE_TRY(seine_outputs_open(outputs, slot, paths[slot], true, err));
-    return seine_outputs_open(outputs, SEINE_SUMMARY_SLOT, summary_path, true, err);
-}
-
-seine_status seine_write_text_file(seine_context *context, const char *path,
-                                   const seine_buffer *text, seine_error *err) {
-    seine_outputs outputs = seine_outputs_of(context);
-    seine_status status = seine_outputs_open(&outputs, 0, path, false, err);
-    if (!status) status = seine_outputs_write_text(&outputs, 0, text, err);
-    if (!status) status = seine_outputs_commit(&outputs, err);
-    seine_outputs_close(&outputs);
-    return status;
-}
-
-static int append_json(const char *bytes, size_t size, void *buffer) {
-    seine_buffer_add(buffer, bytes, size);
-    return 0;
-}
-
-seine_status seine_summary_write(seine_outputs *outputs, const json_t *summary, seine_error *err) {
-    if (!outputs->items[SEINE_SUMMARY_SLOT].name) return SEINE_OK;
-    seine_buffer text = {0};
-    text.failed = json_dump_callback(summary, append_json, &text, JSON_STYLE) != 0 || text.failed;
-    seine_buffer_add_char(&text, '\n');
-    seine_status status = seine_outputs_write_text(outputs, SEINE_SUMMARY_SLOT, &text, err);
-    seine_buffer_free(&text);
-    return status;
-}
-
-seine_status seine_all_conclude(seine_context *context, seine_status status, seine_outputs *outputs,
-                                json_t *summary, seine_error *err) {
-    seine_phase_end(&context->statistics);
-    /* A call may have done all its work without asking whether to stop. */
-    if (!status)
-        status = seine_all_agree(
-            &context->group,
-            seine_stop_requested(context->group.cancel) ? seine_stopped(err) : SEINE_OK, err);
-    if (!status) status = add_statistics(context, &context->summarised, summary, err);
-    if (!status) {
-        status = seine_summary_write(outputs, summary, err);
-        if (!status) status = seine_outputs_commit(outputs, err);
-        status = seine_all_agree(&context->group, status, err);
-    }
-    seine_start_next_summary(context);
-    seine_outputs_close(outputs);
-    json_decref(context->last_summary);
-    context->last_summary = status ? NULL : json_incref(summary);
-    json_decref(summary);
-    return status;
-}
-
-/* Only rank 0's summary is whole. */
-seine_status seine_context_summary(seine_context *context, char **json, seine_error *err) {
-    seine_buffer text = {0};
-    *json = NULL;
-    if (seine_is_root(context) && context->last_summary)
-        text.failed |=
-            json_dump_callback(context->last_summary, append_json, &text, JSON_STYLE) != 0;
-    seine_status status = seine_all_broadcast_buffer(&context->group, &text, 0, err);
-    if (!status && text.size && !(*json = seine_buffer_take(&text))) status = seine_no_memory(err);
-    seine_buffer_free(&text);
-    return seine_all_agree(&context->group, status, err);
 }
