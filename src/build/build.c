@@ -75,11 +75,12 @@ static seine_status share_memory_and_read_left_out(build *self, seine_error *err
     seine_references_init(&self->packed, self->context, index->filter.shape.symbol_bits);
     seine_references_init(&self->excluded, self->context, index->filter.shape.symbol_bits);
     uint64_t total = seine_references_budget(self->context) - memory_for_set(self);
-    total -= self->excluded.arena.budget_bytes = total / 2;
+    self->excluded.arena.budget_bytes = total / 2;
+    total -= total / 2;
     if (self->options->exclude.count)
         SEINE_TRY(
             seine_read_left_out(&self->excluded, index->params.k, self->options->exclude, err));
-    total += self->excluded.arena.budget_bytes;
+    total += self->excluded.arena.budget_bytes; /* what they have left */
     uint64_t for_columns = index->params.no_filter ? total : total / 5;
     index->columns->arena.budget_bytes = for_columns;
     self->packed.arena.budget_bytes = total - for_columns;

@@ -60,7 +60,7 @@ static bool headers_name_genomes(seine_collection_hints *hints, const regex_t *c
                                  const char *path, uint64_t n_records) {
     seine_sniffed first, more = {0};
     seine_error unused;
-    bool is_plain =
+    bool is_collection =
         !seine_sniff(path, FIRST_HEADER_BYTES, (seine_stop){0}, &first, &unused) &&
         first.kind == SEINE_FILE_FASTA &&
         (says(compiled, WHOLE, first.text.data) || says(compiled, VIRAL, first.text.data)) &&
@@ -69,7 +69,7 @@ static bool headers_name_genomes(seine_collection_hints *hints, const regex_t *c
     hints->sniffed_bytes += more.text.size;
     seine_buffer_free(&first.text);
     seine_buffer_free(&more.text);
-    return is_plain;
+    return is_collection;
 }
 
 static bool sniff(seine_collection_hints *hints, const char *path, uint64_t n_records) {
@@ -80,10 +80,10 @@ static bool sniff(seine_collection_hints *hints, const char *path, uint64_t n_re
     while (n < N_PATTERNS &&
            !regcomp(compiled + n, patterns[n], REG_EXTENDED | REG_ICASE | REG_NOSUB))
         n++;
-    bool is_plain = n == N_PATTERNS && headers_name_genomes(hints, compiled, path, n_records);
+    bool is_collection = n == N_PATTERNS && headers_name_genomes(hints, compiled, path, n_records);
     while (n--)
         regfree(compiled + n);
-    return is_plain;
+    return is_collection;
 }
 
 void seine_hint_at_collection(seine_collection_hints *hints, const seine_index *index,
@@ -92,9 +92,9 @@ void seine_hint_at_collection(seine_collection_hints *hints, const seine_index *
         genome->longest > LONGEST_VIRUS || hints->n_given == MOST_HINTS)
         return;
     const char *path = seine_listing_path(files, file);
-    bool is_stream = seine_listing_size(files, file) == SEINE_STREAM_SIZE;
+    bool is_file = !files->sequences && seine_listing_size(files, file) != SEINE_STREAM_SIZE;
     if (!records_repeat_each_other(genome, index->params.sketch_k) &&
-        (is_stream || !sniff(hints, path, genome->n_records)))
+        !(is_file && sniff(hints, path, genome->n_records)))
         return;
     hints->n_given++;
     seine_say(index->context, SEINE_WARNING,

@@ -39,9 +39,8 @@ bool seine_device_references_keep(seine_device_references *self, seine_stream *s
         seine_memory_free(self->allocator, &batch.memory);
         return false;
     }
-    const seine_memory_ops *memory = stream->device->backend->memory;
-    memory->copy(stream, batch.memory.at, kmers->words, word_bytes);
-    memory->copy(stream, (char *)batch.memory.at + word_bytes, kmers->starts, plane_bytes);
+    seine_copy(stream, batch.memory.at, kmers->words, word_bytes);
+    seine_copy(stream, (char *)batch.memory.at + word_bytes, kmers->starts, plane_bytes);
     return true;
 }
 

@@ -159,8 +159,6 @@ seine_status seine_all_build_filter(seine_index *index, seine_packed_references 
         seine_phase_begin(&context->statistics, SEINE_PHASE_START, 0);
         SEINE_TRY(context->comm->ops->start_devices(context->comm, context->stream, err));
     }
-    SEINE_TRY(seine_all_alloc(&context->group, context->n_threads, sizeof *self.workers,
-                              (void *)&self.workers, err));
     seine_status status = build(&self, err);
     if (status != SEINE_RANKS_LOST) seine_passes_end(&self);
     return status;

@@ -24,7 +24,7 @@ static void deal(const listing *self, uint64_t *places, const uint64_t *slots, u
     for (size_t at = 0; at < count;) {
         size_t n_held = 0;
         for (size_t end = seine_min(at + GATHERED, count); at < end; at++) {
-            held[n_held] = first + at ? slots[at] : 0;
+            held[n_held] = first + at ? slots[at] : 0; /* slot 0 stands for the value 0 */
             n_held += slots[at] != 0;
         }
         for (size_t i = 0; i < n_held; i++) {

@@ -152,8 +152,7 @@ static seine_status evict_batches(const seine_iteration *at, seine_error *err) {
     seine_context *context = job->packed->context;
     seine_mirror staging = {0};
     seine_stream *stream = NULL;
-    seine_status status =
-        context->backend->memory->stream_open(&context->device, NULL, &stream, err);
+    seine_status status = seine_stream_open(&context->device, &stream, err);
     seine_device_batch batch;
     while (!status &&
            seine_device_references_evict(&job->packed->on_device, job->most_bytes, &batch)) {

@@ -83,6 +83,9 @@ static unsigned batches_at_once(const pass *self, bool applies_filter) {
 static seine_status run_workers(seine_service *service, void *user, seine_error *err) {
     pass *self = user;
     seine_context *context = self->context;
+    seine_passes *passes = self->passes;
+    if (!passes->workers) passes->workers = calloc(context->n_threads, sizeof *passes->workers);
+    if (!passes->workers) return seine_no_memory(err);
     unsigned factor = batches_at_once(self, service != NULL);
     self->service = service;
     self->batch_symbols *= factor;
@@ -90,8 +93,8 @@ static seine_status run_workers(seine_service *service, void *user, seine_error 
         (unsigned)seine_min(seine_div_up(2ULL * context->n_threads, factor), context->n_threads);
     /* A thread's pinned buffers take longer to make than a small pass takes. */
     if (!service)
-        n_threads = (unsigned)seine_min(n_threads,
-                                        self->passes->packed->n_symbols / self->batch_symbols + 1);
+        n_threads =
+            (unsigned)seine_min(n_threads, passes->packed->n_symbols / self->batch_symbols + 1);
     /* An item is a batch of probes, or else all the references that one thread comes to take. */
     seine_loop loop = {.n_items =
                            self->is_probing
@@ -167,21 +170,19 @@ static seine_status count_batches(pass *self, seine_pass_worker *worker, uint64_
     return SEINE_OK;
 }
 
-static seine_status run_alone(pass *self, seine_error *err) {
-    seine_passes *passes = self->passes;
-    if (!passes->workers)
-        passes->workers = calloc(self->context->n_threads, sizeof *passes->workers);
-    return passes->workers ? run_workers(NULL, self, err) : seine_no_memory(err);
+/* Leaves in `minima` those of this rank's k-mers. The caller frees them. */
+static seine_status find_minima(pass *self, const seine_shape *shape, seine_error *err) {
+    self->counted = shape;
+    if (!(self->minima = malloc(ROW_BYTES))) return seine_no_memory(err);
+    memset(self->minima, 0xFF, ROW_BYTES);
+    return run_workers(NULL, self, err);
 }
 
 seine_status seine_count_kmers(seine_passes *passes, const seine_shape *shape, uint64_t *n_distinct,
                                seine_error *err) {
     pass self = pass_of(passes, count_batches);
-    self.counted = shape;
-    if (!(self.minima = malloc(ROW_BYTES))) return seine_no_memory(err);
-    memset(self.minima, 0xFF, ROW_BYTES);
-    seine_status status = run_alone(&self, err);
-    *n_distinct = seine_minima_distinct(self.minima, COUNT_BUCKETS);
+    seine_status status = find_minima(&self, shape, err);
+    if (!status) *n_distinct = seine_minima_distinct(self.minima, COUNT_BUCKETS);
     free(self.minima);
     return status;
 }
@@ -193,13 +194,12 @@ seine_status seine_all_count_kmers(seine_passes *passes, bool only_crowded, uint
     seine_phase_begin(&self.context->statistics,
                       only_crowded ? SEINE_PHASE_OVERFLOW : SEINE_PHASE_COUNT,
                       passes->packed->n_symbols);
-    SEINE_TRY(seine_all_alloc(group, 1, ROW_BYTES, (void *)&self.minima, err));
-    memset(self.minima, 0xFF, ROW_BYTES);
     self.only_crowded = only_crowded;
-    self.counted = &self.filter->shape;
-    seine_status status = seine_all_agree(group, run_workers(NULL, &self, err), err);
-    if (!status) seine_all_least(group, self.minima, COUNT_BUCKETS);
-    *n_distinct = seine_minima_distinct(self.minima, COUNT_BUCKETS);
+    seine_status status = seine_all_agree(group, find_minima(&self, &self.filter->shape, err), err);
+    if (!status) {
+        seine_all_least(group, self.minima, COUNT_BUCKETS);
+        *n_distinct = seine_minima_distinct(self.minima, COUNT_BUCKETS);
+    }
     free(self.minima);
     return status;
 }
@@ -223,7 +223,7 @@ seine_status seine_visit_references(seine_passes *passes, seine_batch_visitor *v
     self.visit = visit;
     self.user = user;
     self.kind = kind;
-    return run_alone(&self, err);
+    return run_workers(NULL, &self, err);
 }
 
 seine_status seine_all_insert(seine_passes *passes, seine_section which, seine_error *err) {

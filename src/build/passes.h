@@ -16,10 +16,9 @@ typedef struct {
 typedef struct {
     seine_index *index;
     seine_packed_references *packed;
-    /* One for each thread. A pass on this rank alone makes them if need be. */
-    seine_pass_worker *workers;
-    seine_memory crowded_map; /* a bit for each block of the whole main tier */
-    uint64_t routed_symbols;  /* of all ranks, if the build may shard to save time; else 0 */
+    seine_pass_worker *workers; /* one for each thread, made by the first pass */
+    seine_memory crowded_map;   /* a bit for each block of the whole main tier */
+    uint64_t routed_symbols;    /* of all ranks, if the build may shard to save time; else 0 */
 } seine_passes;
 
 void seine_passes_end(seine_passes *passes);

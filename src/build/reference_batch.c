@@ -3,7 +3,7 @@
 #include "src/base/pages.h"
 #include "src/index/sketching.h"
 
-enum { ROWS_AT_ONCE = 1 << 16, HUGE_PAGE_BYTES = 2 << 20 };
+enum { ROWS_AT_ONCE = 1 << 16 };
 
 typedef struct {
     const seine_references *references;
@@ -156,7 +156,7 @@ static seine_status take_markers(const job *self, seine_error *err) {
     const uint64_t *gaps = seine_worker_on_backend(worker, worker->packed.gaps);
     size_t usual_bytes = kmers.n_positions / (SEINE_MARKER_SPACING - 8) * sizeof(seine_marker);
     if (!seine_buffer_room(&found->markers, usual_bytes)) return seine_no_memory(err);
-    if (usual_bytes >= 2 * HUGE_PAGE_BYTES)
+    if (usual_bytes >= 2 * SEINE_HUGE_PAGE_BYTES)
         seine_want_huge_pages(found->markers.data, found->markers.capacity);
     seine_found_piece *piece = SEINE_ITEMS(seine_found_piece, found->pieces), *run_piece = piece;
     for (uint64_t first = 0; first < kmers.n_positions; first += SEINE_EXTRACTED_AT_ONCE) {

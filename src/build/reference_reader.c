@@ -5,7 +5,7 @@
 #include "src/build/bundling.h"
 #include "src/pipeline/device_plan.h"
 
-/* A batch's rows of minima take no more than this, and a bundle's this. */
+/* The most that the sketches' minima take, for a batch and for a bundle. */
 enum { ROWS_BYTES = 2 << 20, BUNDLE_ROWS_BYTES = 8 << 20 };
 
 typedef struct {
@@ -158,8 +158,7 @@ seine_status seine_read_references(const seine_references *references,
     const seine_params *params = &references->index->params;
     reading self = {
         .references = references, .lock = PTHREAD_MUTEX_INITIALIZER, .entries = entries};
-    /* Parts overlap for the longest k, so a shorter k-mer may be seen twice, which changes nothing.
-     */
+    /* Parts overlap for the longest k. Seeing a shorter k-mer twice changes nothing. */
     unsigned longest_k = (unsigned)seine_max(seine_needed_k(references), params->sketch_k);
     if (!params->no_markers) longest_k = (unsigned)seine_max(longest_k, SEINE_MARKER_BASES);
     size_t row_bytes = params->sketch_size * sizeof(uint32_t);

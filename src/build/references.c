@@ -36,21 +36,21 @@ static int in_input_order(const void *left, const void *right) {
 
 static seine_status add_genome(const seine_references *references, const seine_genome_entry *entry,
                                const char *name, seine_error *err) {
-    size_t before_extents = sizeof *entry + entry->name_bytes;
-    if (references->hints && !entry->usability)
+    if (entry->usability) {
+        if (seine_is_root(references->index->context))
+            seine_say(references->index->context, SEINE_WARNING, "skipped %s, which %s", name,
+                      seine_usability_text((seine_usability)entry->usability));
+        seine_buffer_add_string(references->skipped, name);
+        return seine_buffer_check(references->skipped, err);
+    }
+    if (references->hints)
         seine_hint_at_collection(references->hints, references->index, references->files,
                                  entry->file, &entry->row);
-    if (references->n_kmerless && !entry->usability) *references->n_kmerless += entry->n_kmerless;
-    if (!entry->usability)
-        return seine_index_add_stored(references->index, name, &entry->row,
-                                      (const seine_extent *)((const char *)entry + before_extents),
-                                      (entry->size_bytes - before_extents) / sizeof(seine_extent),
-                                      err);
-    seine_buffer_add_string(references->skipped, name);
-    if (seine_is_root(references->index->context))
-        seine_say(references->index->context, SEINE_WARNING, "skipped %s, which %s", name,
-                  seine_usability_text((seine_usability)entry->usability));
-    return SEINE_OK;
+    if (references->n_kmerless) *references->n_kmerless += entry->n_kmerless;
+    size_t before_extents = sizeof *entry + entry->name_bytes;
+    return seine_index_add_stored(references->index, name, &entry->row,
+                                  (const seine_extent *)((const char *)entry + before_extents),
+                                  (entry->size_bytes - before_extents) / sizeof(seine_extent), err);
 }
 
 static seine_status add_in_order(const seine_references *references,

@@ -1,7 +1,7 @@
 #include "src/classify/result_tables.h"
 
 #include "src/classify/sample_reports.h"
-#include "src/runtime/root_table.h"
+#include "src/runtime/sink.h"
 
 #define TEXTS(title) {.name = (title), .type = SEINE_TEXTS}
 #define INTEGERS(title) {.name = (title), .type = SEINE_INTEGERS}

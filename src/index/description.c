@@ -1,7 +1,6 @@
 #include "src/index/description.h"
 
 #include "src/runtime/report.h"
-#include "src/runtime/root_table.h"
 
 static json_t *count_if(bool known, uint64_t count) {
     return known ? json_integer((json_int_t)count) : json_null();

@@ -74,8 +74,7 @@ enum { SEINE_COLUMNS_RANGE_BYTES = 4 << 20 };
 
 /* ---- genome_columns_ranks.c ---- */
 
-/* Writes the columns that the file has room for: on rank 0, or if scattered and `by_all`, on all.
- */
+/* Writes the columns that the file lists. Rank 0 does, unless they are scattered and `by_all`. */
 SEINE_MUST_CHECK seine_status seine_all_write_columns(const seine_genome_columns *columns,
                                                       seine_index_file *file, bool by_all,
                                                       seine_error *err);

@@ -24,8 +24,8 @@ typedef struct {
     uint64_t name, label, contig, marker, sparse_marker;
 } seine_genome_start;
 
-/* One in this many of a genome's markers is a sparse marker. The fewest found markers that can
- * show a genome grow as the square root of its markers, so a few of those are always sparse. */
+/* One in this many of a genome's markers is a sparse marker. To be reported, a genome of n markers
+ * must show a number that grows as the root of n, so a few sparse ones are expected among them. */
 uint64_t seine_sparse_stride(uint64_t n_markers);
 
 typedef struct {

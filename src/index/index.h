@@ -129,8 +129,7 @@ typedef struct {
 SEINE_MUST_CHECK seine_status seine_all_choose_placement(seine_context *context,
                                                          const seine_filter_need *need,
                                                          bool *sharded, seine_error *err);
-/* The blocks that a rank holds. Shards end at the file's pages, so each is read and checked alone.
- */
+/* A rank's shard. It ends at a page of the file, so that it can be read and checked alone. */
 seine_tier seine_shard_of(uint64_t n_blocks, int rank, int n_ranks);
 /* What this rank holds of a tier: its shard, or all. */
 seine_tier seine_own_blocks(const seine_index *index, uint64_t n_blocks);

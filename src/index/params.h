@@ -5,6 +5,8 @@
 #include "kernels/math/filter.h"
 #include "src/base/error.h"
 
+enum { SEINE_N_ALPHABETS = 3 };
+
 /* Fills in the defaults, but for an automatic minimizer, and checks every range. */
 SEINE_MUST_CHECK seine_status seine_params_resolve(seine_params *params, seine_error *err);
 

@@ -14,7 +14,7 @@ typedef struct {
     const seine_backend *backend;
     seine_stream *stream;
     bool in_reach; /* the backend can use the caller's memory as it is */
-    bool on_device, short_of_memory;
+    bool short_of_memory;
     void *borrowed[MAX_BORROWED];
     unsigned n_borrowed;
     seine_kmers kmers;
@@ -32,7 +32,7 @@ static void *borrow(call *self, size_t size_bytes) {
 static const void *reachable(call *self, const void *memory, size_t size_bytes) {
     if (!memory || self->in_reach) return memory;
     void *copy = borrow(self, size_bytes);
-    if (copy) self->backend->memory->copy(self->stream, copy, memory, size_bytes);
+    if (copy) seine_copy(self->stream, copy, memory, size_bytes);
     return copy;
 }
 
@@ -45,10 +45,9 @@ static seine_status begin(call *self, seine_context *context, const seine_shape 
     if (sequence->length && !sequence->letters == !sequence->words)
         return seine_invalid(err, "a sequence has either letters or packed words");
     self->backend = context->backend;
-    self->on_device = sequence->on_device;
-    self->in_reach = self->on_device || !seine_has_device_memory(context);
+    self->in_reach = sequence->on_device || !seine_has_device_memory(context);
     SEINE_TRY(self->backend->memory->stream_open(
-        &context->device, self->on_device ? &sequence->stream : NULL, &self->stream, err));
+        &context->device, sequence->on_device ? &sequence->stream : NULL, &self->stream, err));
     seine_kmers *kmers = &self->kmers;
     kmers->n_positions =
         sequence->length / (sequence->letters ? seine_letters_per_symbol(shape->symbol_bits) : 1);
@@ -137,12 +136,11 @@ seine_status seine_index_insert(seine_index *index, const seine_sequence *sequen
 }
 
 static void look_up(call *self, const seine_filter *filter, uint64_t *hits) {
-    bool direct = self->in_reach;
-    uint64_t *found = direct ? hits : borrow(self, plane_bytes(self)),
+    uint64_t *found = self->in_reach ? hits : borrow(self, plane_bytes(self)),
              *doubtful = borrow(self, plane_bytes(self));
     if (self->short_of_memory) return;
     self->backend->filter->lookup(self->stream, filter, &self->kmers, found, doubtful);
-    if (!direct) self->backend->memory->copy(self->stream, hits, found, plane_bytes(self));
+    if (!self->in_reach) seine_copy(self->stream, hits, found, plane_bytes(self));
 }
 
 seine_status seine_index_contains(seine_index *index, const seine_sequence *sequence,
@@ -164,12 +162,11 @@ static void find_minima(call *self, const seine_shape *shape, seine_segment *seg
     seine_segment *device_segments = borrow(self, n_segments * sizeof *segments);
     uint32_t *row = borrow(self, n_buckets * sizeof *row);
     if (self->short_of_memory) return;
-    self->backend->memory->copy(self->stream, device_segments, segments,
-                                n_segments * sizeof *segments);
+    seine_copy(self->stream, device_segments, segments, n_segments * sizeof *segments);
     self->backend->memory->fill(self->stream, row, 0xFF, n_buckets * sizeof *row);
     self->backend->sketch->minima(self->stream, shape, &self->kmers, device_segments,
                                   (uint32_t)n_segments, n_buckets, row);
-    self->backend->memory->copy(self->stream, minima, row, n_buckets * sizeof *row);
+    seine_copy(self->stream, minima, row, n_buckets * sizeof *row);
 }
 
 static seine_status find_markers(const call *self, seine_allocator *allocator,

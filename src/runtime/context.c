@@ -92,7 +92,7 @@ static seine_status place_threads(seine_context *context, const rank_facts *rank
 }
 
 static uint64_t device_share(const seine_context *context, const rank_facts *ranks) {
-    if (context->backend->uses_host_memory) return context->host_bytes / 8 * 7;
+    if (!seine_has_device_memory(context)) return context->host_bytes / 8 * 7;
     /* Ranks on one GPU split its memory, and each leaves some for the driver and NCCL. */
     const seine_gpu_id *own_id = &ranks[context->comm->rank].gpu_id;
     uint64_t n_sharing = 0, reserve_bytes = 768 << 20;
@@ -109,7 +109,7 @@ static seine_status open_topology(seine_context *context, rank_facts *ranks, sei
     bool binding_was_asked = false;
     for (int rank = 0; rank < context->comm->size; rank++)
         binding_was_asked |= ranks[rank].binding_was_asked;
-    SEINE_TRY(seine_topo_open(getenv("HWLOC_XMLFILE"), !context->backend->uses_host_memory,
+    SEINE_TRY(seine_topo_open(getenv("HWLOC_XMLFILE"), seine_has_device_memory(context),
                               &context->binding.topo, err));
     own->host = context->comm->host;
     memcpy(own->place.gpu, context->device.bus_id, sizeof own->place.gpu);
@@ -140,7 +140,7 @@ static seine_status set_up(seine_context *context, rank_facts *ranks, seine_erro
     context->host_bytes = seine_job_memory_bytes() / (uint64_t)comm->local_size;
     uint64_t cap = context->options.device_memory_bytes, share = device_share(context, ranks);
     ranks[comm->rank].device_bytes =
-        cap && (cap < share || context->backend->uses_host_memory) ? cap : share;
+        cap && (cap < share || !seine_has_device_memory(context)) ? cap : share;
     ranks[comm->rank].n_threads = context->n_threads;
     seine_all_gather(&context->group, ranks, sizeof *ranks);
     context->allocator.cap_bytes = UINT64_MAX;
@@ -241,10 +241,10 @@ seine_status seine_context_check_same(seine_context *context, const void *bytes,
 
 seine_status seine_all_reserve_reduce_buffers(seine_context *context,
                                               seine_reduce_buffers *exchange, seine_error *err) {
-    seine_status status = context->backend->uses_host_memory
-                              ? SEINE_OK
-                              : seine_mirror_reserve(&context->allocator, &context->reduce_buffer,
-                                                     SEINE_REDUCE_BYTES, err);
+    seine_status status = seine_has_device_memory(context)
+                              ? seine_mirror_reserve(&context->allocator, &context->reduce_buffer,
+                                                     SEINE_REDUCE_BYTES, err)
+                              : SEINE_OK;
     *exchange =
         (seine_reduce_buffers){context->stream, context->reduce_buffer.device,
                                context->reduce_buffer.host, SEINE_REDUCE_BYTES / sizeof(uint64_t)};
@@ -252,7 +252,7 @@ seine_status seine_all_reserve_reduce_buffers(seine_context *context,
 }
 
 uint64_t seine_working_bytes(const seine_context *context) {
-    if (context->backend->uses_host_memory) return 0;
+    if (!seine_has_device_memory(context)) return 0;
     /* A batch with its planes takes under 1.25 bytes a symbol; a thread's other buffers, 6 MiB. */
     uint64_t batch_bytes = context->batch_symbols * 5ULL / 4;
     uint64_t of_threads = 2ULL * context->most_threads * (batch_bytes + (6 << 20));
@@ -260,9 +260,9 @@ uint64_t seine_working_bytes(const seine_context *context) {
 }
 
 uint64_t seine_work_room(const seine_context *context) {
-    return context->backend->uses_host_memory
-               ? context->host_bytes / 4
-               : context->allocator.cap_bytes - context->allocator.bytes_in_use;
+    return seine_has_device_memory(context)
+               ? context->allocator.cap_bytes - context->allocator.bytes_in_use
+               : context->host_bytes / 4;
 }
 
 uint64_t seine_threads_of_job(const seine_context *context) {

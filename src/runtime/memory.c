@@ -12,10 +12,12 @@ seine_status seine_memory_alloc(seine_allocator *allocator, seine_memory *memory
         counted ? atomic_fetch_add(&allocator->bytes_in_use, size_bytes) + size_bytes : 0;
     bool allowed = in_use <= allocator->cap_bytes;
     *memory = (seine_memory){
-        allowed ? allocator->device->backend->memory->alloc(allocator->device, size_bytes) : NULL,
-        size_bytes, counted};
+        .at = allowed ? allocator->device->backend->memory->alloc(allocator->device, size_bytes)
+                      : NULL,
+        .size_bytes = size_bytes,
+        .counted = counted,
+        .for_index = use == SEINE_FOR_INDEX};
     if (memory->at) {
-        memory->for_index = use == SEINE_FOR_INDEX;
         if (memory->for_index) allocator->index_bytes += size_bytes;
         seine_count_peak(allocator->statistics, SEINE_COUNT_DEVICE_PEAK_BYTES, in_use);
         return SEINE_OK;
@@ -79,8 +81,9 @@ void seine_mirror_free(seine_allocator *allocator, seine_mirror *mirror) {
     if (mirror->pinned) allocator->device->backend->memory->unpin(allocator->device, mirror->host);
     if (mirror->host != mirror->device)
         seine_topo_free(allocator->topo, mirror->host, mirror->size_bytes);
-    seine_memory on_device = {mirror->device, mirror->size_bytes,
-                              !allocator->device->backend->uses_host_memory};
+    seine_memory on_device = {.at = mirror->device,
+                              .size_bytes = mirror->size_bytes,
+                              .counted = !allocator->device->backend->uses_host_memory};
     seine_memory_free(allocator, &on_device);
     *mirror = (seine_mirror){0};
 }

@@ -40,7 +40,6 @@ struct seine_rounds {
 
 seine_status seine_rounds_create(seine_context *context, const seine_protocol *protocol,
                                  void *tables, seine_rounds **rounds, seine_error *err) {
-    const seine_memory_ops *memory = context->backend->memory;
     size_t n_headers = protocol->outboxes_per_round * (size_t)context->comm->size;
     if (!n_headers || protocol->outboxes_per_round > SEINE_MOST_OUTBOXES_PER_ROUND)
         return seine_invalid(err, "a round takes 1 to %d outboxes", SEINE_MOST_OUTBOXES_PER_ROUND);
@@ -62,11 +61,11 @@ seine_status seine_rounds_create(seine_context *context, const seine_protocol *p
     if (!self->sent || !self->received || !self->messages || !self->streams)
         return seine_no_memory(err);
     for (unsigned i = 1; i < n_streams; i++)
-        SEINE_TRY(memory->stream_open(&context->device, NULL, self->streams + i, err));
+        SEINE_TRY(seine_stream_open(&context->device, self->streams + i, err));
     size_t n_items = n_headers * seine_bucket_capacity(context, protocol),
            item_bytes = protocol->first->item_bytes;
     for (inbox *one = self->inboxes; one < self->inboxes + 2; one++) {
-        SEINE_TRY(memory->stream_open(&context->device, NULL, &one->stream, err));
+        SEINE_TRY(seine_stream_open(&context->device, &one->stream, err));
         SEINE_TRY(seine_memory_alloc(&context->allocator, &one->items,
                                      n_items * (item_bytes + protocol->answer_bytes),
                                      SEINE_FOR_WORK, err));

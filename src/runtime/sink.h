@@ -1,8 +1,7 @@
 /* Where a command's typed rows go: into a table of text in a file, or into memory for the caller.
  *
  * Any thread or rank encodes rows into a buffer, and the command writes those buffers to output 0
- * in order, as it would any bytes. So both sinks share the ordering and the passing between ranks.
- */
+ * in order, as it would any bytes. So both kinds are ordered and passed between ranks alike. */
 #ifndef SEINE_RUNTIME_SINK_H
 #define SEINE_RUNTIME_SINK_H
 
@@ -41,5 +40,14 @@ void seine_add_cell(seine_buffer *out, const seine_column *column, seine_value c
 /* After seine_all_conclude, with its status: gives the caller its table, if it asked for one. */
 SEINE_MUST_CHECK seine_status seine_all_close_sink(seine_sink *sink, seine_context *context,
                                                    seine_status status, seine_error *err);
+
+typedef seine_status (*seine_row_source)(const seine_sink *, void *from, seine_buffer *rows,
+                                         seine_error *);
+
+/* Makes a small table in memory, whose rows rank 0 adds alone. Does nothing for a sink without a
+ * `table`. */
+SEINE_MUST_CHECK seine_status seine_all_make_root_table(seine_context *context, seine_sink sink,
+                                                        seine_row_source add_rows, void *from,
+                                                        seine_error *err);
 
 #endif

@@ -5,8 +5,8 @@
 #include "src/stages/framing.h"
 #include "src/stages/worker.h"
 
-/* Sets the batch's `unspelled`, and points its fragments from BAM files into the worker's memory.
- */
+/* Writes the FASTQ into the worker's memory, and points the batch's fragments at it. The BAM
+ * records stay in `unspelled`. */
 SEINE_MUST_CHECK seine_status seine_spell_bam(seine_worker *worker, seine_batch *batch,
                                               const seine_framing *how, seine_error *err);
 

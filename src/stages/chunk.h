@@ -10,7 +10,7 @@
  * those before it. */
 typedef struct {
     bool is_first, is_last;
-    uint64_t letters_before; /* the row's first */
+    uint64_t letters_before; /* in the record, before the row's first */
     uint32_t n_repeated;     /* of the row's letters */
     uint32_t text_begin, text_end;
     uint64_t record_bytes; /* in the last part: how much of all the parts' text is the record's */
@@ -34,7 +34,8 @@ typedef struct seine_text_chunk {
     seine_chunk_pool *pool;
     seine_memory text, records;
     seine_decode_job job;
-    /* In any of its uses. Making room for a long one later falls to the one thread that frames. */
+    /* The most text ever carried into this chunk. Room for as much is left before decoding, since
+     * making it later would fall to the one thread that frames. */
     uint32_t longest_carry;
 
     /* Offsets into `text`: what the last chunk left over, and then what was decoded for this. */

@@ -11,7 +11,7 @@ enum { SEINE_MAX_MATE_LETTERS = 8 << 20, SEINE_MAX_HELD_RECORD = 32 << 20 };
 typedef enum { SEINE_SINGLE, SEINE_INTERLEAVED, SEINE_AS_IT_LOOKS, SEINE_ONE_MATE } seine_layout;
 
 typedef struct {
-    /* References skip an alignment's gaps, and are not held. */
+    /* References skip an alignment's gaps, and their long records come in parts at once. */
     bool references, allow_bare_lines;
     bool bare_mate_names;   /* BAM's mates get no /1 and /2 */
     bool independent_parts; /* each has its record's header, and none waits for another */

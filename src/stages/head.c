@@ -1,6 +1,6 @@
 #include "src/stages/head.h"
 
-/* More than a format hint looks at. */
+/* The parser takes this much at a time, which is more than seine_format_hint looks at. */
 enum { STEP_BYTES = 2048 };
 
 static void add_letters(seine_head *head, const char *text, const seine_parser *parser) {

@@ -3,7 +3,7 @@
 #include "kernels/math/cells.h"
 #include "src/io/listing.h"
 
-/* Letters are checked where they are copied to. After a line end the rest of a piece is copied
+/* A piece is copied and then checked. What follows a blank or a line end in it has to be copied
  * again, so pieces are small. */
 enum { PIECE_BYTES = 4096, CARRY_BYTES = 64 << 10, MOST_NAME_BYTES = 4096 };
 
