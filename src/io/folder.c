@@ -62,10 +62,20 @@ static seine_status add_entry(seine_listing *found, seine_skipped_files *ignored
     return SEINE_OK;
 }
 
+/* Such as latest -> run1, whose files would otherwise be taken twice. `root` has no links in it. */
+static bool links_to_walked_folder(const FTSENT *entry, const char *root) {
+    char target[PATH_MAX];
+    struct stat facts;
+    size_t size = strlen(root);
+    return entry->fts_info == FTS_D && !lstat(entry->fts_path, &facts) && S_ISLNK(facts.st_mode) &&
+           realpath(entry->fts_path, target) && !strncmp(target, root, size) &&
+           target[size] == '/' && !strstr(target + size, "/.");
+}
+
 static seine_status walk(seine_listing *found, seine_skipped_files *ignored, const char *folder,
                          seine_error *err) {
-    char *roots[] = {(char *)folder, NULL};
-    FTS *tree = fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, by_name);
+    char *roots[] = {(char *)folder, NULL}, root[PATH_MAX];
+    FTS *tree = realpath(folder, root) ? fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, by_name) : NULL;
     if (!tree) return seine_fail_errno(err, "%s", folder);
     seine_status status = SEINE_OK;
     while (!status) {
@@ -73,7 +83,8 @@ static seine_status walk(seine_listing *found, seine_skipped_files *ignored, con
         FTSENT *entry = fts_read(tree);
         if (!entry && errno) status = seine_fail_errno(err, "%s", folder);
         if (!entry) break;
-        if (entry->fts_level > 0 && entry->fts_name[0] == '.')
+        if (entry->fts_level > 0 &&
+            (entry->fts_name[0] == '.' || links_to_walked_folder(entry, root)))
             fts_set(tree, entry, FTS_SKIP);
         else
             status = add_entry(found, ignored, entry, err);

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 
 import pytest
 from support import bases, fasta, read, seine, table, write
@@ -64,3 +65,12 @@ def test_chromosomes_alone_make_one_genome(dice, chromosomes, ranks, env):
         (f"data/{name}", name, "100.0000") for name in ("GCF_000002985.6", "GCF_000002985.60")
     ]
     assert build("records.seine", "--per-record", "data") == 6
+
+
+def test_a_link_to_a_subfolder_does_not_give_its_files_twice(dice):
+    for folder in ("all/run1", "all/.store", "all2"):
+        write(f"{folder}/g.fa", fasta([("g", bases(dice, 9000))]))
+    for link, target in {"latest": "run1", "stored": ".store", "other": "../all2"}.items():
+        os.symlink(target, f"all/{link}")
+    build("x.seine", "all")
+    assert sorted(names_in("x.seine")) == ["all/other/g.fa", "all/run1/g.fa", "all/stored/g.fa"]
