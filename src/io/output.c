@@ -156,11 +156,13 @@ static seine_status check_suffix(const char *path, bool compress, seine_error *e
     if (!compress && seine_codec_of_suffix(path))
         return seine_invalid(err, "%s: this file is never compressed; name it without %s", path,
                              suffix);
-    if (seine_has_suffix(path, ".@(bam|ubam|cram|sam|sra|2bit|zip|7z|lz4|lzma|tar|tgz)"))
+    char unpacked[PATH_MAX];
+    (void)snprintf(unpacked, sizeof unpacked, "%.*s", (int)seine_unpacked_length(path), path);
+    if (seine_has_suffix(unpacked, ".@(bam|ubam|cram|sam|sra|2bit|zip|7z|lz4|lzma|tar|tgz)"))
         return seine_invalid(err,
                              "%s: seine does not write this as %s; tables are text, plain or "
                              "as .gz, .zst or .xz, and reads are that or BAM",
-                             path, suffix);
+                             path, path + (strrchr(unpacked, '.') - unpacked));
     return SEINE_OK;
 }
 

@@ -76,4 +76,5 @@ def test_a_name_does_not_promise_another_format():
         assert gzip.decompress(read("summary.gz")).startswith(b"{")
         os.remove("out")
         refused(*arguments, "-o", "out.cram", code=2, says="does not write this as .cram")
+    refused("filter", INDEX, READS, "-o", "out.sam.gz", code=2, says="write this as .sam.gz")
     refused("build", READS, "-o", "x.seine.gz", code=2, says="never compressed")
