@@ -34,14 +34,17 @@ static seine_status look_up(call *self, const seine_params *params, const char *
     enum { PIECE_KMERS = 1 << 20 };
     size_t width = params->alphabet == SEINE_CODON ? 3 : 1;
     uint64_t *bits = malloc((n_kmers < PIECE_KMERS ? n_kmers : PIECE_KMERS) / 8 + 32);
-    seine_status status = bits ? SEINE_OK : fail(self, SEINE_NO_MEMORY, "out of memory");
+    if (!bits) return fail(self, SEINE_NO_MEMORY, "out of memory");
+    seine_status status = SEINE_OK;
     for (size_t first = 0; !status && first < n_kmers; first += PIECE_KMERS) {
         size_t count = n_kmers - first < PIECE_KMERS ? n_kmers - first : PIECE_KMERS;
         seine_sequence piece = {.letters = letters + first * width,
                                 .length = (count + params->k - 1) * width};
-        status = is_cancelled(self->session)
-                     ? fail(self, SEINE_STOPPED, "stopped")
-                     : seine_index_contains(self->session->index, &piece, bits, &self->err);
+        if (is_cancelled(self->session)) {
+            status = fail(self, SEINE_STOPPED, "stopped");
+            break;
+        }
+        status = seine_index_contains(self->session->index, &piece, bits, &self->err);
         for (size_t i = 0; !status && i < count; i++)
             found[first + i] = (char)(bits[i / 64] >> i % 64 & 1);
     }
