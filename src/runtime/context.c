@@ -195,8 +195,9 @@ seine_status seine_context_start(seine_comm *comm, const seine_context_options *
         if (ranks && context->group.statuses && context->threads_of_rank)
             status = set_up(context, ranks, err);
         seine_phase_end(&context->statistics);
-        context->group.cancel = context->side_group.cancel = (seine_stop){
-            .requested = context->options.should_cancel, .owner = context->options.user};
+        /* Not the side group too, where no agreement may follow that would clear the failure. */
+        context->group.cancel = (seine_stop){.requested = context->options.should_cancel,
+                                             .owner = context->options.user};
     }
     free(ranks);
     if (status && status != SEINE_RANKS_LOST) seine_context_destroy(context);

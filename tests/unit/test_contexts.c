@@ -117,6 +117,31 @@ static void a_call_that_waits_on_a_pipe_can_be_cancelled(void **state) {
     unlink("silent");
 }
 
+static bool after_countdown(void *n_left) { return --*(_Atomic int64_t *)n_left < 0; }
+
+static void a_context_works_on_whenever_a_call_was_cancelled(void **state) {
+    (void)state;
+    _Atomic int64_t n_left = INT64_MAX;
+    seine_context_options options = usual_options();
+    options.should_cancel = after_countdown;
+    options.user = &n_left;
+    seine_context *own;
+    seine_index *index;
+    assert_ok(seine_context_create(&options, &own, &failure));
+    assert_ok(seine_index_open(own, INDEX, &index, &failure));
+    assert_ok(seine_index_load(index, &failure));
+    seine_query_options query = {.inputs = inputs, .table_path = "/dev/null"};
+    for (int64_t n_asked = 0; n_asked < 8; n_asked++) {
+        n_left = n_asked;
+        seine_status status = seine_query(index, &query, &failure);
+        assert_int_equal(status, n_left < 0 ? SEINE_STOPPED : SEINE_OK);
+        n_left = INT64_MAX;
+        assert_ok(seine_query(index, &query, &failure));
+    }
+    seine_index_close(index);
+    seine_context_destroy(own);
+}
+
 static void a_chosen_gpu_is_never_swapped_for_another(void **state) {
     (void)state;
     seine_context *own;
@@ -211,6 +236,7 @@ int main(void) {
         cmocka_unit_test(a_missing_or_wrong_path_is_refused),
         cmocka_unit_test(a_cancelled_call_leaves_nothing_and_the_context_goes_on),
         cmocka_unit_test(a_call_that_waits_on_a_pipe_can_be_cancelled),
+        cmocka_unit_test(a_context_works_on_whenever_a_call_was_cancelled),
         cmocka_unit_test(a_chosen_gpu_is_never_swapped_for_another),
         cmocka_unit_test(the_current_device_is_left_as_it_was),
         cmocka_unit_test(indexes_of_two_contexts_are_compared_on_the_references)};
