@@ -7,7 +7,8 @@ seine_status seine_chosen_add(seine_chosen *self, const seine_counted_sample *sa
         return seine_fail(err, "the sample holds more genomes than the limit of %u", number);
     SEINE_TRY(sample->search->dictionary
                   ? seine_dictionary_note_shared(sample->search, genome, number, err)
-                  : seine_chosen_table_add(&self->table, sample->index, genome, number, err));
+                  : seine_chosen_table_add(&self->table, sample->index, genome, number,
+                                           sample->n_threads, err));
     seine_chosen_genome added = {.genome = genome,
                                  .level = seine_genome_of(sample->index, genome)->marker_level,
                                  .is_active = true,

@@ -19,7 +19,8 @@ typedef struct {
 
 SEINE_MUST_CHECK seine_status seine_chosen_table_add(seine_chosen_table *table,
                                                      const seine_index *index, uint64_t genome,
-                                                     uint32_t number, seine_error *err);
+                                                     uint32_t number, unsigned n_threads,
+                                                     seine_error *err);
 /* Empties it for the next sample. */
 void seine_chosen_table_clear(seine_chosen_table *table);
 void seine_chosen_table_free(seine_chosen_table *table);
@@ -43,7 +44,8 @@ static inline seine_chosen_search seine_search_chosen(const seine_chosen_table *
 /* The next one's number, or SEINE_NOT_CHOSEN with `place` at a free entry. */
 static inline uint32_t seine_next_chosen(const seine_chosen_table *table,
                                          seine_chosen_search *search) {
-    for (uint64_t entry; (entry = table->entries[search->place]);) {
+    for (uint64_t entry;
+         (entry = __atomic_load_n(table->entries + search->place, __ATOMIC_RELAXED));) {
         search->place = search->place + 1 < table->n_entries ? search->place + 1 : 0;
         if (!((entry ^ search->hash) >> SEINE_UNHASHED_BITS))
             return (uint32_t)(entry ^ search->hash) - 1;

@@ -2,7 +2,10 @@
 
 #include <stdlib.h>
 
-enum { STAGED = 1 << 15, MOVED_AT_ONCE = 1 << 20, FIRST_SLOTS = 1 << 12 };
+enum { STAGED = 1 << 15, FIRST_SLOTS = 1 << 12 };
+/* All counting waits while the table grows, so on the host even a small one is moved by many
+ * threads. */
+enum { MOVED_ON_HOST = 1 << 15, MOVED_ON_DEVICE = 1 << 20 };
 /* Growing stops all of a GPU's streams, so there the table starts large. */
 enum { FIRST_DEVICE_SLOTS = 1 << 24 };
 /* The copy of a table with this many markers takes 16 MiB. */
@@ -44,14 +47,15 @@ static seine_status merge_slots(const seine_sample_counts *self, unsigned thread
 typedef struct {
     const seine_sample_counts *counts;
     seine_marker_table old;
+    uint64_t piece_slots;
     _Atomic uint64_t n_used;
 } rehash_job;
 
 static seine_status rehash_piece(const seine_iteration *at, seine_error *err) {
     rehash_job *job = at->shared;
-    uint64_t first = at->item * MOVED_AT_ONCE;
+    uint64_t first = at->item * job->piece_slots;
     return merge_slots(job->counts, at->thread, job->old.slots + first,
-                       seine_min(job->old.n_slots - first, MOVED_AT_ONCE), &job->n_used, err);
+                       seine_min(job->old.n_slots - first, job->piece_slots), &job->n_used, err);
 }
 
 static seine_status rehash(seine_sample_counts *self, uint64_t n_slots, seine_error *err) {
@@ -59,11 +63,14 @@ static seine_status rehash(seine_sample_counts *self, uint64_t n_slots, seine_er
     seine_memory old = self->slots, slots;
     SEINE_TRY(seine_memory_alloc(&context->allocator, &slots, n_slots * sizeof(seine_marker_slot),
                                  SEINE_FOR_WORK, err));
-    rehash_job job = {.counts = self, .old = self->table};
+    rehash_job job = {.counts = self,
+                      .old = self->table,
+                      .piece_slots =
+                          seine_has_device_memory(context) ? MOVED_ON_DEVICE : MOVED_ON_HOST};
     self->slots = slots;
     self->table.slots = slots.at;
     self->table.n_slots = n_slots;
-    seine_loop loop = {.n_items = self->n_used ? seine_div_up(job.old.n_slots, MOVED_AT_ONCE) : 0,
+    seine_loop loop = {.n_items = self->n_used ? seine_div_up(job.old.n_slots, job.piece_slots) : 0,
                        .n_threads = self->n_threads,
                        .body = rehash_piece,
                        .shared = &job};
