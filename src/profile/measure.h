@@ -26,6 +26,10 @@ typedef struct {
     seine_profile_row misses[SEINE_MOST_MISSES];
 } seine_sample_profile;
 
+static inline const seine_profile_row *seine_rows_of_profile(const seine_sample_profile *profile) {
+    return (const seine_profile_row *)(profile + 1);
+}
+
 /* Lasts from one sample to the next. Starts zeroed. */
 typedef struct {
     seine_partition *partitions; /* for each of the context's threads */

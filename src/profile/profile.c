@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 #include "src/index/sparse_markers.h"
-#include "src/profile/profile_output.h"
+#include "src/profile/profile_summary.h"
+#include "src/profile/profile_table.h"
 #include "src/profile/profiler.h"
 #include "src/samples/failures.h"
 

@@ -237,11 +237,3 @@ void seine_sample_loop_free(seine_sample_loop *self) {
     free((void *)self->open);
     free(self->has_failed);
 }
-
-json_t *seine_json_sample_inputs(const seine_sample *sample) {
-    json_t *inputs = json_array();
-    for (size_t i = 0; i < 2 * sample->n_lanes; i++)
-        if (sample->lanes[i / 2].paths[i % 2])
-            json_array_append_new(inputs, seine_json_name(sample->lanes[i / 2].paths[i % 2]));
-    return inputs;
-}

@@ -65,7 +65,4 @@ SEINE_MUST_CHECK seine_status seine_sample_loop_close(seine_sample_loop *loop,
                                                       const seine_feed *feed, seine_status status,
                                                       seine_error *err);
 
-/* The paths of a sample's files, for a summary. */
-json_t *seine_json_sample_inputs(const seine_sample *sample);
-
 #endif

@@ -220,3 +220,11 @@ seine_status seine_all_find_samples(seine_context *context, const seine_samples_
     make_only_sample(request, samples);
     return SEINE_OK;
 }
+
+json_t *seine_json_sample_inputs(const seine_sample *sample) {
+    json_t *inputs = json_array();
+    for (size_t i = 0; i < 2 * sample->n_lanes; i++)
+        if (sample->lanes[i / 2].paths[i % 2])
+            json_array_append_new(inputs, seine_json_name(sample->lanes[i / 2].paths[i % 2]));
+    return inputs;
+}

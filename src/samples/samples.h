@@ -4,6 +4,7 @@
 #define SEINE_SAMPLES_SAMPLES_H
 
 #include "src/base/assign.h"
+#include "src/runtime/report.h"
 #include "src/samples/run_files.h"
 #include "src/stages/batch.h"
 
@@ -42,6 +43,9 @@ SEINE_MUST_CHECK seine_status seine_all_find_samples(seine_context *context,
 /* A string that lives as long as the samples. Failure shows in `strings`. */
 SEINE_PRINTF(2) const char *seine_samples_keep(seine_samples *samples, const char *format, ...);
 void seine_samples_free(seine_samples *samples);
+
+/* The paths of a sample's files, for a summary. */
+json_t *seine_json_sample_inputs(const seine_sample *sample);
 
 /* For dealing the samples over the ranks. Only rank 0 has the streams. */
 static inline seine_assignment seine_sample_assignment(const seine_samples *samples,

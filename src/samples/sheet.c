@@ -99,10 +99,10 @@ typedef struct {
 } row_cells;
 
 /* Whether a line inside a quoted cell reads as a row of its own. */
-static bool holds_row(const seine_sheet *sheet, char *cell, char separator) {
-    const char stops[] = {separator, '\n', '\0'};
+static bool holds_row(const seine_sheet *sheet, char *cell) {
+    const char stops[] = {sheet->separator, '\n', '\0'};
     bool found = false;
-    for (char *part = strchr(cell, separator) ? strchr(cell, '\n') : NULL;
+    for (char *part = strchr(cell, sheet->separator) ? strchr(cell, '\n') : NULL;
          part && *part && !found;) {
         char *end = part + 1 + strcspn(part + 1, stops), stop = *end;
         *end = '\0';
@@ -128,7 +128,7 @@ static row_cells cut_row(seine_sheet *sheet, const seine_buffer *header, seine_c
         column own =
             past_header ? (column){.name = "", .kind = UNKNOWN} : SEINE_ITEMS(column, *header)[i];
         row.past_header |= past_header;
-        row.swallows_row |= holds_row(sheet, cell, sheet->separator);
+        row.swallows_row |= holds_row(sheet, cell);
         if (own.kind < SEINE_CELL_KINDS) row.values[own.kind] = cell;
         /* With no fastq_2, a cell that is named like reads may be the mates, even if no such
          * file is found. */
