@@ -62,7 +62,7 @@ static seine_status all_index_seeds(command *self, seine_error *err) {
         .index = index, .rows = seine_all_rows(index), .end_size = UINT64_MAX};
     uint64_t smallest = UINT64_MAX;
     for (uint32_t genome = 0; genome < all.rows.count; genome++)
-        smallest = seine_min(smallest, seine_size_of(index, genome));
+        smallest = seine_min(smallest, seine_distinct_kmers_of(index, genome));
     seine_seed_rule rule = seine_seed_rule_of(goal, &index->params, smallest);
     return seine_all_index_seeds(&all, &rule, &self->clustering.seeds, err);
 }

@@ -76,8 +76,8 @@ seine_status seine_count_pair(const seine_estimator *self, seine_pair *pair, sei
 static seine_status take_sketch_estimate(const seine_estimator *self, seine_match *match,
                                          seine_error *err) {
     SEINE_TRY(seine_count_pair(self, &match->pair, err));
-    uint64_t query = seine_size_of(self->queries, match->pair.query),
-             reference = seine_size_of(self->references, match->pair.reference);
+    uint64_t query = seine_distinct_kmers_of(self->queries, match->pair.query),
+             reference = seine_distinct_kmers_of(self->references, match->pair.reference);
     seine_similarity is =
         seine_estimate(&self->references->params, seine_counts_of(&match->pair), query, reference);
     double ratio = (double)seine_max(reference, 1) / (double)seine_max(query, 1);

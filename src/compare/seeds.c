@@ -41,7 +41,7 @@ static double kmers_per_bucket(const seine_seed_rule *rule, uint64_t longer) {
 
 seine_sampling seine_sampling_of(const seine_seed_rule *rule, const seine_index *index,
                                  uint32_t genome) {
-    seine_sampling sampling = {.size = seine_size_of(index, genome)};
+    seine_sampling sampling = {.size = seine_distinct_kmers_of(index, genome)};
     uint64_t partner = seine_min(rule->smallest_size, sampling.size);
     if (seine_has_markers(index))
         sampling.marker_rate = fmin(

@@ -55,7 +55,7 @@ typedef struct {
 } seine_genome_range;
 
 static inline bool seine_range_holds(const seine_genome_range *range, uint32_t genome) {
-    uint64_t size = seine_size_of(range->index, genome);
+    uint64_t size = seine_distinct_kmers_of(range->index, genome);
     return size >= range->least_size && size < range->end_size;
 }
 

@@ -15,7 +15,7 @@ static inline seine_rows seine_all_rows(const seine_index *index) {
 
 /* A genome's distinct k-mers. Format 1 does not store them, so an index with no markers must have
  * fetched its sketches before threads ask. */
-static inline uint64_t seine_size_of(const seine_index *index, uint32_t genome) {
+static inline uint64_t seine_distinct_kmers_of(const seine_index *index, uint32_t genome) {
     uint64_t stored = seine_genome_of(index, genome)->distinct_kmers;
     return stored || seine_has_markers(index) ? stored
                                               : seine_index_genome(index, genome).distinct_kmers;
