@@ -197,13 +197,6 @@ static seine_status find_entries(const seine_dictionary *self, const uint64_t *k
     return SEINE_OK;
 }
 
-/* A bit for each entry, and a word more. Null when out of memory. */
-static uint64_t *cleared_bits(seine_dictionary_search *search) {
-    size_t size_bytes = search->n_entries / 8 + sizeof(uint64_t);
-    char *bytes = seine_buffer_room(&search->bits, size_bytes);
-    return bytes ? memset(bytes, 0, size_bytes) : NULL;
-}
-
 /* Lists the hits of the sample's markers, but stops once they are over `most`. */
 static seine_status find_sample(seine_dictionary_search *search, const seine_dictionary *self,
                                 const seine_sample_counts *sample, uint64_t most,
@@ -236,13 +229,14 @@ static seine_status sort_hits(seine_dictionary_search *search, const seine_sampl
                               seine_error *err) {
     const hit *hits = SEINE_ITEMS(hit, search->hits);
     size_t n_hits = SEINE_COUNT(hit, search->hits), n_words = search->n_entries / 64 + 1;
-    uint64_t *bits = cleared_bits(search);
+    uint64_t *bits = (uint64_t *)seine_buffer_room(&search->bits, n_words * sizeof *bits);
     seine_marker_count *counts = (seine_marker_count *)seine_buffer_room(
         &search->memory, n_hits * sizeof *counts + (n_hits + n_words) * sizeof(uint32_t));
     if (!bits || !counts) return seine_no_memory(err);
     uint32_t *places = (uint32_t *)(counts + n_hits);
     search->found = (seine_found_markers){.places = places, .counts = counts};
     search->n_before = places + n_hits;
+    memset(bits, 0, n_words * sizeof *bits);
     for (size_t i = 0; i < n_hits; i++)
         seine_set_bit(bits, hits[i].entry);
     search->found.count = seine_count_bits(bits, n_words, search->n_before);
@@ -251,6 +245,7 @@ static seine_status sort_hits(seine_dictionary_search *search, const seine_sampl
         places[rank] = hits[i].entry;
         counts[rank] = sample->counts[hits[i].query];
     }
+    memset(bits, 0, n_words * sizeof *bits);
     for (uint32_t place = 0; place < search->n_genomes; place++) {
         const held_genome *genome = search->dictionary->genomes + place;
         seine_found_markers found = found_of(search, genome);
@@ -316,28 +311,49 @@ const seine_buffer *seine_dictionary_shared(const seine_dictionary_search *searc
     return SEINE_ITEMS(seine_buffer, search->shared) + search->dictionary->places[genome] - 1;
 }
 
+static int by_word(const void *left, const void *right) {
+    const seine_shared_word *a = left, *b = right;
+    return (a->word > b->word) - (a->word < b->word);
+}
+
+static int by_genome_of_word(const void *word, const void *item) {
+    const held_genome *genome = item;
+    uint32_t entry = 64 * *(const uint32_t *)word;
+    return entry < genome->first_entry ? -1 : entry >= genome->first_entry + genome->markers.count;
+}
+
 /* Adds to `relatives` what the entries from `first` on share with the genome. */
 static seine_status compare(seine_dictionary_search *search, const seine_genome_markers *genome,
                             uint32_t first, seine_buffer *relatives, seine_error *err) {
     const seine_dictionary *self = search->dictionary;
-    uint64_t kmers[GROUP], *bits = cleared_bits(search);
-    if (!bits) return seine_no_memory(err);
+    uint64_t kmers[GROUP], *bits = SEINE_ITEMS(uint64_t, search->bits);
+    size_t n_before = SEINE_COUNT(seine_shared_word, *relatives);
     for (uint32_t marker = 0; marker < genome->count;) {
         uint32_t count = 0;
         while (count < GROUP && marker < genome->count)
             kmers[count++] = seine_marker_kmer(genome->markers[marker++]);
         search->hits.size = 0;
         SEINE_TRY(find_entries(self, kmers, count, first, search->n_entries, &search->hits, err));
-        for (size_t i = 0; i < SEINE_COUNT(hit, search->hits); i++)
-            seine_set_bit(bits, SEINE_ITEMS(hit, search->hits)[i].entry);
-    }
-    for (uint32_t place = 0; place < search->n_genomes; place++) {
-        const held_genome *other = self->genomes + place;
-        const uint64_t *words = bits + other->first_entry / 64;
-        for (uint32_t word = 0; word < seine_plane_words(other->markers.count); word++)
-            if (words[word])
-                seine_buffer_add(relatives, &(seine_shared_word){words[word], word, place},
+        for (size_t i = 0; i < SEINE_COUNT(hit, search->hits); i++) {
+            uint32_t entry = SEINE_ITEMS(hit, search->hits)[i].entry;
+            if (!bits[entry / 64])
+                seine_buffer_add(relatives, &(seine_shared_word){.word = entry / 64},
                                  sizeof(seine_shared_word));
+            seine_set_bit(bits, entry);
+        }
+    }
+    size_t n_added = SEINE_COUNT(seine_shared_word, *relatives) - n_before;
+    if (!n_added) return seine_buffer_check(relatives, err);
+    seine_shared_word *added = SEINE_ITEMS(seine_shared_word, *relatives) + n_before;
+    qsort(added, n_added, sizeof *added, by_word);
+    for (seine_shared_word *one = added; one < added + n_added; one++) {
+        uint32_t word = one->word;
+        const held_genome *other =
+            bsearch(&word, self->genomes, search->n_genomes, sizeof *other, by_genome_of_word);
+        *one = (seine_shared_word){.bits = bits[word],
+                                   .word = word - other->first_entry / 64,
+                                   .other = (uint32_t)(other - self->genomes)};
+        bits[word] = 0;
     }
     return seine_buffer_check(relatives, err);
 }

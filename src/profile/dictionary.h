@@ -21,7 +21,8 @@ typedef struct {
     seine_found_markers found;     /* of all those genomes, one after another */
     uint32_t *n_before;            /* how many are found before each 64 entries */
     seine_buffer shared;           /* a buffer of seine_shared_word for each genome */
-    seine_buffer memory, hits, bits;
+    seine_buffer bits;             /* one for each entry, and clear between calls */
+    seine_buffer memory, hits;
 } seine_dictionary_search;
 
 /* Adds the genomes that the dictionary lacks, and looks the sample up. The sample does without if

@@ -83,6 +83,7 @@ seine_log_estimate seine_shown_share(const seine_trials *trials) {
         double middle = (low + high) / 2, slope = information = 0;
         for (unsigned bases = 1; bases <= SEINE_MARKER_BASES; bases++) {
             bool is_whole = bases == SEINE_MARKER_BASES;
+            if (!is_whole && trials->n_tried[bases] == 0) continue;
             double x = (double)bases / SEINE_MARKER_BASES, odds = 1 / expm1(-middle * x);
             double n_tried = trials->n_tried[bases] + 0.6 * is_whole;
             double n_shown = trials->n_shown[bases] + 0.5 * is_whole;
