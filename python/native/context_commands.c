@@ -1,6 +1,7 @@
 /* Starting and ending a context, and `topo`. */
 #include "python/native/commands.h"
 
+#include <pthread.h>
 #include <unistd.h>
 
 static const keyword start_options[] = {
@@ -26,12 +27,28 @@ static bool prepare_start(call *self) {
     return true;
 }
 
+static void exit_at_once(int status, void *unused) {
+    (void)unused;
+    (void)fflush(NULL);
+    _exit(status);
+}
+
+/* CUDA's exit handlers would tear down a GPU that the child does not have. The last handler to be
+ * registered runs first, after the interpreter has finished. */
+static void skip_exit_handlers(void) { (void)on_exit(exit_at_once, NULL); }
+static void watch_forks(void) { (void)pthread_atfork(NULL, NULL, skip_exit_handlers); }
+
 static seine_status start(call *self) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (self->gpu && *self->gpu < 0) return invalid(self, "gpu must be a number from 0");
     seine_context **context = &self->session->context;
-    return self->communicator ? seine_context_create_mpi_handle(*self->communicator, &self->context,
+    seine_status status = self->communicator
+                              ? seine_context_create_mpi_handle(*self->communicator, &self->context,
                                                                 context, &self->err)
                               : seine_context_create(&self->context, context, &self->err);
+    if (!status && !strcmp(seine_context_backend(*context), "cuda"))
+        pthread_once(&once, watch_forks);
+    return status;
 }
 
 static seine_status close_all(call *self) {

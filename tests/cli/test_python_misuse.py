@@ -189,7 +189,8 @@ if not os.fork():
     del index
     print(len(seine.Index(sys.argv[1], backend="cpu").cluster()["genome"]))
     sys.exit()
-assert os.wait()[1] == 0
+status = os.wait()[1]
+assert status == 0, status
 print(len(index.cluster()["genome"]))
 """
     said = run_python(WAITING + script, refs.index).stdout.splitlines()
