@@ -84,6 +84,17 @@ typedef struct {
     seine_call_result *result;
 } seine_call_job;
 
+/* Counts the hit groups of each node, and lists those whose minimizers are not in `seen` yet. That
+ * is a hash table that starts zeroed, and may be shared by streams. A minimizer for which it has no
+ * room is listed each time. */
+typedef struct {
+    const uint64_t *answered, *pending; /* runs after their look-up, and before it */
+    uint32_t n_runs;
+    uint64_t *seen, n_slots;
+    uint32_t *n_groups, *n_new; /* both are added to */
+    uint64_t *new_answered, *new_pending;
+} seine_hit_groups_job;
+
 typedef enum {
     SEINE_FORMAT_LINES,
     SEINE_FORMAT_CALLS, /* for a table in memory: a seine_call_row, the name and the hit list */
@@ -125,6 +136,8 @@ typedef struct {
     void (*call_rest)(seine_stream *, const seine_call_job *);
     void (*measure_text)(seine_stream *, const seine_format_job *);
     void (*write_text)(seine_stream *, const seine_format_job *);
+
+    void (*count_hit_groups)(seine_stream *, const seine_hit_groups_job *);
 
     /* Answers the pending runs that are the shard's: in place or, for runs that `route` has sent,
      * in `taxa`. */

@@ -4,6 +4,7 @@
 
 #include "kernels/kraken/call.h"
 #include "kernels/kraken/format.h"
+#include "kernels/kraken/hit_groups.h"
 #include "kernels/kraken/scan.h"
 
 /* Formatting takes less than calling. */
@@ -20,6 +21,6 @@ static inline size_t seine_kraken_scratch_bytes(uint64_t n_frames, uint64_t n_ba
     .scratch_bytes = seine_kraken_scratch_bytes, .count_runs = seine_run_count_runs, \
     .write_runs = seine_run_write_runs, .call_simple = seine_run_call_simple,        \
     .call_rest = seine_run_call_rest, .measure_text = seine_run_measure_text,        \
-    .write_text = seine_run_write_text
+    .write_text = seine_run_write_text, .count_hit_groups = seine_run_count_hit_groups
 
 #endif

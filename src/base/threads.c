@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "kernels/math/bits.h"
+#include "src/base/buffer.h"
 
 enum { CACHE_LINE_BYTES = 64 };
 
@@ -161,5 +162,12 @@ seine_status seine_parallel_for(seine_thread_pool *pool, const seine_loop *loop,
     }
     free(threads);
     free(locals);
+    return status;
+}
+
+seine_status seine_free_local_buffer(const seine_iteration *at, seine_status status,
+                                     seine_error *err) {
+    (void)err;
+    seine_buffer_free(at->local);
     return status;
 }

@@ -44,6 +44,10 @@ typedef struct {
     _Atomic bool *failed; /* may be null; a failure sets it, which other threads may wait for */
 } seine_loop;
 
+/* The `finish` of a loop whose `local` is a seine_buffer. */
+seine_status seine_free_local_buffer(const seine_iteration *at, seine_status status,
+                                     seine_error *err);
+
 /* Thread t starts with item t, so the first n_threads items run at once and may wait for each
  * other. The rest are taken in rising order, until one fails. Gives the failure of the lowest item.
  * If the threads cannot be had, no item runs, which is SEINE_RANKS_LOST. */

@@ -1,10 +1,8 @@
 #include "src/classify/calling.h"
 
 #include "src/classify/batch_memory.h"
+#include "src/classify/minimizer_data.h"
 #include "src/classify/read_table.h"
-
-/* Runs that a thread adds to the minimizers at once. */
-enum { PIECE_RUNS = 1 << 16 };
 
 typedef struct {
     seine_classify_run *run;
@@ -87,62 +85,6 @@ static seine_status count_calls(const calling *self, seine_error *err) {
     return SEINE_OK;
 }
 
-/* Runs in host memory. */
-typedef struct {
-    seine_minimizer_set *set;
-    const uint64_t *answered, *pending;
-    uint64_t count;
-} host_runs;
-
-static seine_status add_minimizer_piece(const seine_iteration *at, seine_error *err) {
-    const host_runs *runs = at->shared;
-    uint64_t first = at->item * PIECE_RUNS;
-    return seine_minimizer_set_add(runs->set, runs->answered + first, runs->pending + first,
-                                   seine_min(runs->count - first, PIECE_RUNS), at->local, err);
-}
-
-static seine_status free_scratch(const seine_iteration *at, seine_status status, seine_error *err) {
-    (void)err;
-    seine_buffer_free(at->local);
-    return status;
-}
-
-static seine_status add_host_runs(seine_context *context, host_runs runs, unsigned n_threads,
-                                  seine_error *err) {
-    seine_loop loop = {.n_items = seine_div_up(runs.count, PIECE_RUNS),
-                       .n_threads = n_threads,
-                       .body = add_minimizer_piece,
-                       .shared = &runs,
-                       .local_bytes = sizeof(seine_buffer),
-                       .finish = free_scratch};
-    return seine_parallel_for(&context->threads, &loop, err);
-}
-
-/* The device's route has few batches at once, so the host's threads share each. They read it where
- * it arrives, in pinned memory. */
-static seine_status add_minimizers(const calling *self, seine_error *err) {
-    seine_context *context = self->run->context;
-    const host_runs all = {.set = self->sample->minimizers,
-                           .answered = self->called.runs.words,
-                           .pending = self->scanned->arrays[SEINE_RUN_MINIMIZERS],
-                           .count = seine_scanned_runs(self->scanned)};
-    if (!self->scanned->route->on_device) return add_host_runs(context, all, 1, err);
-    seine_mirror *pinned = &self->thread->downloaded_runs;
-    uint64_t most = seine_min(all.count, 2ULL * context->n_threads * PIECE_RUNS);
-    SEINE_TRY(seine_mirror_reserve(&context->allocator, pinned, 2 * most * sizeof(uint64_t), err));
-    for (uint64_t first = 0; first < all.count; first += most) {
-        uint64_t *host = pinned->host, count = seine_min(all.count - first, most);
-        seine_stream *stream = self->stream_context->stream;
-        seine_copy(stream, host, all.answered + first, count * sizeof *host);
-        seine_copy(stream, host + count, all.pending + first, count * sizeof *host);
-        seine_count(&context->statistics, SEINE_COUNT_DOWNLOADED_BYTES, 2 * count * sizeof *host);
-        SEINE_TRY(seine_stream_context_wait(self->stream_context, err));
-        SEINE_TRY(add_host_runs(context, (host_runs){all.set, host, host + count, count},
-                                context->n_threads, err));
-    }
-    return SEINE_OK;
-}
-
 static seine_status write_output(const calling *self, unsigned slot, seine_format_job job,
                                  seine_error *err) {
     seine_stream_context *stream_context = self->stream_context;
@@ -220,7 +162,8 @@ seine_status seine_call_batch(seine_classify_run *run, seine_classified_sample *
                                .quick = run->settings->quick}};
     SEINE_TRY(call(&self, err));
     SEINE_TRY(count_calls(&self, err));
-    if (sample->minimizers) SEINE_TRY(add_minimizers(&self, err));
+    if (sample->minimizers)
+        SEINE_TRY(seine_add_minimizer_data(run, sample, scanned, thread, self.stream_context, err));
     seine_format_job lines = {.kind = SEINE_FORMAT_LINES,
                               .names = run->settings->use_names ? taxa->names : NULL};
     if (seine_sample_writes(sample, SEINE_LINES_SLOT))

@@ -45,8 +45,8 @@ const seine_taxon_counts *seine_feed_taxon_counts(const seine_feed *feed) {
     return &((const seine_classified_sample *)feed)->counts;
 }
 
-static void destroy_sample(seine_classified_sample *sample) {
-    if (!sample) return;
+static void destroy_sample(const engine *self, seine_classified_sample *sample) {
+    seine_memory_free(&self->run.context->allocator, &sample->seen_minimizers);
     seine_minimizer_set_destroy(sample->minimizers);
     seine_buffer_free(&sample->long_read.text);
     free(sample->counts.fragments);
@@ -77,7 +77,7 @@ static seine_status open_sample(engine *self, size_t number, seine_classified_sa
         is_whole = sample->minimizers != NULL;
     }
     if (!is_whole) {
-        destroy_sample(sample);
+        destroy_sample(self, sample);
         return seine_no_memory(err);
     }
     counts->hit_groups = counts->fragments + n_counts(self) / 3;
@@ -97,7 +97,7 @@ static seine_status close_sample(engine *self, seine_classified_sample *sample, 
         (void)command->close(command->user, &sample->feed, seine_stopped(&stopped), &stopped);
     else
         status = command->close(command->user, &sample->feed, status, err);
-    destroy_sample(sample);
+    destroy_sample(self, sample);
     return status;
 }
 

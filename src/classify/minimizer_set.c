@@ -142,23 +142,26 @@ static seine_status make_room(seine_minimizer_set *self, partition *part, size_t
     return status;
 }
 
-seine_status seine_minimizer_set_add(seine_minimizer_set *self, const uint64_t *answered,
-                                     const uint64_t *pending, size_t n_runs, seine_buffer *scratch,
-                                     seine_error *err) {
+seine_status seine_minimizer_set_add(seine_minimizer_set *self, seine_hit_runs runs,
+                                     seine_buffer *scratch, seine_error *err) {
+    const uint64_t *answered = runs.answered;
+    size_t n_runs = runs.count;
     entry *sorted = (void *)seine_buffer_room(scratch, n_runs * (sizeof(entry) + sizeof(uint64_t)));
     if (!sorted) return seine_no_memory(err);
     /* Runs that are no hit group are sorted past the last partition. */
     uint64_t *hashes = (void *)(sorted + n_runs);
     uint32_t ends[N_PARTITIONS + 2] = {0};
     for (size_t i = 0; i < n_runs; i++) {
-        hashes[i] = seine_kraken_hash(seine_run_minimizer(pending[i]));
+        hashes[i] = seine_kraken_hash(seine_run_minimizer(runs.pending[i]));
         ends[(seine_is_hit_group(answered[i]) ? partition_of(hashes[i]) : N_PARTITIONS) + 1]++;
     }
     for (size_t i = 1; i <= N_PARTITIONS; i++)
         ends[i] += ends[i - 1];
     for (size_t i = 0; i < n_runs; i++)
         sorted[ends[seine_is_hit_group(answered[i]) ? partition_of(hashes[i]) : N_PARTITIONS]++] =
-            (entry){.hash = hashes[i], .taxon = seine_run_taxon(answered[i]), .n_groups = 1};
+            (entry){.hash = hashes[i],
+                    .taxon = seine_run_taxon(answered[i]),
+                    .n_groups = !runs.are_counted};
     /* Threads that all began at one partition would queue behind each other. */
     size_t first = n_runs ? partition_of(*hashes) : 0;
     for (size_t turn = 0; turn < N_PARTITIONS; turn++) {

@@ -14,10 +14,15 @@ seine_minimizer_set *seine_minimizer_set_create(seine_context *context,
 /* Accepts null. */
 void seine_minimizer_set_destroy(seine_minimizer_set *set);
 
-/* From any thread. Takes runs after their look-up, and the same runs before it. */
-SEINE_MUST_CHECK seine_status seine_minimizer_set_add(seine_minimizer_set *set,
-                                                      const uint64_t *answered,
-                                                      const uint64_t *pending, size_t n_runs,
+/* Runs after their look-up, and the same runs before it. */
+typedef struct {
+    const uint64_t *answered, *pending;
+    size_t count;
+    bool are_counted; /* their hit groups are in the sample's counts already */
+} seine_hit_runs;
+
+/* From any thread. */
+SEINE_MUST_CHECK seine_status seine_minimizer_set_add(seine_minimizer_set *set, seine_hit_runs runs,
                                                       seine_buffer *scratch, seine_error *err);
 
 /* Adds each taxon's hit groups and distinct minimizers to the counts, and empties the set. */

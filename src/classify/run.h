@@ -39,6 +39,7 @@ typedef struct seine_classified_sample {
     pthread_mutex_t lock; /* guards the counts */
     seine_taxon_counts counts;
     seine_minimizer_set *minimizers; /* null without minimizer data */
+    seine_memory seen_minimizers;    /* on the device's route, those that the set has */
     seine_long_read long_read;
     struct seine_classified_sample *next;
 } seine_classified_sample;

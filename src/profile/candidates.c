@@ -68,12 +68,6 @@ static seine_status screen_piece(const seine_iteration *at, seine_error *err) {
     return SEINE_OK;
 }
 
-static seine_status free_thread(const seine_iteration *at, seine_status status, seine_error *err) {
-    (void)err;
-    seine_buffer_free(at->local);
-    return status;
-}
-
 static seine_status screen(screening *self, seine_buffer *candidates, seine_error *err) {
     const seine_index *index = self->sample->index;
     uint64_t n_genomes = seine_n_genomes(index);
@@ -87,7 +81,7 @@ static seine_status screen(screening *self, seine_buffer *candidates, seine_erro
                        .body = screen_piece,
                        .shared = self,
                        .local_bytes = sizeof(seine_buffer),
-                       .finish = free_thread};
+                       .finish = seine_free_local_buffer};
     SEINE_TRY(seine_parallel_for(&index->context->threads, &loop, err));
     for (uint64_t genome = 0; genome < n_genomes; genome++)
         if (self->bounds[genome] > 0) seine_buffer_add(candidates, &genome, sizeof genome);

@@ -112,12 +112,6 @@ static seine_status add_genome(const seine_iteration *at, seine_error *err) {
     return SEINE_OK;
 }
 
-static seine_status free_scratch(const seine_iteration *at, seine_status status, seine_error *err) {
-    (void)err;
-    seine_buffer_free(at->local);
-    return status;
-}
-
 static uint64_t entries_needed(const seine_dictionary *self, uint64_t genome) {
     return self->places[genome]
                ? 0
@@ -153,7 +147,7 @@ static seine_status add_genomes(seine_dictionary *self, const uint64_t *genomes,
                        .body = add_genome,
                        .shared = self,
                        .local_bytes = sizeof(seine_buffer),
-                       .finish = free_scratch};
+                       .finish = seine_free_local_buffer};
     seine_status status = seine_parallel_for(&context->threads, &loop, err);
     self->n_genomes = n_genomes;
     self->has_failed = status != SEINE_OK;

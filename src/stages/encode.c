@@ -29,12 +29,6 @@ static seine_status encode_piece(const seine_iteration *at, seine_error *err) {
     return seine_encode(self->codec, piece, self->encoded + at->item, err);
 }
 
-static seine_status free_copy(const seine_iteration *at, seine_status status, seine_error *err) {
-    (void)err;
-    seine_buffer_free(at->local);
-    return status;
-}
-
 seine_status seine_encode_on_host(seine_worker *worker, const seine_codec *codec, seine_text text,
                                   bool is_on_device, seine_buffer *out, seine_error *err) {
     seine_encoders *encoders = worker->stream_context.route->encoders;
@@ -53,7 +47,7 @@ seine_status seine_encode_on_host(seine_worker *worker, const seine_codec *codec
                        .body = encode_piece,
                        .shared = &self,
                        .local_bytes = sizeof(seine_buffer),
-                       .finish = free_copy};
+                       .finish = seine_free_local_buffer};
     pthread_mutex_lock(&encoders->lock);
     seine_status status = seine_parallel_for(encoders->pool, &loop, err);
     pthread_mutex_unlock(&encoders->lock);
