@@ -24,13 +24,6 @@ typedef struct {
     seine_buffer unmade; /* the names of inputs whose programs are not installed */
 } run;
 
-bool seine_wide_mentions(const char *commands, const char *name) {
-    for (const char *at = commands; at && (at = strstr(at, name)); at++)
-        if ((at == commands || strchr(" ,", at[-1])) && strchr(" ,/'", at[strlen(name)]))
-            return true;
-    return false;
-}
-
 /* Leaves the buffer's bytes a string. */
 static void add_words(seine_buffer *words, const char *more) {
     seine_buffer_printf(words, "%s %c", more ? more : "", 0);

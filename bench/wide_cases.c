@@ -1,5 +1,7 @@
 /* What `bench wide` runs. In these commands `seine` is the program with the run's backend and
  * threads, and $program is the program alone. */
+#include <string.h>
+
 #include "bench/wide.h"
 
 const seine_wide_recipe seine_wide_recipes[] = {
@@ -188,3 +190,10 @@ const seine_wide_group seine_wide_groups[] = {{"filter", "seqs_out", filter},
                                               {"cluster", "clusters", cluster},
                                               {"files", NULL, files},
                                               {0}};
+
+bool seine_wide_mentions(const char *commands, const char *name) {
+    for (const char *at = commands; at && (at = strstr(at, name)); at++)
+        if ((at == commands || strchr(" ,", at[-1])) && strchr(" ,/'", at[strlen(name)]))
+            return true;
+    return false;
+}
