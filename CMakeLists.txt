@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(seine VERSION 0.2.0 LANGUAGES C
+project(seine VERSION 0.3.0 LANGUAGES C
         DESCRIPTION "Multi-GPU k-mer index for screening reads and comparing genomes")
 
 set(SEINE_CUDA AUTO CACHE STRING "Build the CUDA backend: AUTO, ON or OFF")

@@ -1,6 +1,6 @@
 # From the repository's root: rattler-build build -c conda-forge -r packaging/conda
 context:
-  version: "0.2.0"
+  version: "0.3.0"
 
 package:
   name: seine
