@@ -46,8 +46,8 @@ void seine_map_table(seine_context *context, seine_mapping_request request,
                                   .counted_bytes =
                                       request.size_bytes / seine_ranks_sharing_a_mapping(context)};
     allocator->index_bytes += table->counted_bytes;
-    seine_count_peak(&context->statistics, SEINE_COUNT_DEVICE_PEAK_BYTES,
-                     allocator->bytes_in_use += table->counted_bytes);
+    allocator->bytes_in_use += table->counted_bytes;
+    seine_count_peak(&context->statistics, SEINE_COUNT_DEVICE_PEAK_BYTES, allocator->bytes_in_use);
     seine_count(&context->statistics, SEINE_COUNT_MAPPED_BYTES, request.size_bytes);
 }
 
