@@ -7,6 +7,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+enum { SEINE_HUGE_PAGE_BYTES = 2 << 20 };
+
 /* Before the memory is first touched, which is then several times faster. */
 static inline void seine_want_huge_pages(void *memory, size_t size_bytes) {
     size_t lead = (uintptr_t)memory % (size_t)getpagesize();

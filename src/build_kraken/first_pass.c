@@ -37,8 +37,7 @@ static seine_status mask(const pass *self, const seine_loaded_block *block, sein
     SEINE_TRY(seine_mirror_reserve(&context->allocator, &worker->results, plane_bytes, err));
     seine_mask_job job = {.block = block->on_backend, .masked = worker->results.device};
     context->backend->kraken_build->mask(worker->stream, &job);
-    context->backend->memory->copy(worker->stream, (void *)block->on_backend.gaps, job.masked,
-                                   plane_bytes);
+    seine_copy(worker->stream, (void *)block->on_backend.gaps, job.masked, plane_bytes);
     seine_download(&context->allocator, worker->stream, &worker->block, (void *)block->on_host.gaps,
                    plane_bytes);
     return seine_wait(&context->allocator, worker->stream, err);

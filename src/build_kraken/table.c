@@ -160,7 +160,7 @@ static seine_status all_fill(filling *self, const seine_buffer *nodes, seine_bui
     SEINE_TRY(seine_all_agree(group, status, err));
     SEINE_TRY(
         seine_all_agree(group, plan_ranges(self, seine_all_table_room(self->blocks), err), err));
-    context->backend->memory->copy(context->stream, self->nodes.at, nodes->data, nodes->size);
+    seine_copy(context->stream, self->nodes.at, nodes->data, nodes->size);
     SEINE_TRY(seine_all_agree(group, seine_wait(&context->allocator, context->stream, err), err));
     self->ordered.nodes = self->nodes.at;
 

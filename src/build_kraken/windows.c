@@ -125,8 +125,7 @@ static seine_status all_count(counting *self, seine_window_counts *distributions
     SEINE_TRY(seine_all_agree(&context->group, status, err));
     status = take_memory(self, seine_all_table_room(self->blocks), most_blocks, err);
     SEINE_TRY(seine_all_agree(&context->group, status, err));
-    context->backend->memory->copy(context->stream, self->depths.at, distributions->depths,
-                                   distributions->n_nodes);
+    seine_copy(context->stream, self->depths.at, distributions->depths, distributions->n_nodes);
 
     seine_window_job *job = &self->job;
     job->hits = self->hits.at;
@@ -138,8 +137,8 @@ static seine_status all_count(counting *self, seine_window_counts *distributions
             settings->read_lengths[job->n_widths] - settings->params.k + 1;
     SEINE_TRY(all_count_groups(self, most_blocks, err));
 
-    context->backend->memory->copy(context->stream, distributions->counters, job->counters,
-                                   n_counters * sizeof(uint64_t));
+    seine_copy(context->stream, distributions->counters, job->counters,
+               n_counters * sizeof(uint64_t));
     SEINE_TRY(seine_all_agree(&context->group, seine_wait(allocator, context->stream, err), err));
     seine_all_sum(&context->group, distributions->counters, n_counters);
     return SEINE_OK;

@@ -3,7 +3,7 @@
 #include "src/classify/batch_memory.h"
 #include "src/classify/calling.h"
 
-enum { ALIGNMENT = 16, RUNS_FOR_THREAD = 1 << 16 };
+enum { ALIGNMENT = 16 };
 /* On the device one batch is called while another is written. More would only take memory. */
 enum { DEVICE_THREADS = 2 };
 
@@ -88,24 +88,12 @@ void seine_backlog_drop(seine_backlog *self, const seine_classified_sample *samp
     if (!count) empty(self);
 }
 
-static seine_status look_up_share(const seine_iteration *at, seine_error *err) {
-    (void)err;
-    const seine_backlog *self = at->shared;
-    uint64_t first = at->item * RUNS_FOR_THREAD, n_runs = self->front / sizeof(uint64_t);
-    self->run->context->simd->look_up_token_runs(&self->turn.shard,
-                                                 (uint64_t *)self->memory.at + first,
-                                                 seine_min(n_runs - first, RUNS_FOR_THREAD), NULL);
-    return SEINE_OK;
-}
-
 static seine_status look_up(seine_backlog *self, seine_error *err) {
     seine_context *context = self->run->context;
     uint64_t n_runs = self->front / sizeof(uint64_t);
-    seine_loop loop = {.n_items = seine_div_up(n_runs, RUNS_FOR_THREAD),
-                       .n_threads = context->n_threads,
-                       .body = look_up_share,
-                       .shared = self};
-    if (!seine_has_device_memory(context)) return seine_parallel_for(&context->threads, &loop, err);
+    if (!seine_has_device_memory(context))
+        return seine_look_up_on_all_threads(context, &self->turn.shard, self->memory.at, n_runs,
+                                            err);
     context->backend->kraken->look_up(context->stream, &self->turn.shard, self->memory.at, n_runs,
                                       NULL);
     return seine_wait(&context->allocator, context->stream, err);

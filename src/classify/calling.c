@@ -167,8 +167,8 @@ seine_status seine_call_batch(seine_classify_run *run, seine_classified_sample *
     seine_format_job lines = {.kind = SEINE_FORMAT_LINES,
                               .names = run->settings->use_names ? taxa->names : NULL};
     if (seine_sample_writes(sample, SEINE_LINES_SLOT))
-        SEINE_TRY(run->settings->read_sink ? write_rows(&self, err)
-                                           : write_output(&self, SEINE_LINES_SLOT, lines, err));
+        SEINE_TRY(run->settings->writes_rows ? write_rows(&self, err)
+                                             : write_output(&self, SEINE_LINES_SLOT, lines, err));
     SEINE_TRY(write_reads(&self, SEINE_CLASSIFIED_SLOT, SEINE_FORMAT_CLASSIFIED, err));
     SEINE_TRY(write_reads(&self, SEINE_UNCLASSIFIED_SLOT, SEINE_FORMAT_UNCLASSIFIED, err));
     return seine_stream_context_wait(self.stream_context, err);

@@ -118,7 +118,7 @@ static seine_status all_load(void *user, seine_error *err) {
 
 static seine_status all_open_read_sink(command *self, seine_error *err) {
     seine_context *context = self->run.context;
-    self->run.settings.read_sink = &self->read_sink;
+    self->run.settings.writes_rows = true;
     self->run.samples.items->paths[SEINE_LINES_SLOT] = seine_sink_path(&self->read_sink);
     seine_status status = seine_is_root(context)
                               ? seine_sink_open(&self->read_sink, context, &(seine_path_check){0},

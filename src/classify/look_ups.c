@@ -2,7 +2,8 @@
 
 /* Room for the runs of one of the host's batches, or for a small share of a GPU's. */
 enum { HOST_BATCH_RUNS = 1 << 19, DEVICE_OUTBOX_RUNS = 1 << 23 };
-enum { STAGING_BYTES = HOST_BATCH_RUNS * sizeof(uint64_t), MOST_SERIAL_PIECES = 4 };
+enum { STAGING_BYTES = HOST_BATCH_RUNS * sizeof(uint64_t) };
+enum { PIECE_RUNS = 1 << 16, MOST_SERIAL_RUNS = 4 * HOST_BATCH_RUNS };
 
 typedef struct {
     const seine_table_shard *shard;
@@ -73,31 +74,36 @@ seine_status seine_look_up_runs(const seine_resident_table *self, seine_stream *
 }
 
 typedef struct {
-    const seine_resident_table *table;
+    const seine_simd *simd;
+    const seine_table_shard *shard;
     uint64_t *runs, n_runs;
 } host_look_up;
 
 static seine_status look_up_piece(const seine_iteration *at, seine_error *err) {
     (void)err;
     const host_look_up *self = at->shared;
-    uint64_t first = at->item * HOST_BATCH_RUNS;
-    self->table->context->simd->look_up_token_runs(self->table->shard, self->runs + first,
-                                                   seine_min(self->n_runs - first, HOST_BATCH_RUNS),
-                                                   NULL);
+    uint64_t first = at->item * PIECE_RUNS;
+    self->simd->look_up_token_runs(self->shard, self->runs + first,
+                                   seine_min(self->n_runs - first, PIECE_RUNS), NULL);
     return SEINE_OK;
+}
+
+seine_status seine_look_up_on_all_threads(seine_context *context, const seine_table_shard *shard,
+                                          uint64_t *runs, uint64_t n_runs, seine_error *err) {
+    seine_loop loop = {.n_items = seine_div_up(n_runs, PIECE_RUNS),
+                       .n_threads = context->n_threads,
+                       .body = look_up_piece,
+                       .shared = &(host_look_up){context->simd, shard, runs, n_runs}};
+    return seine_parallel_for(&context->threads, &loop, err);
 }
 
 seine_status seine_look_up_host_runs(const seine_resident_table *self, seine_run_staging *staging,
                                      uint64_t *runs, uint64_t n_runs, seine_error *err) {
     seine_context *context = self->context;
     seine_allocator *allocator = &context->allocator;
-    seine_loop pieces = {.n_items = seine_div_up(n_runs, HOST_BATCH_RUNS),
-                         .n_threads = context->n_threads,
-                         .body = look_up_piece,
-                         .shared = &(host_look_up){self, runs, n_runs}};
     /* Nothing else runs while a record that came in parts is looked up. */
-    if (!seine_has_device_memory(context) && !self->exchange && pieces.n_items > MOST_SERIAL_PIECES)
-        return seine_parallel_for(&context->threads, &pieces, err);
+    if (!seine_has_device_memory(context) && !self->exchange && n_runs > MOST_SERIAL_RUNS)
+        return seine_look_up_on_all_threads(context, self->shard, runs, n_runs, err);
     SEINE_TRY(seine_stream_open(&context->device, &staging->stream, err));
     if (!seine_has_device_memory(context)) {
         SEINE_TRY(seine_look_up_runs(self, staging->stream, runs, n_runs, err));

@@ -25,13 +25,19 @@ SEINE_MUST_CHECK seine_status seine_look_up_runs(const seine_resident_table *tab
                                                  seine_stream *stream, uint64_t *runs,
                                                  uint64_t n_runs, seine_error *err);
 
+/* For the CPU backend. Answers the runs that are the shard's. */
+SEINE_MUST_CHECK seine_status seine_look_up_on_all_threads(seine_context *context,
+                                                           const seine_table_shard *shard,
+                                                           uint64_t *runs, uint64_t n_runs,
+                                                           seine_error *err);
+
 /* One thread's way to a GPU. Starts zeroed. */
 typedef struct {
     seine_stream *stream;
     seine_mirror runs;
 } seine_run_staging;
 
-/* The same for runs in host memory. */
+/* As seine_look_up_runs, for runs in host memory. */
 SEINE_MUST_CHECK seine_status seine_look_up_host_runs(const seine_resident_table *table,
                                                       seine_run_staging *staging, uint64_t *runs,
                                                       uint64_t n_runs, seine_error *err);

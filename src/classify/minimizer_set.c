@@ -11,7 +11,6 @@
 static const char SCRATCH_NAME[] = "the scratch file of distinct minimizers";
 static const uint64_t MOST_BYTES = 2ULL << 30;
 enum { PARTITION_BITS = 8, N_PARTITIONS = 1 << PARTITION_BITS, INSERTS_AHEAD = 24 };
-enum { HUGE_PAGE_BYTES = 2 << 20 };
 
 /* No two minimizers have one hash. Taxon 0 means an empty slot. */
 typedef struct {
@@ -92,7 +91,7 @@ static seine_status make_table(seine_minimizer_set *self, entry_table *table, si
     while (!has_room(&made, n_entries))
         made.n_slots *= 2;
     size_t size = made.n_slots * sizeof(entry);
-    made.slots = size < HUGE_PAGE_BYTES ? calloc(size, 1) : seine_pages_alloc(size);
+    made.slots = size < SEINE_HUGE_PAGE_BYTES ? calloc(size, 1) : seine_pages_alloc(size);
     *table = made.slots ? made : (entry_table){0};
     if (!made.slots) return seine_no_memory(err);
     *self->bytes_in_use += size;
@@ -102,7 +101,7 @@ static seine_status make_table(seine_minimizer_set *self, entry_table *table, si
 static void free_table(seine_minimizer_set *self, entry_table *table) {
     size_t size = table->n_slots * sizeof(entry);
     *self->bytes_in_use -= size;
-    if (size < HUGE_PAGE_BYTES)
+    if (size < SEINE_HUGE_PAGE_BYTES)
         free(table->slots);
     else
         seine_pages_free(table->slots, size);

@@ -2,7 +2,8 @@
 #ifndef SEINE_CLASSIFY_SETTINGS_H
 #define SEINE_CLASSIFY_SETTINGS_H
 
-#include "src/runtime/sink.h"
+#include <stdbool.h>
+#include <stdint.h>
 
 /* A feed's outputs. One whose path is null is not made. Reads take a slot for each mate, and are
  * interleaved in the first if the second has no path. */
@@ -18,8 +19,8 @@ typedef struct {
     double confidence;
     unsigned min_hit_groups, min_base_quality;
     bool quick, use_names, check_names, minimizer_data;
-    const seine_sink *read_sink; /* unless null, SEINE_LINES_SLOT takes its rows, and no lines */
-    bool marks_hit_taxa;         /* all that a report with zero counts needs of minimizer data */
+    bool writes_rows;    /* SEINE_LINES_SLOT takes the rows of a table in memory, and no lines */
+    bool marks_hit_taxa; /* all that a report with zero counts needs of minimizer data */
     /* For each node, whether the reads that are called there go to SEINE_CLASSIFIED_SLOT. Null
      * means all but node 0. Unclassified reads go to their own slot in any case. */
     const uint8_t *is_extracted;

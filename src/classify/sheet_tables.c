@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "src/base/sort.h"
 #include "src/base/text.h"
 #include "src/classify/sample_reports.h"
 
@@ -58,15 +59,8 @@ static void add_header(const seine_classification *run, seine_buffer *out) {
 
 /* The first of the sorted cells that is not of an earlier node. */
 static size_t first_cell_of(const cell *cells, size_t count, uint64_t node) {
-    size_t low = 0;
-    for (size_t high = count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (cells[middle].node < node)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return seine_lower_bound(&(cell){.node = node}, cells, count, sizeof *cells,
+                             by_node_and_sample);
 }
 
 static void add_row(const seine_classification *run, const seine_report *pooled,

@@ -76,8 +76,8 @@ seine_status seine_sketch_set_load(seine_sketch_set *set, seine_context *context
                        .local_bytes = sizeof(thread_state),
                        .finish = finish_thread};
     SEINE_TRY(seine_run_loop(context, loop, err));
-    context->backend->memory->copy(context->stream, set->device_collisions.at, set->collisions,
-                                   padded * sizeof(uint32_t));
+    seine_copy(context->stream, set->device_collisions.at, set->collisions,
+               padded * sizeof(uint32_t));
     set->sliced = (seine_sliced){.planes = set->planes.at,
                                  .collisions = set->device_collisions.at,
                                  .n_rows = (uint32_t)n_rows};

@@ -13,7 +13,7 @@ void seine_find_n_runs(const uint64_t *gaps, uint32_t n_positions, uint32_t n_st
         uint64_t firsts = gaps[word] & ~(gaps[word] << 1 | carry);
         carry = gaps[word] >> 63;
         for (; firsts; firsts &= firsts - 1) {
-            uint32_t base = 64 * word + (uint32_t)__builtin_ctzll(firsts) - 1, length = 1;
+            uint32_t base = 64 * word + seine_lowest_bit(firsts) - 1, length = 1;
             if (base >= n_starts || base + SEINE_SHORTEST_N_RUN >= n_positions) return;
             while (length < SEINE_SHORTEST_N_RUN && is_gap(gaps, base + length + 1))
                 length++;

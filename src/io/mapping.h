@@ -6,9 +6,8 @@
 #ifndef SEINE_IO_MAPPING_H
 #define SEINE_IO_MAPPING_H
 
+#include "src/base/pages.h"
 #include "src/io/file.h"
-
-enum { SEINE_HUGE_PAGE_BYTES = 2 << 20 };
 
 typedef struct seine_mapping seine_mapping;
 

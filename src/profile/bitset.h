@@ -14,7 +14,7 @@ static inline void seine_set_bit(uint64_t *words, uint64_t bit) {
 
 /* The number of the lowest of a word's bits, which must have one. */
 static inline uint32_t seine_first_bit(uint64_t word, uint64_t bits) {
-    return (uint32_t)(64 * word) + (uint32_t)__builtin_ctzll(bits);
+    return (uint32_t)(64 * word) + seine_lowest_bit(bits);
 }
 
 /* The first that is set from `bit` on, or `end`. None may be set from `end` on. */

@@ -208,8 +208,7 @@ static seine_status send_slots(const seine_sample_counts *self, int peer, seine_
     pass(self, peer, true, &n_used, sizeof n_used);
     for (uint64_t first = 0; !status && first < self->table.n_slots; first += STAGED / 2) {
         uint64_t count = seine_min(self->table.n_slots - first, STAGED / 2), n_kept = 0;
-        self->context->backend->memory->copy(self->streams[0], slots, self->table.slots + first,
-                                             count * sizeof *slots);
+        seine_copy(self->streams[0], slots, self->table.slots + first, count * sizeof *slots);
         status = seine_wait(&self->context->allocator, self->streams[0], err);
         for (uint64_t i = 0; !status && i < count; i++)
             if (slots[i].key) slots[n_kept++] = slots[i];

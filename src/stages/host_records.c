@@ -232,7 +232,7 @@ static seine_written list_intervals(const seine_simd *simd, const seine_tabulate
     for (uint32_t word = 0, n_begun = 0; word < seine_plane_words(seine_bed_end(job)); word++) {
         for (seine_bed_edges edges = seine_bed_edges_in(job, word); edges.all;
              edges.all &= edges.all - 1) {
-            uint32_t bit = (uint32_t)__builtin_ctzll(edges.all), position = 64 * word + bit;
+            uint32_t bit = seine_lowest_bit(edges.all), position = 64 * word + bit;
             if (job->begins[n_begun] <= position) {
                 while (job->begins[n_begun] <= position)
                     n_begun++;
