@@ -24,6 +24,12 @@ def backend():
     assert probe.returncode == 0, probe.stderr
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_mpi_folder(tmp_path_factory):
+    """Open MPI 4's jobs share one folder, and one that ends can remove it under one that starts."""
+    os.environ["OMPI_MCA_orte_tmpdir_base"] = str(tmp_path_factory.mktemp("mpi"))
+
+
 @pytest.fixture(autouse=True)
 def in_own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
