@@ -1,17 +1,7 @@
 """Test programs in C that link against the library."""
 
 import pytest
-from support import (
-    AS_OWN_HOST,
-    BACKEND,
-    BUILD,
-    MPIRUN,
-    ROOT,
-    environment,
-    is_sanitized,
-    need,
-    run,
-)
+from support import AS_OWN_HOST, BACKEND, BUILD, MPIRUN, ROOT, environment, is_sanitized, need, run
 
 
 def run_c_program(name, *arguments, ranks):

@@ -1,20 +1,10 @@
 /* Classifies into memory through the public API, and prints the tables. Usage: BACKEND DATABASE
  * and then reads, of which each two are a pair. */
 #include <seine_kraken.h>
-#include <seine_mpi.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+
+#include "mpi_program.h"
 
 enum { MOST_PAIRS = 100 };
-
-static seine_error err;
-
-static void require(bool holds, const char *what) {
-    if (holds) return;
-    (void)fprintf(stderr, "%s: %s\n", what, err.message);
-    MPI_Abort(MPI_COMM_WORLD, 1);
-}
 
 static void print_cell(const seine_table_column *column, size_t row) {
     if (column->type == SEINE_TEXTS)
@@ -40,13 +30,8 @@ static void print_and_free(seine_table *table) {
 }
 
 int main(int argc, char **argv) {
-    int threading;
-    MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &threading);
-    seine_context_options setting = {
-        .backend = strcmp(argv[1], "cuda") ? SEINE_BACKEND_CPU : SEINE_BACKEND_CUDA, .threads = 2};
-    seine_context *context;
+    seine_context *context = start(argc, argv);
     seine_kraken *database;
-    require(!seine_context_create_mpi(MPI_COMM_WORLD, &setting, &context, &err), "starting");
     require(seine_kraken_open(context, "nowhere", &database, &err) == SEINE_NOT_FOUND && !database,
             "a missing database");
     require(!seine_kraken_open(context, argv[2], &database, &err), "opening");
@@ -81,7 +66,5 @@ int main(int argc, char **argv) {
     options.confidence = 2;
     require(seine_classify(database, &options, &err) == SEINE_INVALID && !calls, "a wrong option");
     seine_kraken_close(database);
-    seine_context_destroy(context);
-    MPI_Finalize();
-    return 0;
+    return finish(context);
 }

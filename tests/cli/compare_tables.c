@@ -1,21 +1,8 @@
 /* Built and run by test_compare_tables.py: compare_tables BACKEND INDEX. Checks the tables in
  * memory of `pairs`, `search` and `cluster` against the files of the same calls. */
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "seine_mpi.h"
-
-static seine_error err;
-static int rank;
-
-static void require(bool holds, const char *what) {
-    if (holds) return;
-    (void)fprintf(stderr, "rank %d: %s: %s\n", rank, what, err.message);
-    MPI_Abort(MPI_COMM_WORLD, 1);
-    exit(1);
-}
+#include "mpi_program.h"
 
 static bool cell_is(const seine_table_column *column, size_t row, const char *text) {
     if (column->type == SEINE_TEXTS)
@@ -62,14 +49,8 @@ static void check_pairs(seine_index *index, const seine_inputs *queries,
 }
 
 int main(int argc, char **argv) {
-    int threading;
-    MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &threading);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    seine_context_options setting = {
-        .backend = strcmp(argv[1], "cuda") ? SEINE_BACKEND_CPU : SEINE_BACKEND_CUDA, .threads = 2};
-    seine_context *context;
+    seine_context *context = start(argc, argv);
     seine_index *index;
-    require(!seine_context_create_mpi(MPI_COMM_WORLD, &setting, &context, &err), "starting");
     require(!seine_index_open(context, argv[2], &index, &err), "opening");
 
     seine_inputs queries = {.paths = {.items = (const char *const *)argv + 2, .count = 1}};
@@ -86,7 +67,5 @@ int main(int argc, char **argv) {
     seine_compare_options matrix = {.format = SEINE_MATRIX, .table = &table};
     require(seine_pairs(index, &matrix, &err) == SEINE_INVALID && !table, "a matrix is refused");
     seine_index_close(index);
-    seine_context_destroy(context);
-    MPI_Finalize();
-    return 0;
+    return finish(context);
 }

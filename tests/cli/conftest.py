@@ -7,7 +7,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import BACKEND, PROGRAM, ROOT, Collection, need, run, seine
+from sequences import Collection
+from support import BACKEND, PROGRAM, ROOT, need, run, seine
 
 
 def pytest_sessionfinish(session):
@@ -27,7 +28,7 @@ def backend():
 @pytest.fixture(scope="session", autouse=True)
 def own_mpi_folder(tmp_path_factory):
     """Open MPI 4's jobs share one folder, and one that ends can remove it under one that starts."""
-    os.environ["OMPI_MCA_orte_tmpdir_base"] = str(tmp_path_factory.mktemp("mpi"))
+    os.environ.update(OMPI_MCA_orte_tmpdir_base=str(tmp_path_factory.mktemp("mpi")))
 
 
 @pytest.fixture(autouse=True)

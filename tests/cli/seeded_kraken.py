@@ -8,19 +8,9 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from support import (
-    GENETIC_CODE,
-    bases,
-    fasta,
-    mutate,
-    need,
-    piece,
-    reverse_complement,
-    run,
-    seine,
-    write,
-)
-from taxonomies import write_dump
+from sequences import GENETIC_CODE, bases, fasta, mutate, piece, reverse_complement
+from support import need, run, seine, write
+from taxonomies import lineage_in, write_dump
 
 # Taxid: parent, rank and name.
 TAXA = {
@@ -51,8 +41,7 @@ GENOMES = [111, 112, 120, 130, 210, 220, 90]
 SEGMENTS = {taxid: bases(random.Random(taxid), 900) for taxid in TAXA}
 
 
-def lineage(taxid):
-    return [taxid] if taxid == 1 else [*lineage(TAXA[taxid][0]), taxid]
+lineage = functools.partial(lineage_in, TAXA)
 
 
 @functools.cache

@@ -1,18 +1,13 @@
-"""Running seine, making sequence, and naive answers to check it against."""
+"""Running seine and other programs, and reading what they write."""
 
-import bz2
 import csv
 import gzip
 import json
-import lzma
 import os
-import random
 import re
 import shutil
-import struct
 import subprocess
 import time
-import zlib
 from pathlib import Path
 
 import pytest
@@ -22,9 +17,6 @@ BUILD = Path(os.environ.get("SEINE_BUILD", ROOT / "build"))
 PROGRAM = str(BUILD / "seine")
 BACKEND = os.environ.get("SEINE_TEST_BACKEND", "cpu")
 FIXTURES = ROOT / "tests/fixtures"
-RESIDUES = "ACDEFGHIKLMNPQRSTVWY"
-# The residue of each codon, from AAA to TTT.
-GENETIC_CODE = "KNKNTTTTRSRSIIMIQHQHPPPPRRRRLLLLEDEDAAAAGGGGVVVV*Y*YSSSS*CWCLFLF"
 
 PATIENCE = int(os.environ.get("SEINE_TEST_SECONDS", "60"))
 VERSION = re.search(r"project\(seine VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[1]
@@ -55,6 +47,19 @@ if BACKEND == "cpu":
 MPIRUN = ["mpirun", "--oversubscribe"]
 # Ranks that NCCL takes for different hosts may share one GPU.
 AS_OWN_HOST = ["sh", "-c", 'NCCL_HOSTID="host$OMPI_COMM_WORLD_RANK" exec "$@"', "sh"]
+
+
+def on_device(chunk_bytes):
+    """The environment that sends even a small input along the device's route."""
+    return {"SEINE_DEVICE_TEXT_BYTES": str(chunk_bytes)}
+
+
+def in_chunks(chunk_bytes):
+    """The environment in which the host cuts its input into chunks of this size."""
+    return {"SEINE_TILE_BYTES": str(chunk_bytes)}
+
+
+ROUTES = [{}, in_chunks(4096), on_device(30000)]
 
 
 def command(*arguments, ranks=0, nccl=True):
@@ -198,141 +203,3 @@ def inflated(path):
 def contents(folder):
     paths = Path(folder).rglob("*")
     return {str(path.relative_to(folder)): read(path) for path in paths if path.is_file()}
-
-
-BASE_OF_BYTE = bytes(b"ACGT"[value % 4] for value in range(256))
-
-
-def bases(dice, length):
-    return dice.randbytes(length).translate(BASE_OF_BYTE).decode()
-
-
-def residues(dice, length):
-    return "".join(dice.choices(RESIDUES, k=length))
-
-
-def reverse_complement(sequence):
-    return sequence.translate(str.maketrans("ACGTacgt", "TGCAtgca"))[::-1]
-
-
-def mutate(dice, sequence, rate):
-    letters = list(sequence)
-    for position in dice.sample(range(len(letters)), round(rate * len(letters))):
-        letters[position] = dice.choice("ACGT".replace(letters[position], ""))
-    return "".join(letters)
-
-
-def piece(dice, sequence, length):
-    start = dice.randrange(len(sequence) - length + 1)
-    return sequence[start : start + length]
-
-
-def incomplete(dice, genome, share, contig=5000):
-    starts = range(0, len(genome), contig)
-    return [genome[at : at + contig] for at in dice.sample(starts, round(share * len(starts)))]
-
-
-def index_of_contigs(home, genomes, *options):
-    """An index without a filter, of genomes that are each a list of contigs."""
-    for name, contigs in genomes.items():
-        write(home / name, fasta(enumerate(contigs)))
-    seine("build", "--no-filter", "-o", "x.seine", *genomes, *options, cwd=home)
-    return home / "x.seine"
-
-
-def wrap(text, width):
-    return "".join(text[i : i + width] + "\n" for i in range(0, len(text), width))
-
-
-def fasta(records, width=70):
-    return "".join(f">{name}\n{wrap(sequence, width)}" for name, sequence in records)
-
-
-def fastq(records):
-    return "".join(f"@{name}\n{sequence}\n+\n{'I' * len(sequence)}\n" for name, sequence in records)
-
-
-def kmers(sequence, k, alphabet="dna", both_strands=True):
-    """Yields (position in letters, k-mer) for each valid window."""
-    sequence = sequence.upper()
-    step = 3 if alphabet == "codon" else 1
-    if alphabet != "protein":
-        sequence = sequence.replace("U", "T")
-    for at in range(0, len(sequence) - k * step + 1, step):
-        word = sequence[at : at + k * step]
-        if alphabet == "protein":
-            if word.isalpha():
-                yield at, word
-        elif not word.strip("ACGT"):
-            yield at, min(word, reverse_complement(word)) if both_strands else word
-
-
-def bgzf(content, block=20000, end=True):
-    pieces = [content[i : i + block] for i in range(0, len(content), block)] + [b""] * end
-    blocks = []
-    for piece in pieces:
-        packer = zlib.compressobj(wbits=-15)
-        body = packer.compress(piece) + packer.flush()
-        header = b"\x1f\x8b\x08\x04\0\0\0\0\0\xff\x06\0BC\x02\0" + struct.pack("<H", len(body) + 25)
-        blocks.append(header + body + struct.pack("<II", zlib.crc32(piece), len(piece)))
-    return b"".join(blocks)
-
-
-def small_blocks(text, strategy=zlib.Z_DEFAULT_STRATEGY):
-    """One gzip stream with a block every few thousand bytes."""
-    packer = zlib.compressobj(6, wbits=31, memLevel=3, strategy=strategy)
-    return packer.compress(text) + packer.flush()
-
-
-def zstd(content):
-    return subprocess.run(["zstd", "-qc"], input=content, capture_output=True, check=True).stdout
-
-
-CODECS = {"gz": gzip.compress, "bgz": bgzf, "zst": zstd, "xz": lzma.compress, "bz2": bz2.compress}
-TOOLS = {"gz": "gzip", "bgz": "gzip", "zst": "zstd", "xz": "xz", "bz2": "bzip2"}
-
-
-def need_codec(suffix):
-    need(TOOLS[suffix])
-    if f"codec {TOOLS[suffix]}: not built in" in seine("--version").stdout.decode():
-        pytest.skip(f"this build has no {TOOLS[suffix]}")
-
-
-class Collection:
-    """Five genomes: two are kin, and all share a repeat that crowds its blocks."""
-
-    def __init__(self, home):
-        dice = random.Random(1)
-        repeat = bases(dice, 300)
-        self.genomes = [
-            bases(dice, size) + "".join(mutate(dice, repeat, 0.05) for _ in range(30))
-            for size in (90000, 40000, 20000, 5000)
-        ]
-        self.genomes.append(mutate(dice, self.genomes[1], 0.02))
-        self.folder = home / "genomes"
-        self.index = home / "refs.seine"
-        for i, genome in enumerate(self.genomes):
-            text = fasta([(f"g{i}", genome[:3000]), (f"g{i}_rest", genome[3000:])]).encode()
-            write(self.folder / f"g{i}.fa{'.gz' * (i % 2)}", gzip.compress(text) if i % 2 else text)
-
-    def piece(self, dice, length):
-        start = dice.randrange(3000, 90000 - length)
-        letters = self.genomes[0][start : start + length]
-        return reverse_complement(letters) if dice.random() < 0.5 else letters
-
-    def reads(self, dice, count, length=100, suffix=""):
-        """Names starting with "in" match, and those starting with "out" do not."""
-        return [
-            (f"in{i}{suffix}", self.piece(dice, length))
-            if i % 3
-            else (f"out{i}{suffix}", bases(dice, length))
-            for i in range(count)
-        ]
-
-
-def matching(records):
-    return [record for record in records if record[0].startswith("in")]
-
-
-def foreign(records):
-    return [record for record in records if record[0].startswith("out")]

@@ -2,7 +2,8 @@
 
 import random
 
-from support import bases, fasta, mutate, write
+from sequences import bases, fasta, mutate
+from support import write
 
 # taxid: parent, rank, name
 TAXA = {
@@ -51,8 +52,9 @@ def write_dump(folder, taxa=TAXA):
     write(f"{folder}/merged.dmp", dump(row for row in MERGED.items() if row[1] in taxa))
 
 
-def ancestors(taxid):
-    return [taxid] if taxid == 1 else [taxid, *ancestors(TAXA[taxid][0])]
+def lineage_in(taxa, taxid):
+    """From the root down."""
+    return [taxid] if taxid == 1 else [*lineage_in(taxa, taxa[taxid][0]), taxid]
 
 
 class Community:

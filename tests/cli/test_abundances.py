@@ -4,7 +4,8 @@ import re
 
 import pytest
 from seeded_kraken import classify, database, reads_called_at, with_distributions
-from support import fastq, read, read_json, refused, table, write
+from sequences import fastq
+from support import read, read_json, refused, table, write
 
 COUNTS = {111: 10, 112: 10, 110: 5, 120: 30, 130: 9, 100: 41, 210: 20, 200: 7, 23: 29, 1: 3, 0: 4}
 HEADER = (

@@ -3,7 +3,8 @@
 import math
 
 import pytest
-from support import bases, fasta, seine, table, write
+from sequences import bases, fasta
+from support import seine, table, write
 
 
 def simulate(dice, k, length, ani, ratio):

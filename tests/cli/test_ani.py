@@ -9,17 +9,8 @@ from statistics import mean
 
 import pytest
 from index_format import reference_code
-from support import (
-    TINY_BUFFERS,
-    bases,
-    fasta,
-    mutate,
-    read,
-    reverse_complement,
-    seine,
-    table,
-    write,
-)
+from sequences import bases, fasta, mutate, reverse_complement
+from support import TINY_BUFFERS, read, seine, table, write
 
 
 def records_of(path):

@@ -5,7 +5,8 @@ import json
 import os
 
 import pytest
-from support import bases, fasta, read, seine, table, write
+from sequences import bases, fasta
+from support import on_device, read, seine, table, write
 
 NAME = "GCF_000002985.6_WBcel235"
 
@@ -49,7 +50,7 @@ def test_chromosomes_beside_the_whole_are_left(chromosomes):
 
 
 @pytest.mark.parametrize("ranks", [0, 2])
-@pytest.mark.parametrize("env", [{}, {"SEINE_DEVICE_TEXT_BYTES": "200000"}])
+@pytest.mark.parametrize("env", [{}, on_device(200000)])
 def test_chromosomes_alone_make_one_genome(dice, chromosomes, ranks, env):
     other = [("chr1", bases(dice, 5000)), ("chr2", bases(dice, 700))]
     for accession, records in (("GCF_000002985.6", chromosomes), ("GCF_000002985.60", other)):

@@ -5,21 +5,18 @@ import os
 import subprocess
 
 import pytest
+from compressed import CODECS, bgzf, need_codec
+from sequences import bases, fasta, fastq, residues
 from support import (
-    CODECS,
     FIXTURES,
     QUICK,
-    bases,
-    bgzf,
     command,
-    fasta,
-    fastq,
+    in_chunks,
     info,
-    need_codec,
+    on_device,
     read,
     read_json,
     refused,
-    residues,
     seine,
     write,
 )
@@ -225,14 +222,14 @@ def test_those_limits_hold_inside_one_chunk(start, filler, end):
             seine("query", INDEX, "reads", "-q", env=env, code=code).stderr
             for env in (
                 {},
-                {"SEINE_TILE_BYTES": "9000000"},
-                {"SEINE_DEVICE_TEXT_BYTES": "40000000"},
+                in_chunks(9000000),
+                on_device(40000000),
             )
         }
         assert len(said) == 1
 
 
-@pytest.mark.parametrize("env", [{}, {"SEINE_TILE_BYTES": "40000000"}])
+@pytest.mark.parametrize("env", [{}, in_chunks(40000000)])
 def test_a_mate_is_limited_by_its_bases(env):
     write("1.fq", fastq([("a", "ACGT" * 10), ("b", "TTGCA" * 8)]))
     write("2.fq", fastq([("a", "GGCA" * 10), ("b", "N" * 2**23)]))

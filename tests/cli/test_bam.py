@@ -4,21 +4,11 @@ import gzip
 import subprocess
 
 import pytest
-from support import (
-    bases,
-    bgzf,
-    need,
-    read,
-    read_json,
-    refused,
-    reverse_complement,
-    seine,
-    table,
-    write,
-)
+from compressed import bgzf
+from sequences import bases, reverse_complement
+from support import ROUTES, need, on_device, read, read_json, refused, seine, table, write
 
 HEADER = "@HD\tVN:1.6\tSO:unknown\n@RG\tID:{0}\tSM:s\n@PG\tID:caller\tPN:caller\n"
-ROUTES = [{}, {"SEINE_TILE_BYTES": "4096"}, {"SEINE_DEVICE_TEXT_BYTES": "30000"}]
 
 
 @pytest.fixture(autouse=True)
@@ -125,7 +115,7 @@ def test_mates_in_two_files_of_which_one_may_be_fastq(refs, pairs, env):
 def test_reads_stay_on_the_device(refs, pairs, source):
     content = read(bam("r.bam", pairs * 30))
     outputs = ["-o", "k.bam", "--rest", "r.fq.gz", "-s", "s.json"]
-    env = {"SEINE_DEVICE_TEXT_BYTES": "1000000"}
+    env = on_device(1000000)
     seine("filter", refs.index, source, *outputs, stdin=content, env=env)
     assert samtools("view", "k.bam").decode() == starting(pairs * 30, "in")
     total = read_json("s.json")["total"]
@@ -133,7 +123,7 @@ def test_reads_stay_on_the_device(refs, pairs, source):
     assert total["downloaded_bytes"] - total["output_bytes"] < total["device_text_bytes"] / 5
 
 
-@pytest.mark.parametrize("more", [{}, {"SEINE_DEVICE_TEXT_BYTES": "900000"}])
+@pytest.mark.parametrize("more", [{}, on_device(900000)])
 @pytest.mark.parametrize("kind", ["singles", "pairs"])
 def test_ranks_share_one_file(refs, request, kind, more):
     lines = request.getfixturevalue(kind) * 20

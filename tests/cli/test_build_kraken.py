@@ -11,27 +11,23 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from sequences import GENETIC_CODE, bases, fasta, mutate, residues, reverse_complement
 from support import (
     BACKEND,
-    GENETIC_CODE,
     TINY_BUFFERS,
-    bases,
     command,
     contents,
-    fasta,
-    mutate,
     need,
+    on_device,
     read,
     read_json,
     refused,
-    residues,
-    reverse_complement,
     run,
     seine,
     wait_until,
     write,
 )
-from taxonomies import TAXA, Community, ancestors, rows, write_dump
+from taxonomies import TAXA, Community, lineage_in, rows, write_dump
 
 BUILD = ["build-kraken", "--backend", BACKEND]
 LENGTHS = (50, 75, 100, 150, 200, 250, 300)
@@ -139,7 +135,7 @@ def test_distributions_count_every_window(community, options):
     for length in (50, 150, 300):
         counts, totals = collections.Counter(), collections.Counter()
         for line, (_, _, source) in zip(lines, community.sequences, strict=True):
-            lineage = [0, *reversed(ancestors(source))]
+            lineage = [0, *lineage_in(TAXA, source)]
             runs = [item.replace("A", "0").split(":") for item in line[4].split()]
             depths = b"".join(bytes([lineage.index(int(taxid))]) * int(n) for taxid, n in runs)
             width = length - 34
@@ -225,7 +221,7 @@ TIGHT = ["--memory", "4M"] if BACKEND == "cpu" else ["--memory", "64K", "--devic
     ("options", "ranks", "env"),
     [
         (["-t", 4], 0, {"SEINE_SIMD": "portable", "SEINE_BATCH_SYMBOLS": "9600"}),
-        (["-t", 2], 0, {"SEINE_DEVICE_TEXT_BYTES": "200000"}),
+        (["-t", 2], 0, on_device(200000)),
         (["-t", 1, "--backend", "cpu"], 0, {}),
         (["-t", 2, *TIGHT], 0, {"SEINE_BATCH_SYMBOLS": "96000", "SEINE_TILE_BYTES": "50000"}),
         (["-t", 1, *TIGHT], 3, {"SEINE_BATCH_SYMBOLS": "96000", "SEINE_TILE_BYTES": "50000"}),
@@ -244,7 +240,7 @@ def test_seams_and_codecs_change_nothing(community):
     seine(*BUILD, "-o", "db", *inputs(community))
     for path in community.genomes.iterdir():
         write(f"packed/{path.name}.gz", gzip.compress(read(path).replace(b"\n", b"\r\n")))
-    for env in (TINY_BUFFERS, {"SEINE_DEVICE_TEXT_BYTES": "2000000"}):
+    for env in (TINY_BUFFERS, on_device(2000000)):
         seine(*BUILD, "-o", "again", *inputs(community)[:-1], "packed", env=env)
         assert contents("again") == contents("db")
 

@@ -18,7 +18,8 @@ from seeded_kraken import (
     reads_called_at,
     with_distributions,
 )
-from support import fasta, fastq, read, run, write
+from sequences import fasta, fastq
+from support import read, run, write
 
 KINDS = ["dna", "protein", "capped", "old"]
 

@@ -5,11 +5,12 @@ from pathlib import Path
 
 import pytest
 from seeded_kraken import awkward_reads, classify, database
-from support import BACKEND, fastq, read, read_json, refused, write
+from sequences import fastq
+from support import BACKEND, in_chunks, read, read_json, refused, write
 
 READS = ["--classified-out", "out/c#.fq", "--unclassified-out", "out/u#.fq.gz"]
 REPORT = ["--report", "out/report.txt", "--report-minimizer-data", "--confidence", 0.05]
-SMALL_CHUNKS = {"SEINE_TILE_BYTES": "20000"}
+SMALL_CHUNKS = in_chunks(20000)
 on_cpu = pytest.mark.skipif(BACKEND != "cpu", reason="a GPU's buffers alone are over these caps")
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 from seeded_kraken import TAXA, classify, lineage, reads_called_at, with_distributions
+from sequences import fastq
 from support import (
     PROGRAM,
     ROOT,
     environment,
-    fastq,
     multiqc,
     need,
     read,

@@ -3,7 +3,8 @@
 import pytest
 from c_programs import run_c_program
 from seeded_kraken import classify, reads_called_at, with_distributions
-from support import fasta, read, table, write
+from sequences import fasta
+from support import read, table, write
 
 
 @pytest.mark.parametrize("ranks", [1, 2])

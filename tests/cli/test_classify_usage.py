@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 from seeded_kraken import classify, database, reads_called_at
-from support import BACKEND, fastq, need, read, read_json, refused, run, seine, write
+from sequences import fastq
+from support import BACKEND, need, read, read_json, refused, run, seine, write
 
 COUNTS = {111: 3, 110: 2, 120: 4, 100: 1, 210: 5, 0: 6}
 

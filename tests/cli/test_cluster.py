@@ -4,19 +4,8 @@ import gzip
 import random
 
 import pytest
-from support import (
-    bases,
-    fasta,
-    incomplete,
-    index_of_contigs,
-    mutate,
-    read,
-    read_json,
-    refused,
-    seine,
-    table,
-    write,
-)
+from sequences import bases, fasta, incomplete, index_of_contigs, mutate
+from support import read, read_json, refused, seine, table, write
 
 SIZE = 150_000
 

@@ -3,7 +3,8 @@
 import gzip
 
 import pytest
-from support import bases, fasta, mutate, seine, write
+from sequences import bases, fasta, mutate
+from support import seine, write
 
 SEGMENTS = [2341, 2341, 2233, 1778, 1565, 1413, 1027, 890]
 VIRUSES = [5400, 48000, 7400, 17000, 3200] * 4

@@ -12,14 +12,13 @@ from pathlib import Path
 
 import pytest
 from faults import KILL, PRELOAD, with_fault
+from sequences import bases, fastq
 from support import (
     FIXTURES,
     PATIENCE,
-    bases,
     command,
     contents,
     environment,
-    fastq,
     read,
     read_json,
     refused,

@@ -6,20 +6,15 @@ import random
 import subprocess
 
 import pytest
+from sequences import bases, fasta, kmers, mutate, residues, reverse_complement
 from support import (
     TINY_BUFFERS,
-    bases,
-    fasta,
     info,
     is_sanitized,
-    kmers,
-    mutate,
     need,
     read,
     read_json,
     refused,
-    residues,
-    reverse_complement,
     seine,
     table,
     write,

@@ -2,7 +2,8 @@
 
 import pytest
 from c_programs import run_c_program
-from support import bases, fasta, mutate, seine, write
+from sequences import bases, fasta, mutate
+from support import seine, write
 
 
 @pytest.mark.parametrize("ranks", [1, 3])

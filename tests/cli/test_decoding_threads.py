@@ -4,24 +4,12 @@ import gzip
 import sys
 
 import pytest
-from support import (
-    CODECS,
-    FIXTURES,
-    QUICK,
-    TINY_BUFFERS,
-    bases,
-    fastq,
-    need_codec,
-    read,
-    refused,
-    seine,
-    shell,
-    small_blocks,
-    write,
-)
+from compressed import CODECS, need_codec, small_blocks
+from sequences import bases, fastq
+from support import FIXTURES, QUICK, TINY_BUFFERS, on_device, read, refused, seine, shell, write
 
 INDEX = FIXTURES / "dna.seine"
-ROUTES = [TINY_BUFFERS, {**TINY_BUFFERS, "SEINE_DEVICE_TEXT_BYTES": "200000"}]
+ROUTES = [TINY_BUFFERS, TINY_BUFFERS | on_device(200000)]
 
 
 @pytest.fixture

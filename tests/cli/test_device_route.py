@@ -8,33 +8,23 @@ import zlib
 from pathlib import Path
 
 import pytest
+from compressed import CODECS, TOOLS, bgzf, need_codec, small_blocks
+from sequences import bases, fasta, fastq, wrap
 from support import (
     BACKEND,
-    CODECS,
     ON_HOST,
     QUICK,
-    TOOLS,
-    bases,
-    bgzf,
     command,
     environment,
-    fasta,
-    fastq,
+    in_chunks,
     need,
-    need_codec,
+    on_device,
     read,
     read_json,
     seine,
     shell,
-    small_blocks,
-    wrap,
     write,
 )
-
-
-def on_device(chunk_bytes):
-    return {"SEINE_DEVICE_TEXT_BYTES": str(chunk_bytes)}
-
 
 PACKERS = {
     "plain": bytes,
@@ -94,7 +84,7 @@ def test_other_codecs_leave_the_rest_on_the_device(refs, dice, suffix):
     for mate in "12":
         write(mate, CODECS[suffix](fastq(refs.reads(dice, 700, 90, f"/{mate}")).encode()))
     expected = seine("filter", refs.index, "1", "2", *ON_HOST).stdout
-    env = {**on_device(60000), "SEINE_TILE_BYTES": "7000"}
+    env = on_device(60000) | in_chunks(7000)
     seine("filter", refs.index, "1", "2", "-o", f"out.{suffix}", "-s", "s.json", "-t", 3, env=env)
     assert subprocess.check_output([TOOLS[suffix], "-dc", f"out.{suffix}"]) == expected
     total = read_json("s.json")["total"]
@@ -108,7 +98,7 @@ def test_intervals_and_file_names_leave_the_reads_on_the_device(refs, dice, rank
     write("long", fasta([("in_long", refs.genomes[0]), *refs.reads(dice, 5)]))
     querying = ["query", refs.index, "=reads", "long", "--with-file", "-s", "s.json"]
     expected = seine(*querying, "--bed", "bed", *ON_HOST).stdout
-    env = {**on_device(400_000), "SEINE_TILE_BYTES": "5000"}
+    env = on_device(400_000) | in_chunks(5000)
     seine(*querying, "-o", "out.gz", "--bed", "bed.gz", env=env, ranks=ranks)
     assert gzip.decompress(read("out.gz")) == expected
     assert gzip.decompress(read("bed.gz")) == read("bed")
@@ -166,7 +156,7 @@ def test_long_and_short_records(refs, dice, layout):
     reads = refs.reads(dice, 60) + [("in_long", refs.genomes[0]), ("empty", ""), ("=\x7f", "ACGT")]
     reads += [("out_long", bases(dice, 70000)), *refs.reads(dice, 9, 3000)]
     write("reads", small_blocks(LAYOUTS[layout](reads).encode()))
-    env = {**on_device(dice.randrange(5000, 30000)), "SEINE_TILE_BYTES": "2000"}
+    env = on_device(dice.randrange(5000, 30000)) | in_chunks(2000)
     for words in (["query", refs.index], ["filter", refs.index], ["filter", "-dR", refs.index]):
         assert seine(*words, "reads", env=env).stdout == seine(*words, "reads", *ON_HOST).stdout
     for alphabet in ("dna", "codon"):
@@ -264,7 +254,7 @@ def test_ranks(refs, dice, packer, placement):
     for name, length in (("1", 120), ("2", 70)):
         write(name, PACKERS[packer](fastq(refs.reads(dice, 2500, length)).encode()))
     expected = screen(refs, "1", "2", "-R", *ON_HOST)
-    how = {"env": {**on_device(40000), "SEINE_TILE_BYTES": "9000"}, "ranks": 3}
+    how = {"env": on_device(40000) | in_chunks(9000), "ranks": 3}
     assert screen(refs, "1", "2", "-R", "--placement", placement, **how) == expected
     busy = [rank["device_text_bytes"] > 0 for rank in read_json("s.json")["ranks"]]
     assert busy == [True, packer != "gzip", packer != "gzip"]

@@ -7,15 +7,16 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from compressed import need_codec
 from index_format import sections_of
+from sequences import fastq
 from support import (
     FIXTURES,
     MPIRUN,
     QUICK,
     command,
     environment,
-    fastq,
-    need_codec,
+    in_chunks,
     read,
     refused,
     run,
@@ -68,7 +69,7 @@ def test_bad_reads_in_the_middle(refs, dice, placement):
         "--placement",
         placement,
         ranks=3,
-        env={"SEINE_TILE_BYTES": "2000"},
+        env=in_chunks(2000),
         says="record 501",
         timeout=SECONDS,
     )

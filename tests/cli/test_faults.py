@@ -6,8 +6,10 @@ import os
 from pathlib import Path
 
 import pytest
+from compressed import bgzf
 from faults import with_fault
-from support import FIXTURES, bgzf, fastq, read, refused, seine, write
+from sequences import fastq
+from support import FIXTURES, read, refused, seine, write
 
 
 @pytest.mark.parametrize("call", ["write", "sync", "close"])

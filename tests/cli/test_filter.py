@@ -4,23 +4,9 @@ import gzip
 import subprocess
 
 import pytest
-from support import (
-    TINY_BUFFERS,
-    TOOLS,
-    bases,
-    bgzf,
-    fasta,
-    fastq,
-    foreign,
-    matching,
-    need_codec,
-    read,
-    read_json,
-    refused,
-    seine,
-    shell,
-    write,
-)
+from compressed import TOOLS, bgzf, need_codec
+from sequences import bases, fasta, fastq, foreign, matching
+from support import TINY_BUFFERS, in_chunks, read, read_json, refused, seine, shell, write
 
 
 def interleave(first, second):
@@ -244,7 +230,7 @@ def test_compressed_outputs_pass_their_own_tools(refs, dice, suffix):
         f"all.{suffix}",
         "--rest",
         f"none.{suffix}",
-        env={"SEINE_TILE_BYTES": "100000"},
+        env=in_chunks(100000),
     )
     for name, expected in ((f"all.{suffix}", fastq(reads)), (f"none.{suffix}", "")):
         subprocess.run([TOOLS[suffix], "-tq", name], check=True)

@@ -4,7 +4,8 @@ import gzip
 import os
 
 import pytest
-from support import FIXTURES, bases, fasta, info, refused, residues, seine, table, write
+from sequences import bases, fasta, residues
+from support import FIXTURES, info, refused, seine, table, write
 
 INDEX, READS = FIXTURES / "dna.seine", FIXTURES / "dna.fa"
 

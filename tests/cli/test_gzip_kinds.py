@@ -6,20 +6,9 @@ import subprocess
 import zlib
 
 import pytest
-from support import (
-    CODECS,
-    FIXTURES,
-    QUICK,
-    bases,
-    bgzf,
-    fasta,
-    fastq,
-    need,
-    need_codec,
-    refused,
-    seine,
-    write,
-)
+from compressed import CODECS, bgzf, need_codec
+from sequences import bases, fasta, fastq
+from support import FIXTURES, QUICK, need, refused, seine, write
 
 INDEX = FIXTURES / "dna.seine"
 BCL2FASTQ_BLOCK = 65494

@@ -3,7 +3,8 @@
 import subprocess
 
 import pytest
-from support import command, environment, fastq, read, read_json, seine, shell, write
+from sequences import fastq
+from support import command, environment, read, read_json, seine, shell, write
 
 ADDRESSES = ["10.200.0.1", "10.200.0.2"]
 

@@ -18,7 +18,8 @@ from index_format import (
     with_sections,
     xxh3,
 )
-from support import FIXTURES, QUICK, bases, fasta, info, read, refused, seine, table, write
+from sequences import bases, fasta
+from support import FIXTURES, QUICK, info, read, refused, seine, table, write
 
 
 @pytest.mark.parametrize("alphabet", ["dna", "protein", "codon"])

@@ -4,22 +4,10 @@ import random
 from pathlib import Path
 
 import pytest
-from support import (
-    QUICK,
-    bases,
-    fasta,
-    fastq,
-    inflated,
-    read,
-    read_json,
-    refused,
-    seine,
-    table,
-    write,
-)
+from sequences import bases, fasta, fastq, piece
+from support import QUICK, ROUTES, inflated, read, read_json, refused, seine, table, write
 
 K = {"host": 31, "phix": 21, "bug": 25}
-ROUTES = [{}, {"SEINE_TILE_BYTES": "4096"}, {"SEINE_DEVICE_TEXT_BYTES": "30000"}]
 
 
 class Panel:
@@ -36,19 +24,15 @@ class Panel:
         self.arguments = [self.paths[0], "--also", self.paths[1], "--also", self.paths[2]]
 
     def read(self, dice, kind):
-        def cut(text, size):
-            start = dice.randrange(len(text) - size)
-            return text[start : start + size]
-
         if kind == "ambiguous":
-            return cut(self.shared, 150)
+            return piece(dice, self.shared, 150)
         if kind == "unmatched":
             return bases(dice, 150)
         if kind == "unscreened":
             return bases(dice, 27)
         if kind == "bug+":
-            return cut(self.genomes["host"], 45) + cut(self.genomes["bug"], 105)
-        return cut(self.genomes[kind], 150)
+            return piece(dice, self.genomes["host"], 45) + piece(dice, self.genomes["bug"], 105)
+        return piece(dice, self.genomes[kind], 150)
 
     def reads(self, dice, count):
         """Each is named for its bin."""

@@ -4,24 +4,9 @@ import gzip
 import random
 
 import pytest
-from support import (
-    CODECS,
-    QUICK,
-    bases,
-    bgzf,
-    fasta,
-    fastq,
-    info,
-    matching,
-    need_codec,
-    read,
-    read_json,
-    seine,
-    shell,
-    table,
-    wrap,
-    write,
-)
+from compressed import CODECS, bgzf, need_codec
+from sequences import bases, fasta, fastq, matching, wrap
+from support import QUICK, info, read, read_json, seine, shell, table, write
 
 
 @pytest.fixture(scope="module")

@@ -5,25 +5,10 @@ import struct
 
 import pytest
 from index_format import sections_of
-from support import (
-    ON_HOST,
-    QUICK,
-    bases,
-    fasta,
-    fastq,
-    info,
-    kmers,
-    mutate,
-    read,
-    read_json,
-    refused,
-    residues,
-    reverse_complement,
-    seine,
-    write,
-)
+from sequences import bases, fasta, fastq, kmers, mutate, residues, reverse_complement
+from support import ON_HOST, QUICK, info, on_device, read, read_json, refused, seine, write
 
-ON_DEVICE = {"SEINE_DEVICE_TEXT_BYTES": "300000"}
+ON_DEVICE = on_device(300000)
 
 
 def tiers_of(path):

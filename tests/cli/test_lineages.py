@@ -5,19 +5,8 @@ import random
 from pathlib import Path
 
 import pytest
-from support import (
-    bases,
-    fasta,
-    fastq,
-    multiqc,
-    need,
-    refused,
-    reverse_complement,
-    run,
-    seine,
-    table,
-    write,
-)
+from sequences import bases, fasta, fastq, reverse_complement
+from support import multiqc, need, refused, run, seine, table, write
 from taxonomies import GENOMES, LINEAGE_ROWS, rows, write_dump
 
 K12, O157, FERGUSONII, BACILLUS, LAMBDA = GENOMES

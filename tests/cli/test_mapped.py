@@ -8,13 +8,13 @@ from pathlib import Path
 import pytest
 from index_format import sections_of, with_sections
 from seeded_kraken import awkward_reads, database
+from sequences import fastq
 from support import (
     FIXTURES,
     ON_HOST,
     PATIENCE,
     command,
     environment,
-    fastq,
     read,
     read_json,
     refused,

@@ -5,18 +5,15 @@ import struct
 
 import pytest
 from index_format import reference_code, rows_of, sections_of
+from sequences import bases, fasta, fastq, reverse_complement
 from support import (
     FIXTURES,
     QUICK,
     TINY_BUFFERS,
-    bases,
-    fasta,
-    fastq,
     info,
     read,
     read_json,
     refused,
-    reverse_complement,
     seine,
     table,
     write,

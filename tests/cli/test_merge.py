@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 from index_format import PORTABLE, Section, sections_of, with_sections
-from support import FIXTURES, QUICK, bases, fasta, info, read, refused, seine, write
+from sequences import bases, fasta
+from support import FIXTURES, QUICK, info, read, refused, seine, write
 
 
 @pytest.fixture

@@ -3,7 +3,8 @@
 import gzip
 
 import pytest
-from support import bases, fasta, info, refused, seine, table, write
+from sequences import bases, fasta
+from support import info, refused, seine, table, write
 
 
 @pytest.fixture

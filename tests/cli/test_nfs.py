@@ -9,7 +9,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import MPI_SETTINGS, PROGRAM, QUICK, bases, fasta, fastq, need, read, seine, write
+from sequences import bases, fasta, fastq
+from support import MPI_SETTINGS, PROGRAM, QUICK, need, read, seine, write
 
 RANKS = 3
 

@@ -7,7 +7,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import FIXTURES, bases, command, fastq, read, refused, seine, shell, table, write
+from sequences import bases, fastq
+from support import FIXTURES, command, read, refused, seine, shell, table, write
 
 INDEX, READS = FIXTURES / "dna.seine", FIXTURES / "dna.fa"
 

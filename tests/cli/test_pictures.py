@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 from seeded_kraken import classify, reads_called_at, with_distributions
-from support import ROOT, fastq, multiqc, read, refused, seine, table, write
+from sequences import fastq
+from support import ROOT, multiqc, read, refused, seine, table, write
 
 PNG = b"\x89PNG"
 

@@ -6,19 +6,15 @@ import subprocess
 import sys
 
 import pytest
+from sequences import bases, fasta, fastq, mutate, residues, reverse_complement
 from support import (
     FIXTURES,
     ROOT,
     TINY_BUFFERS,
-    bases,
-    fasta,
-    fastq,
-    mutate,
+    on_device,
     read,
     read_json,
     refused,
-    residues,
-    reverse_complement,
     seine,
     shell,
     table,
@@ -300,8 +296,8 @@ def test_small_samples_give_the_same_with_and_without_the_dictionary(world, dice
     [
         (0, ["-t", 7], TINY_BUFFERS),
         (0, ["-t", 1, "--backend", "cpu"], {"SEINE_SIMD": "portable"}),
-        (0, ["-t", 2], {"SEINE_DEVICE_TEXT_BYTES": "400000"}),
-        (0, ["-t", 5], {"SEINE_DEVICE_TEXT_BYTES": "400000"}),
+        (0, ["-t", 2], on_device(400000)),
+        (0, ["-t", 5], on_device(400000)),
         (2, [], {}),
         (3, ["--placement", "sharded"], TINY_BUFFERS),
         (4, ["--placement", "replicated"], {}),

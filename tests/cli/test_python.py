@@ -13,22 +13,17 @@ from pathlib import Path
 import pytest
 from python_support import as_lists, assert_same_table, import_package, page_examples, run_python
 from seeded_kraken import GENOMES, TAXA, genome, reads_called_at
+from sequences import bases, fasta, fastq, kmers, mutate, residues, wrap
 from support import (
     BACKEND,
     QUICK,
     TINY_BUFFERS,
-    bases,
     contents,
-    fasta,
-    fastq,
     info,
-    kmers,
-    mutate,
+    on_device,
     read,
     read_json,
-    residues,
     table,
-    wrap,
     write,
 )
 from support import seine as command
@@ -202,7 +197,7 @@ def test_contains_takes_a_long_sequence_in_pieces(refs, index):
     assert index.contains((refs.genomes[0] + "N" * 31) * 12).tolist() == (one * 12)[:-30]
 
 
-@pytest.mark.parametrize("settings", [{}, TINY_BUFFERS, {"SEINE_DEVICE_TEXT_BYTES": "200000"}])
+@pytest.mark.parametrize("settings", [{}, TINY_BUFFERS, on_device(200000)])
 def test_sequences_in_memory_are_as_a_file(refs, dice, monkeypatch, settings):
     for name, value in settings.items():
         monkeypatch.setenv(name, value)
@@ -254,7 +249,7 @@ def test_names_are_the_users_own(refs, database):
 
 @pytest.mark.parametrize(
     "placement, settings",
-    [("auto", {}), ("turns", {}), ("auto", {"SEINE_DEVICE_TEXT_BYTES": "200000"})],
+    [("auto", {}), ("turns", {}), ("auto", on_device(200000))],
 )
 def test_classify(database, dice, monkeypatch, placement, settings):
     for name, value in settings.items():

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 from python_support import import_package, run_python
-from support import BACKEND, fastq, files_here, read, write
+from sequences import fastq
+from support import BACKEND, files_here, read, write
 
 seine = import_package()
 

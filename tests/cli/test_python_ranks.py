@@ -2,7 +2,8 @@
 
 import pytest
 from python_support import import_package, page_examples, run_python
-from support import AS_OWN_HOST, BACKEND, MPIRUN, fastq, need, read, write
+from sequences import fastq
+from support import AS_OWN_HOST, BACKEND, MPIRUN, need, read, write
 
 import_package()
 

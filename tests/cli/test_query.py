@@ -1,20 +1,8 @@
 """Building a filter and querying it, against sets of strings."""
 
 import pytest
-from support import (
-    QUICK,
-    TINY_BUFFERS,
-    bases,
-    fasta,
-    kmers,
-    read,
-    read_json,
-    residues,
-    reverse_complement,
-    seine,
-    table,
-    write,
-)
+from sequences import bases, fasta, kmers, residues, reverse_complement
+from support import QUICK, TINY_BUFFERS, on_device, read, read_json, seine, table, write
 
 SETTINGS = [
     ("dna", 31, 28, 19, 4, False),
@@ -118,7 +106,7 @@ def covered(sequence, known, k, width):
     return intervals
 
 
-@pytest.mark.parametrize("route", [{}, {"SEINE_DEVICE_TEXT_BYTES": "3001"}])
+@pytest.mark.parametrize("route", [{}, on_device(3001)])
 @pytest.mark.parametrize("alphabet,k,width", [("dna", 32, 1), ("dna", 21, 1), ("codon", 10, 3)])
 def test_parts_of_long_reads_need_not_wait_for_each_other(dice, alphabet, k, width, route):
     genome = bases(dice, 3000)

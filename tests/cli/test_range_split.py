@@ -4,7 +4,9 @@ import gzip
 import random
 
 import pytest
-from support import bases, bgzf, fasta, fastq, read, read_json, refused, seine, wrap, write
+from compressed import bgzf
+from sequences import bases, fasta, fastq, wrap
+from support import in_chunks, read, read_json, refused, seine, write
 
 IN_ONE_PIECE = ["--backend", "cpu", "-t", 1]
 
@@ -14,10 +16,6 @@ def screen(refs, *inputs, options=(), **how):
     seine("filter", "-d", refs.index, *inputs, *outputs, *options, **how)
     counts = [read_json("s.json")[key] for key in ("seqs_in", "seqs_out", "bp_in", "bp_out")]
     return read("out1"), read("out2"), gzip.decompress(read("rest.gz")), counts
-
-
-def ranges_of(size):
-    return {"SEINE_TILE_BYTES": str(size)}
 
 
 def drifting_mates(refs, dice, count):
@@ -42,7 +40,7 @@ def test_pairs_whose_ranges_do_not_line_up(refs, dice, pack, ranks):
     write("both", pack(fastq(one for pair in zip(first, second) for one in pair).encode()))
     expected = screen(refs, "1", "2", options=IN_ONE_PIECE)
     for inputs in (["1", "2"], ["both"]):
-        assert screen(refs, *inputs, env=ranges_of(4001), ranks=ranks) == expected
+        assert screen(refs, *inputs, env=in_chunks(4001), ranks=ranks) == expected
         assert all(rank["batches"] for rank in read_json("s.json")["ranks"])
 
 
@@ -55,7 +53,7 @@ def test_ranges_cut_at_every_offset_of_a_record(refs, dice, layout, ranks):
     assert len(text) // 400 in (53, 102)
     write("reads", text)
     for size in (7, 103):
-        seine("query", refs.index, "reads", "-o", "out", env=ranges_of(size), ranks=ranks)
+        seine("query", refs.index, "reads", "-o", "out", env=in_chunks(size), ranks=ranks)
         assert read("out") == seine("query", refs.index, stdin=text.encode()).stdout
 
 
@@ -81,7 +79,7 @@ def test_trouble_is_reported_as_on_one_rank(refs, kind, mate):
         write(name, bgzf(text.encode(), 1500) if mate else text)
     for command in (["filter", refs.index, "1", "2"], ["query", refs.index, "1", "2"]):
         results = []
-        for how in ({}, {"env": ranges_of(2000)}, {"env": ranges_of(2000), "ranks": 3}):
+        for how in ({}, {"env": in_chunks(2000)}, {"env": in_chunks(2000), "ranks": 3}):
             done = seine(*command, "-o", "out", "-q", code=None, **how)
             said = [
                 line.split("error: ")[1] for line in done.stderr.splitlines() if "error: " in line
@@ -98,7 +96,7 @@ def test_files_that_split_among_files_that_do_not(refs, dice):
     paths = [write(f"{i}.fq", content) for i, content in enumerate(packed)]
     write("sheet", "sample,fastq_1\n" + "".join(f"s,{path}\n" for path in paths))
     expected = seine("filter", refs.index, "--rename", stdin=b"".join(texts)).stdout
-    seine("filter", refs.index, "--samples", "sheet", "--rename", env=ranges_of(1000), ranks=3)
+    seine("filter", refs.index, "--samples", "sheet", "--rename", env=in_chunks(1000), ranks=3)
     assert gzip.decompress(read("s.fastq.gz")) == expected
 
 
@@ -111,7 +109,7 @@ def test_whole_files_are_dealt_to_the_ranks(refs, dice, ranks):
     write("in/09_plain.fq", fastq(refs.reads(dice, 90)))
     expected = seine("query", refs.index, "in", "--bed", "bed").stdout, read("bed")
     outputs = ["-o", "out.gz", "--bed", "bed", "-s", "s.json"]
-    seine("query", refs.index, "in", *outputs, env=ranges_of(9000), ranks=ranks)
+    seine("query", refs.index, "in", *outputs, env=in_chunks(9000), ranks=ranks)
     assert (gzip.decompress(read("out.gz")), read("bed")) == expected
     files = [rank["files"] for rank in read_json("s.json")["ranks"]]
     assert sum(files) == 21

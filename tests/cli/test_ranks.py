@@ -6,19 +6,8 @@ import os
 import random
 
 import pytest
-from support import (
-    BACKEND,
-    FIXTURES,
-    bases,
-    fasta,
-    fastq,
-    mutate,
-    read,
-    read_json,
-    refused,
-    seine,
-    write,
-)
+from sequences import bases, fasta, fastq, mutate
+from support import BACKEND, FIXTURES, in_chunks, read, read_json, refused, seine, write
 
 SMALL_TILES = {"SEINE_TILE_BYTES": "20000", "SEINE_BATCH_SYMBOLS": "48000"}
 OUTPUTS = ["x.seine", "hits.tsv", "hits.bed", "kept.fq.gz", "rest.fq"]
@@ -154,7 +143,7 @@ def test_streamed_records_among_ranks(refs, dice, placement):
         "--placement",
         placement,
         ranks=3,
-        env={"SEINE_TILE_BYTES": "500"},
+        env=in_chunks(500),
     )
     assert read("out") == seine("query", refs.index, stdin=text).stdout
 

@@ -1,7 +1,8 @@
 """How rarely a filter answers for k-mers that it was not given."""
 
 import pytest
-from support import bases, fasta, info, kmers, reverse_complement, seine, table, write
+from sequences import bases, fasta, kmers, reverse_complement
+from support import info, seine, table, write
 
 
 def random_hit_rate(index, dice, length):

@@ -5,7 +5,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import bgzf, command, environment, fastq, read, seine, wait_until, write
+from compressed import bgzf
+from sequences import fastq
+from support import command, environment, in_chunks, read, seine, wait_until, write
 
 PACKERS = [bytes, gzip.compress, bgzf]
 
@@ -32,7 +34,7 @@ def test_later_files_are_opened_while_the_first_keeps_seine_waiting(refs, dice):
     assert read("out") == seine("query", refs.index, "all.fq").stdout
 
 
-@pytest.mark.parametrize("env", [{}, {"SEINE_TILE_BYTES": "6000"}])
+@pytest.mark.parametrize("env", [{}, in_chunks(6000)])
 def test_order_and_the_first_failure_are_kept(refs, dice, env):
     paths = small_files(refs, dice, 40)
     querying = ["query", refs.index, *paths, "-q", "-t"]

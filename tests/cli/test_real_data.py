@@ -7,7 +7,8 @@ import statistics
 from pathlib import Path
 
 import pytest
-from support import bases, info, read, read_json, seine, table, write
+from sequences import bases
+from support import info, read, read_json, seine, table, write
 
 SOURCES = {
     "human": "hosts/human_chrX.fa.gz",

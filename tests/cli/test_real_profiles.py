@@ -4,7 +4,8 @@ import gzip
 import subprocess
 
 import pytest
-from support import bases, fastq, need, read, read_json, seine, table, write
+from sequences import bases, fastq
+from support import need, read, read_json, seine, table, write
 
 STRAINS = ["ecoli_DH1", "saureus_COL", "vcholerae_O1_biovar", "hpylori_G27"]
 

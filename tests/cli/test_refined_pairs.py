@@ -4,19 +4,8 @@ import gzip
 import random
 
 import pytest
-from support import (
-    FIXTURES,
-    bases,
-    fasta,
-    incomplete,
-    index_of_contigs,
-    mutate,
-    read,
-    refused,
-    seine,
-    table,
-    write,
-)
+from sequences import bases, fasta, incomplete, index_of_contigs, mutate
+from support import FIXTURES, read, refused, seine, table, write
 
 
 @pytest.fixture(scope="module")

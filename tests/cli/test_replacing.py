@@ -7,7 +7,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import FIXTURES, bases, command, fastq, read, refused, seine, shell, wait_until, write
+from sequences import bases, fastq
+from support import FIXTURES, command, read, refused, seine, shell, wait_until, write
 
 INDEX, READS = FIXTURES / "dna.seine", FIXTURES / "dna.fa"
 WRITERS = [["filter", INDEX, READS], ["query", INDEX, READS], ["build", "--no-filter", READS]]

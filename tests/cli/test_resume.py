@@ -8,7 +8,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import QUICK, command, fastq, read, read_json, refused, seine, wait_until, write
+from sequences import fastq
+from support import QUICK, command, read, read_json, refused, seine, wait_until, write
 
 SHEET = "sample,fastq_1\na,a.fq\nb,b.fq\nc,c\n"
 

@@ -1,19 +1,8 @@
 """The default match rule: short, repetitive and noisy reads, and weak filters."""
 
 import pytest
-from support import (
-    QUICK,
-    TINY_BUFFERS,
-    bases,
-    fasta,
-    fastq,
-    info,
-    mutate,
-    read_json,
-    refused,
-    seine,
-    write,
-)
+from sequences import bases, fasta, fastq, mutate
+from support import QUICK, TINY_BUFFERS, info, read_json, refused, seine, write
 
 
 def matched(index, reads, *options, **how):

@@ -7,19 +7,9 @@ import struct
 from pathlib import Path
 
 import pytest
-from support import (
-    bgzf,
-    fasta,
-    fastq,
-    foreign,
-    inflated,
-    read,
-    read_json,
-    refused,
-    seine,
-    table,
-    write,
-)
+from compressed import bgzf
+from sequences import fasta, fastq, foreign
+from support import inflated, read, read_json, refused, seine, table, write
 
 
 def bam(records, groups=""):

@@ -4,7 +4,8 @@ import gzip
 from pathlib import Path
 
 import pytest
-from support import fastq, foreign, matching, read, read_json, refused, seine, write
+from sequences import fastq, foreign, matching
+from support import in_chunks, read, read_json, refused, seine, write
 
 ROWS = [
     ["sample", "fastq_1", "fastq_2"],
@@ -152,7 +153,7 @@ def test_a_lone_sample_spreads_over_ranks_and_finds_reads_beside_its_sheet(refs,
         "-s",
         "s.json",
         ranks=2,
-        env={"SEINE_TILE_BYTES": "1000"},
+        env=in_chunks(1000),
     )
     assert read("only.fq").decode() == fastq(matching(reads))
     assert all(rank["batches"] for rank in read_json("s.json")["ranks"])

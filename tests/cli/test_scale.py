@@ -6,19 +6,8 @@ import select
 import subprocess
 
 import pytest
-from support import (
-    FIXTURES,
-    bases,
-    command,
-    fasta,
-    fastq,
-    info,
-    read,
-    read_json,
-    seine,
-    table,
-    write,
-)
+from sequences import bases, fasta, fastq
+from support import FIXTURES, command, info, read, read_json, seine, table, write
 
 INDEX = FIXTURES / "dna.seine"
 

@@ -5,18 +5,15 @@ import subprocess
 import time
 
 import pytest
+from compressed import bgzf
+from sequences import RESIDUES, bases, fasta, fastq, mutate
 from support import (
     BACKEND,
     MPIRUN,
     QUICK,
-    RESIDUES,
-    bases,
-    bgzf,
     command,
     environment,
-    fasta,
-    fastq,
-    mutate,
+    in_chunks,
     read,
     read_json,
     seine,
@@ -71,7 +68,7 @@ def test_every_rank_does_an_even_share_of_one_sample(refs, dice, name, pack, pla
     reads = refs.reads(dice, 4000, suffix="_" + "long_name" * 10)
     write("reads.fq", pack(fastq(reads).encode() * 12))
     working = [name, "x.seine", "reads.fq"]
-    how = {"ranks": MANY, "env": {"SEINE_TILE_BYTES": "100000"}}
+    how = {"ranks": MANY, "env": in_chunks(100000)}
     seine(*working, "-o", "out", "-s", "s.json", "-t", 1, "--placement", placement, **how)
     assert read("out") == seine(*working).stdout
     assert_even("s.json", "input_bytes", "hashed_kmers", "output_bytes")

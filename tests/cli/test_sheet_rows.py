@@ -3,7 +3,8 @@
 import os
 
 import pytest
-from support import FIXTURES, bases, fasta, fastq, read, read_json, refused, seine, write
+from sequences import bases, fasta, fastq
+from support import FIXTURES, read, read_json, refused, seine, write
 
 RUN = ["filter", "-d", FIXTURES / "dna.seine", "--samples", "sheet", "--suffix", ".fq", "-o", "out"]
 HEADER = "sample,fastq_1,fastq_2,notes\n"

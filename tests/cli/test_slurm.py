@@ -9,12 +9,12 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from sequences import fastq
 from support import (
     BUILD,
     PROGRAM,
     ROOT,
     environment,
-    fastq,
     need,
     read,
     read_json,

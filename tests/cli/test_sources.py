@@ -3,18 +3,15 @@
 import gzip
 
 import pytest
+from sequences import bases, fasta, fastq, residues
 from support import (
     FIXTURES,
     QUICK,
     TINY_BUFFERS,
-    bases,
-    fasta,
-    fastq,
     info,
     read,
     read_json,
     refused,
-    residues,
     seine,
     table,
     write,
