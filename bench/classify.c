@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "bench/classify_database.h"
@@ -130,23 +129,6 @@ static seine_status time_kraken(run *self, const reads *files, unsigned n_thread
     return check_report(self, err);
 }
 
-/* The time to write as many bytes as the lines have, and sync them as seine does. */
-static seine_status time_writing(const run *self, seine_error *err) {
-    struct stat facts;
-    char output[sizeof self->lines.text + 8], count[32];
-    double seconds;
-    if (stat(self->lines.text, &facts)) return seine_fail_errno(err, "%s", self->lines.text);
-    (void)unlink(self->lines.text);
-    (void)snprintf(output, sizeof output, "of=%s", self->lines.text);
-    (void)snprintf(count, sizeof count, "count=%lld", (long long)facts.st_size);
-    const char *words[] = {"dd",         "if=/dev/zero",      output,        "bs=4M", count,
-                           "conv=fsync", "iflag=count_bytes", "status=none", NULL};
-    SEINE_TRY(seine_time_program(words, &seconds, err));
-    seine_bench_row(self->bench, seine_phase_seconds(&self->timed, "classify"), "s", seconds,
-                    "classify, lines: phase, beside dd of %.2g GB", (double)facts.st_size / 1e9);
-    return SEINE_OK;
-}
-
 static seine_status time_small_table(run *self, seine_error *err) {
     reads all, some;
     double seconds;
@@ -156,7 +138,9 @@ static seine_status time_small_table(run *self, seine_error *err) {
     add_rows(self, &all, "classify, 8 GiB, report only");
     SEINE_TRY(time_classify(self, &all, self->lines.text, NULL, NULL, 1, err));
     add_rows(self, &all, "classify, 8 GiB, lines");
-    SEINE_TRY(time_writing(self, err));
+    SEINE_TRY(seine_time_writing(self->bench, &self->lines, 1, &seconds, err));
+    seine_bench_row(self->bench, seine_phase_seconds(&self->timed, "classify"), "s", seconds,
+                    "classify, lines: phase, beside only writing them");
     SEINE_TRY(write_reads(self, "some.fq.gz", 0.6e9, &some, err));
     SEINE_TRY(time_kraken(self, &some, self->bench->context->n_threads, &seconds, err));
     if (seconds > 0)

@@ -7,9 +7,11 @@
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "bench/input_files.h"
 #include "src/base/clock.h"
 #include "src/io/decoder.h"
 #include "src/runtime/context.h"
@@ -159,5 +161,38 @@ seine_status seine_time_reading(const seine_bench *bench, const char *path, doub
                        .shared = &self};
     if (!status) status = time_loop(bench->context, loop, rate, err);
     seine_input_close(&self.input);
+    return status;
+}
+
+enum { MOST_WRITTEN = 2, WRITTEN_PIECE_BYTES = 4 << 20 };
+
+typedef struct {
+    const seine_bench_path *paths;
+    uint64_t sizes[MOST_WRITTEN];
+} written_files;
+
+static seine_status write_again(const seine_iteration *file, seine_error *err) {
+    const written_files *self = file->shared;
+    seine_buffer piece = {0};
+    size_t size = seine_min(self->sizes[file->item], WRITTEN_PIECE_BYTES);
+    if (seine_buffer_room(&piece, size)) memset(piece.data, 'x', piece.size = size);
+    return seine_bench_write(self->paths[file->item].text, &piece,
+                             self->sizes[file->item] / seine_max(size, 1), SEINE_AS_PLAIN, err);
+}
+
+seine_status seine_time_writing(const seine_bench *bench, const seine_bench_path *paths,
+                                unsigned n_paths, double *seconds, seine_error *err) {
+    written_files self = {.paths = paths};
+    for (unsigned i = 0; i < n_paths; i++) {
+        struct stat facts;
+        if (stat(paths[i].text, &facts) || unlink(paths[i].text))
+            return seine_fail_errno(err, "%s", paths[i].text);
+        self.sizes[i] = (uint64_t)facts.st_size;
+    }
+    seine_loop loop = {
+        .n_items = n_paths, .n_threads = n_paths, .body = write_again, .shared = &self};
+    double began = seine_seconds();
+    seine_status status = seine_parallel_for(&bench->context->threads, &loop, err);
+    *seconds = seine_seconds() - began;
     return status;
 }

@@ -40,4 +40,9 @@ SEINE_MUST_CHECK seine_status seine_time_decoding(const seine_bench *bench, cons
 SEINE_MUST_CHECK seine_status seine_time_reading(const seine_bench *bench, const char *path,
                                                  double *rate, seine_error *err);
 
+/* The time to replace one or two files by others of their sizes, each on a thread of its own. */
+SEINE_MUST_CHECK seine_status seine_time_writing(const seine_bench *bench,
+                                                 const seine_bench_path *paths, unsigned n_paths,
+                                                 double *seconds, seine_error *err);
+
 #endif

@@ -4,12 +4,10 @@
 
 #include <sched.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "bench/input_files.h"
 #include "bench/synthetic.h"
-#include "src/base/clock.h"
 
 enum { UNIT_PAIRS = 100000, N_SAMPLES = 8, N_RUNS = 3 };
 
@@ -85,32 +83,6 @@ static seine_status time_pair(run *self, const char *kind, bool deplete, unsigne
                               seine_error *err) {
     return time_pair_with(self, kind, (const char *[]){deplete ? "-d" : NULL, NULL}, n_runs,
                           deplete ? 0.99 : 0.01, err);
-}
-
-/* Writes as many bytes as one of the outputs has, to a file beside it. */
-static seine_status write_like_output(const seine_iteration *output, seine_error *err) {
-    enum { PIECE_BYTES = 4 << 20 };
-    const run *self = output->shared;
-    unsigned mate = (unsigned)output->item;
-    const char *path = self->outputs[mate].text;
-    struct stat facts;
-    seine_buffer piece = {0};
-    seine_bench_path copy = seine_bench_file(self->bench, "written%u", mate);
-    if (stat(path, &facts)) return seine_fail_errno(err, "%s", path);
-    size_t size = seine_min((uint64_t)facts.st_size, PIECE_BYTES);
-    if (seine_buffer_room(&piece, size)) memset(piece.data, 'x', piece.size = size);
-    return seine_bench_write(copy.text, &piece, (uint64_t)facts.st_size / size, SEINE_AS_PLAIN,
-                             err);
-}
-
-static seine_status time_writing(run *self, double *seconds, seine_error *err) {
-    seine_loop loop = {.n_items = 2, .n_threads = 2, .body = write_like_output, .shared = self};
-    double began = seine_seconds();
-    SEINE_TRY(seine_parallel_for(&self->bench->context->threads, &loop, err));
-    *seconds = seine_seconds() - began;
-    for (unsigned mate = 0; mate < 2; mate++)
-        (void)unlink(seine_bench_file(self->bench, "written%u", mate).text);
-    return SEINE_OK;
 }
 
 static seine_status time_deacon(const run *self, const char *threads, seine_error *err) {
@@ -192,7 +164,7 @@ static seine_status time_all(run *self, seine_error *err) {
     seine_bench *bench = self->bench;
     double writing_seconds;
     SEINE_TRY(time_pair(self, "gz", true, N_RUNS, err));
-    SEINE_TRY(time_writing(self, &writing_seconds, err));
+    SEINE_TRY(seine_time_writing(bench, self->outputs, 2, &writing_seconds, err));
     seine_bench_row(bench, self->timed.wall_seconds, "s", 0,
                     "deplete a gzip pair of %.3g Gbases: whole", gigabases(self));
     seine_bench_row(bench, screen_rate(self), "Gbases/s", gigabases(self) / writing_seconds,
