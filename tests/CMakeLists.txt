@@ -36,14 +36,13 @@ function(add_unit_tests label)
     endif()
   endforeach()
 endfunction()
-add_unit_tests(unit assigning topologies mates)
 add_unit_tests(unit LEVELS parser)
 add_unit_tests(unit LEVELS CUDA filter_kernels verdicts sketch_kernels marker_kernels refine routing
                kraken_shards classify_engine)
 add_unit_tests(unit CUDA api contexts marker_table choice inflate frame records deflate
                bam_kernels)
-add_unit_tests(unit.threads filter_service threads sections)
-add_unit_tests(unit.threads CUDA kmer_set packed_references clustering one_sample pipeline query_rows)
+add_unit_tests(unit.threads filter_service threads sections one_sample)
+add_unit_tests(unit.threads CUDA kmer_set packed_references clustering pipeline tables)
 # These two also run under TSan, in a build that inflates with zlib.
 foreach(case other_threads damage)
   add_seine_test(inflate.${case} LABEL threads COMMAND test_inflate

@@ -65,22 +65,18 @@ static void add_reads(FILE *file, const char *genome, double depth) {
 
 /* Gives each genome's coverage, or 0, and closes the reads. */
 static void profile(unnamed_file reads, double coverages[N_GENOMES]) {
-    char table_path[] = P_tmpdir "/seine-choice-XXXXXX", line[256];
-    assert_int_equal(fclose(open_temporary_stream(table_path)) | fflush(reads.file), 0);
+    seine_table *table;
+    assert_int_equal(fflush(reads.file), 0);
     seine_profile_options options = {
-        .inputs = {.paths = {.items = (const char *[]){reads.path}, .count = 1}},
-        .table_path = table_path};
+        .inputs = {.paths = {.items = (const char *[]){reads.path}, .count = 1}}, .table = &table};
     assert_ok(seine_profile(references, &options, &failure));
-    FILE *table = open_stream(table_path, "re");
-    assert_non_null(fgets(line, sizeof line, table));
     memset(coverages, 0, N_GENOMES * sizeof *coverages);
-    while (fgets(line, sizeof line, table)) {
-        const char *name = strchr(line, '\t') + 1, *cell = name;
-        for (unsigned column = 0; column < 4; column++)
-            cell = strchr(cell, '\t') + 1;
-        coverages[*name - 'a'] = strtod(cell, NULL);
+    for (size_t row = 0; row < table->n_rows; row++) {
+        const char *name = seine_table_find(table, "genome")->texts[row];
+        if (name) coverages[*name - 'a'] = seine_table_find(table, "coverage")->reals[row];
     }
-    assert_int_equal(fclose(table) | fclose(reads.file) | remove(table_path), 0);
+    seine_table_free(table);
+    assert_int_equal(fclose(reads.file), 0);
 }
 
 static void check_community(const double depths[N_GENOMES]) {

@@ -78,5 +78,5 @@ int main(void) {
 }
 #else
 /* Skipped: this build has no NCCL, or a sanitizer that needs the real dlsym. */
-int main(void) { return 77; }
+int main(void) { return EXIT_SKIPPED; }
 #endif

@@ -1,11 +1,9 @@
 /* Which files are one sample, and what a request makes of them. */
 #include <ftw.h>
-#include <math.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "src/io/lines.h"
 #include "src/samples/samples.h"
 #include "tests/unit/support.h"
 
@@ -22,9 +20,7 @@ static FILE *create(const char *path) {
         (void)mkdir(folder, 0777);
         free(folder);
     }
-    FILE *file = fopen(path, "w");
-    assert_non_null(file);
-    return file;
+    return open_stream(path, "w");
 }
 
 /* Writes a file of one read for each of the names, which spaces separate. A name with a '?' stands
@@ -160,47 +156,6 @@ static void a_request_may_ask_for_warnings(void **state) {
     assert_int_equal(n_warnings, 2);
 }
 
-static void check_cell(const seine_table_column *column, size_t row, const char *cell) {
-    if (column->type == SEINE_INTEGERS)
-        assert_int_equal(column->integers[row], strtoull(cell, NULL, 10));
-    else if (!strcmp(cell, "NA"))
-        assert_true(column->type == SEINE_TEXTS ? !column->texts[row] : isnan(column->reals[row]));
-    else if (column->type == SEINE_TEXTS) /* only the file escapes what looks like a formula */
-        assert_string_equal(column->texts[row], strcmp(cell, "\\x3dall") ? cell : "=all");
-    else
-        assert_true(fabs(column->reals[row] - strtod(cell, NULL)) <= 5.1e-5);
-}
-
-static void a_profile_in_memory_equals_its_file(void **state) {
-    (void)state;
-    FILE *sheet = create("sheet.csv");
-    assert_true(fputs("sample,fasta\n=all," SEINE_FIXTURES "/dna.fa\nblank,/dev/null\n", sheet) >
-                0);
-    assert_int_equal(fclose(sheet), 0);
-    seine_index *index;
-    seine_table *table;
-    char *text;
-    assert_ok(
-        seine_index_open(context, SEINE_FIXTURES "/format2_no_filter.seine", &index, &failure));
-    seine_profile_options options = {.sheet_path = "sheet.csv", .table_path = "profile.tsv"};
-    assert_ok(seine_profile(index, &options, &failure));
-    options.table = &table;
-    assert_ok(seine_profile(index, &options, &failure));
-    seine_index_close(index);
-    assert_ok(seine_lines_read("profile.tsv", 1 << 20, &text, &failure));
-    char *rest = text;
-    for (size_t i = 0; i < table->n_columns; i++)
-        assert_string_equal(table->columns[i].name, strsep(&rest, "\t\n"));
-    for (size_t row = 0; row < table->n_rows; row++)
-        for (size_t i = 0; i < table->n_columns; i++)
-            check_cell(table->columns + i, row, strsep(&rest, "\t\n"));
-    assert_string_equal(rest, "");
-    const char *const *genomes = seine_table_find(table, "genome")->texts;
-    assert_true(table->n_rows >= 2 && genomes[0] && !genomes[table->n_rows - 1]);
-    seine_table_free(table);
-    free(text);
-}
-
 static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place) {
     (void)facts, (void)kind, (void)place;
     return remove(path);
@@ -213,8 +168,7 @@ int main(void) {
     context->options.on_message = count_warning;
     const struct CMUnitTest tests[] = {cmocka_unit_test(the_parts_of_a_sample_pass),
                                        cmocka_unit_test(different_samples_are_refused),
-                                       cmocka_unit_test(a_request_may_ask_for_warnings),
-                                       cmocka_unit_test(a_profile_in_memory_equals_its_file)};
+                                       cmocka_unit_test(a_request_may_ask_for_warnings)};
     int n_failed = cmocka_run_group_tests(tests, NULL, NULL);
     return finish(n_failed + (nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS) != 0));
 }

@@ -61,7 +61,7 @@ static void codes_keep_the_order_of_minima(void **state) {
     }
 }
 
-/* Families of all degrees of groups, twins, subsets, sparse and empty sketches. */
+/* Families of all degrees of kinship, with twins, subsets, and sparse and empty sketches. */
 static seine_index *make_collection(uint32_t n_buckets, unsigned n_rows, unsigned n_families) {
     seine_index *index;
     assert_ok(seine_index_create(
