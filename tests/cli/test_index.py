@@ -46,7 +46,9 @@ def test_stored_indexes_are_read_whole(alphabet):
     ]
 
 
-@pytest.mark.parametrize("name", ["format2_dna", "format2_no_filter", "format3_no_filter"])
+@pytest.mark.parametrize(
+    "name", ["format2_dna", "format2_no_filter", "format3_dna", "format3_no_filter"]
+)
 def test_stored_indexes_of_later_formats_are_read_whole(name):
     """These too are never made again. A new build must still give their sketches and markers."""
     index, source = FIXTURES / f"{name}.seine", FIXTURES / "dna.fa"
@@ -70,7 +72,7 @@ def test_stored_indexes_of_later_formats_are_read_whole(name):
         "first",
         "second",
     }
-    if name == "format2_dna":
+    if name.endswith("dna"):
         assert facts["overflow_bytes"] > 0 and facts["excluded_kmers"] == 3
         for row in table(seine("query", index, source).stdout):
             assert row["hits"] == row["kmers"] != "0"

@@ -30,8 +30,8 @@ def mapped_bytes():
     return read_json("s.json")["total"]["mapped_bytes"]
 
 
-@pytest.mark.parametrize("name", ["dna", "codon", "format2_dna"])
-def test_earlier_formats_are_mapped(name):
+@pytest.mark.parametrize("name", ["dna", "codon", "format2_dna", "format3_dna"])
+def test_stored_indexes_are_mapped(name):
     asking = ["query", *ON_HOST, FIXTURES / f"{name}.seine", FIXTURES / "dna.fa", "-s", "s.json"]
     expected = seine(*asking, env=COPIED).stdout
     assert mapped_bytes() == 0
