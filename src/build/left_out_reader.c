@@ -66,7 +66,7 @@ seine_status seine_read_left_out(seine_packed_references *packed, unsigned k, se
     reading self = {.packed = packed, .k = k};
     (void)seine_alphabet_of_bits(packed->symbol_bits, &self.files.alphabet);
     seine_status status = seine_listing_make(&(seine_inputs){.paths = paths}, &self.files, err);
-    seine_warn_of_skipped_files(context, &self.files);
+    seine_warn_of_odd_files(context, &self.files);
     if (!status && self.files.from_streams && seine_has_peers(context))
         status =
             seine_fail(err, "every rank reads --exclude and --blacklist, so they cannot be pipes");

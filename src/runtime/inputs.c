@@ -1,10 +1,32 @@
 #include "src/runtime/inputs.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 
-void seine_warn_of_skipped_files(seine_context *context, const seine_listing *listing) {
+#include "src/io/output.h"
+
+/* Even no reads compress to some bytes. But pipelines also make empty files on purpose, so such a
+ * file is not refused. */
+static void warn_of_empty_files(seine_context *context, const seine_listing *listing) {
+    const char *first = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < seine_listing_count(listing); i++) {
+        const char *path = seine_listing_path(listing, i);
+        struct stat facts;
+        if (seine_listing_size(listing, i) || !seine_codec_of_output(path)) continue;
+        if (!stat(path, &facts) && S_ISREG(facts.st_mode) && !facts.st_size && !count++)
+            first = path;
+    }
+    if (count)
+        seine_say(context, SEINE_WARNING,
+                  "%zu compressed file%s 0 bytes, as after a failed download, such as %s", count,
+                  count > 1 ? "s have" : " has", first);
+}
+
+void seine_warn_of_odd_files(seine_context *context, const seine_listing *listing) {
     const seine_skipped_files *ignored = &listing->ignored, *parts = &listing->other_parts;
     if (!seine_is_root(context)) return;
+    warn_of_empty_files(context, listing);
     if (ignored->count)
         seine_say(context, SEINE_WARNING,
                   "ignored %" PRIu64 " file%s not FASTA or FASTQ, such as %s", ignored->count,
@@ -35,7 +57,7 @@ seine_status seine_all_list_inputs(seine_context *context, const seine_inputs *i
     }
     SEINE_TRY(seine_all_agree(&context->group,
                               root ? seine_listing_make(inputs, listing, err) : SEINE_OK, err));
-    seine_warn_of_skipped_files(context, listing);
+    seine_warn_of_odd_files(context, listing);
     if (!seine_has_peers(context)) return SEINE_OK;
     /* Streams reach rank 0 only, so the others cannot make the list for themselves. */
     seine_all_broadcast(&context->group, &listing->from_streams, sizeof listing->from_streams, 0);

@@ -10,8 +10,8 @@
 SEINE_MUST_CHECK seine_status seine_all_list_inputs(seine_context *context,
                                                     const seine_inputs *inputs, bool all_read,
                                                     seine_listing *listing, seine_error *err);
-/* Warns of what the folders held beside the listed files. */
-void seine_warn_of_skipped_files(seine_context *context, const seine_listing *listing);
+/* Warns of what the folders held beside the listed files, and of compressed files of 0 bytes. */
+void seine_warn_of_odd_files(seine_context *context, const seine_listing *listing);
 void seine_path_check_listing(seine_path_check *check, const seine_inputs *inputs,
                               const seine_listing *listing);
 /* For a consumer: waking every thread would take longer than a few reads in memory do. */

@@ -212,7 +212,7 @@ static seine_status add_run(finder *self, const seine_sheet_run *run, seine_erro
     seine_buffer lanes = {0};
     seine_status status = run ? find_in_row(self, run, &files, &lanes, err)
                               : find_in_command_line(self, &files, &lanes, err);
-    if (!status) seine_warn_of_skipped_files(self->context, &files);
+    if (!status) seine_warn_of_odd_files(self->context, &files);
     if (!status) status = add_lanes(self, run, &files, &lanes, err);
     if (status && run)
         seine_error_prefix(err, "%s: line %zu: sample %s", self->request->sheet_path, run->line,

@@ -48,9 +48,14 @@ bool seine_bam_take_head(seine_framer *framer, seine_text text, bool last) {
 #define fail_at(framer, number, err, text, ...) \
     seine_fail(err, "%s: record %" PRIu64 ": " text, (framer)->parser.name, number, ##__VA_ARGS__)
 
+/* `rest` starts with the record. */
 static seine_status refuse(const seine_framer *framer, unsigned mate, seine_bam_state state,
-                           seine_error *err) {
+                           seine_text rest, seine_error *err) {
     uint64_t number = framer->parser.place.n_records + 1 + mate;
+    if (seine_is_bam(rest))
+        return fail_at(framer, number, err,
+                       "another BAM file starts here; join BAM files with `samtools cat` and not "
+                       "with `cat`, or give their folder");
     switch (state) {
     case SEINE_BAM_CUT:
         return fail_at(framer, number, err, "truncated: the BAM data stops inside it");
@@ -96,12 +101,12 @@ static seine_status take_fragments(bam_framing *self, seine_text text, seine_err
         seine_bam_record mates[2];
         seine_record rows[2];
         for (unsigned mate = 0; mate < n_mates; at += mates[mate++].size) {
-            seine_bam_state state =
-                seine_bam_accept(text.bytes + at, text.size - at, rules, mates + mate);
+            seine_text rest = {.bytes = text.bytes + at, .size = text.size - at};
+            seine_bam_state state = seine_bam_accept(rest.bytes, rest.size, rules, mates + mate);
             if (state == SEINE_BAM_CUT && !is_last) return SEINE_OK;
             if (state)
-                return at == text.size ? not_adjacent(framer, err)
-                                       : refuse(framer, mate, state, err);
+                return rest.size ? refuse(framer, mate, state, rest, err)
+                                 : not_adjacent(framer, err);
             rows[mate] = seine_bam_row(mates + mate, begin + at);
         }
         if (rules.in_pairs && rules.follows_flags && !seine_bam_order_mates(mates, rows))

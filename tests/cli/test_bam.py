@@ -200,6 +200,14 @@ def test_cut_or_damaged_bam_fails(refs, singles, env):
             refused("filter", refs.index, path, "-o", "o.fq", says=["bad.bam", cause], env=env)
 
 
+@pytest.mark.parametrize("env", ROUTES)
+@pytest.mark.parametrize("ranks", [0, 2])
+def test_files_that_cat_has_joined_are_told_from_cut_ones(refs, pairs, env, ranks):
+    joined = write("both.bam", read(bam("r.bam", pairs)) * 2)
+    says = [f"both.bam: record {len(pairs) + 1}: another BAM file", "samtools cat"]
+    refused("filter", refs.index, joined, "-o", "o.fq", says=says, env=env, ranks=ranks)
+
+
 def header_lines(path, kind):
     text = samtools("view", "-H", "--no-PG", path).decode()
     return [one.split("\t")[1:] for one in text.splitlines() if one.startswith(kind)]

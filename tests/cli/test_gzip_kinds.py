@@ -91,3 +91,15 @@ def test_padding_has_a_limit(text, suffix):
     need_codec(suffix)
     padded = CODECS[suffix](text) + bytes(65 << 20)
     refused("filter", INDEX, "-", "-o", "out", stdin=padded, says="limit of 64 MiB")
+
+
+def test_a_file_of_no_bytes_is_named(text):
+    write("run/x_0.fq.gz", gzip.compress(text))
+    write("run/x_1.fq.gz", gzip.compress(b""))
+    write("sheet.csv", "sample,fastq_1\ns,run/x_0.fq.gz\ns,run/x_1.fq.gz\n")
+    runs = [["query", "run"], ["filter", "run"], ["filter", "--samples", "sheet.csv"]]
+    for is_cut in (False, True):
+        for command, *inputs in runs:
+            said = seine(command, INDEX, *inputs).stderr
+            assert ("0 bytes, as after a failed download, such as run/x_1" in said) == is_cut
+        write("run/x_1.fq.gz", b"")
