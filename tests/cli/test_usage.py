@@ -145,6 +145,12 @@ def test_a_preset_is_its_file(path):
         assert info("named.seine")["k"] == 25
 
 
+@pytest.mark.parametrize(("preset", "source"), [("protein", "protein.fa"), ("codon", "dna.fa")])
+def test_a_preset_of_an_alphabet_takes_any_k(preset, source):
+    seine("build", "-o", "x.seine", FIXTURES / source, "--preset", preset, "-k", 7, "--fpr", 0.01)
+    assert info("x.seine")["k"] == 7
+
+
 def test_the_backend_is_named_and_never_swapped():
     assert "backend cpu" in seine("topo", "--backend", "auto", env=NO_GPU).stderr
     refused("topo", "--backend", "cuda", env=NO_GPU, says="--backend cuda")
