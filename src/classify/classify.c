@@ -138,7 +138,7 @@ static seine_status all_classify(void *user, seine_error *err) {
         .framing = {.layout = self->layout,
                     .bare_mate_names = first->paths[SEINE_CLASSIFIED_SLOT + 1] != NULL},
         .n_feeds = self->loop.n_pending,
-        .most_at_once = seine_samples_at_once(run->context, SAMPLE_DESCRIPTORS),
+        .most_at_once = seine_samples_at_once(&self->loop, SAMPLE_DESCRIPTORS),
         .n_threads = seine_threads_for_listing(run->context, &run->samples.found.files),
         .over_ranks = self->loop.shared != NULL,
         .open = open_sample,

@@ -7,7 +7,7 @@
 #include "src/reads/source_checks.h"
 #include "src/samples/failures.h"
 
-enum { MOST_AT_ONCE = 8, MOST_SMALL_AT_ONCE = 64, SMALL_BYTES = 8 << 20, DEFAULT_MIN_ANI = 95 };
+enum { MOST_AT_ONCE = 8, MOST_SMALL_AT_ONCE = 64, DEFAULT_MIN_ANI = 95 };
 /* At the densest level a batch's markers take more room than its text. */
 enum { MOST_FRAGMENTS = 1 << 18 };
 
@@ -228,13 +228,8 @@ static seine_status profile_own(profiler *self, seine_error *err) {
     self->n_shares = samples->count;
     if (!seine_assign_own(self->shares, &self->n_shares, comm->size, comm->rank, &own_bytes))
         return seine_no_memory(err);
-    /* Several samples keep the threads busy, and many small ones are best given a thread each. */
-    uint64_t n_threads = self->context->n_threads;
-    bool are_small = self->n_shares >= 2 * n_threads;
-    for (size_t i = 0; i < self->n_shares; i++) {
-        const seine_sample *sample = samples->items + self->shares[i].item;
-        are_small &= !sample->from_stream && sample->size_bytes <= SMALL_BYTES;
-    }
+    unsigned n_threads = self->context->n_threads;
+    bool are_small = seine_are_many_and_small(samples, self->shares, self->n_shares, n_threads);
     uint64_t n_at_once =
         are_small ? seine_min(n_threads, MOST_SMALL_AT_ONCE)
                   : seine_min(seine_min(self->n_shares, MOST_AT_ONCE), (n_threads + 1) / 2);

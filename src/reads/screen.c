@@ -124,7 +124,7 @@ static seine_status consume(seine_service *service, void *user, seine_error *err
                     .symbol_bits = self->screening.index->filter.shape.symbol_bits,
                     .overlap = index_set->most_k - 1},
         .n_feeds = self->loop.n_pending,
-        .most_at_once = seine_samples_at_once(self->context, 10 + 2 * seine_bin_count(index_set)),
+        .most_at_once = seine_samples_at_once(&self->loop, 10 + 2 * seine_bin_count(index_set)),
         .over_ranks = self->loop.shared != NULL,
         .numbers_fragments = options->rename,
         .feed_bytes = sizeof(seine_sample_run),

@@ -54,8 +54,12 @@ static seine_status commit_sample(const seine_sample_loop *self, size_t number,
 }
 
 /* Inflating a stream takes one thread, so several samples keep the others busy. */
-unsigned seine_samples_at_once(const seine_context *context, unsigned n_descriptors) {
-    return (unsigned)seine_min(MOST_DESCRIPTORS / n_descriptors, (context->n_threads + 1) / 2);
+unsigned seine_samples_at_once(const seine_sample_loop *self, unsigned n_descriptors) {
+    unsigned n_threads = self->sheet.context->n_threads;
+    bool are_small =
+        seine_are_many_and_small(self->sheet.samples, self->pending, self->n_pending, n_threads);
+    return (unsigned)seine_min(MOST_DESCRIPTORS / n_descriptors,
+                               are_small ? n_threads : (n_threads + 1) / 2);
 }
 
 static seine_open_sample begin_sample(const seine_sample_loop *self, size_t number) {

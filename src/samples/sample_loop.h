@@ -56,7 +56,7 @@ static inline size_t seine_sample_of_feed(const seine_sample_loop *loop, const s
 }
 
 /* For a consumer's `most_at_once`, where each sample has about that many descriptors open. */
-unsigned seine_samples_at_once(const seine_context *context, unsigned n_descriptors);
+unsigned seine_samples_at_once(const seine_sample_loop *loop, unsigned n_descriptors);
 /* For a consumer's `open`: sets all of the feed but n_outputs. */
 SEINE_MUST_CHECK seine_status seine_sample_loop_open(seine_sample_loop *loop, seine_feed *feed,
                                                      seine_error *err);

@@ -228,3 +228,13 @@ json_t *seine_json_sample_inputs(const seine_sample *sample) {
             json_array_append_new(inputs, seine_json_name(sample->lanes[i / 2].paths[i % 2]));
     return inputs;
 }
+
+bool seine_are_many_and_small(const seine_samples *samples, const seine_assignment *dealt,
+                              size_t n_dealt, unsigned n_threads) {
+    enum { SMALL_BYTES = 8 << 20 };
+    for (size_t i = 0; i < n_dealt; i++) {
+        const seine_sample *sample = samples->items + dealt[i].item;
+        if (sample->from_stream || sample->size_bytes > SMALL_BYTES) return false;
+    }
+    return n_dealt >= 2ULL * n_threads;
+}

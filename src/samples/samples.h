@@ -55,6 +55,11 @@ static inline seine_assignment seine_sample_assignment(const seine_samples *samp
         .item = number, .size = sample->size_bytes, .rank = sample->from_stream ? 0 : -1};
 }
 
+/* Whether the dealt samples are best given a thread each. A small one is too few batches to keep
+ * two threads busy. */
+bool seine_are_many_and_small(const seine_samples *samples, const seine_assignment *dealt,
+                              size_t n_dealt, unsigned n_threads);
+
 /* Whether both are kinds of one sample of a sheet. */
 static inline bool seine_have_one_sample(const seine_sample *one, const seine_sample *other) {
     return !strcmp(one->run->sample, other->run->sample);
