@@ -50,7 +50,8 @@ static seine_status size_overflow(seine_resident *self, double fpr, uint64_t *n_
     self->context->backend->filter->count_fill(self->context->stream, filter->main.words,
                                                filter->main.n_blocks, self->small.at);
     SEINE_TRY(seine_resident_copy(self, fills, self->small.at, sizeof fills, err));
-    seine_overflow_plan plan = seine_plan_overflow(&filter->shape, fills, fpr);
+    seine_overflow_plan plan =
+        seine_plan_overflow(&filter->shape, fills, self->kmers.n_positions, fpr);
     filter->crowded_above = plan.crowded_above;
     SEINE_TRY(seine_resident_small(self, seine_crowded_map_bytes(filter->main.n_blocks), err));
     self->context->backend->filter->mark_crowded(self->context->stream, filter->main.words,
@@ -86,9 +87,9 @@ static seine_status make_index(seine_resident *self, seine_params *params, seine
     uint64_t n_blocks =
         params->size_bytes
             ? params->size_bytes / SEINE_BLOCK_BYTES
-            : seine_blocks_for(
-                  n_symbols,
-                  seine_forecast_size(&shape, params->fpr, !params->no_overflow).main_bits);
+            : seine_blocks_for(n_symbols, seine_forecast_size(&shape, n_symbols, params->fpr,
+                                                              !params->no_overflow)
+                                              .main_bits);
     seine_index_close(self->index);
     SEINE_TRY(seine_index_new(self->context, params, &self->index, err));
     self->context->backend->filter->mark_starts(self->context->stream, shape.k, NULL, n_symbols,

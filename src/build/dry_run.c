@@ -29,7 +29,8 @@ seine_build_estimate seine_estimate_build(const seine_params *params, const sein
     estimate.minimizer = shape.m = shape.m ? shape.m : seine_auto_minimizer(&shape, n_distinct);
     estimate.filter_bytes = params->size_bytes;
     if (params->size_bytes) return estimate;
-    seine_size_forecast forecast = seine_forecast_size(&shape, params->fpr, !params->no_overflow);
+    seine_size_forecast forecast =
+        seine_forecast_size(&shape, n_distinct, params->fpr, !params->no_overflow);
     estimate.filter_bytes =
         seine_blocks_for(n_distinct, forecast.main_bits + forecast.overflow_bits) *
         SEINE_BLOCK_BYTES;

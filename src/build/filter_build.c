@@ -37,7 +37,7 @@ static seine_status fill_overflow(seine_passes *self, double fpr, uint64_t n_blo
         plan.crowded_above =
             seine_best_threshold(&filter->shape, fills, index->distinct_kmers, n_blocks);
     else
-        plan = seine_plan_overflow(&filter->shape, fills, fpr);
+        plan = seine_plan_overflow(&filter->shape, fills, index->distinct_kmers, fpr);
     filter->crowded_above = plan.crowded_above;
     if (plan.crowded_above < SEINE_BLOCK_BITS) SEINE_TRY(seine_all_map_crowded(self, err));
     if (!n_blocks) {
@@ -74,23 +74,17 @@ static seine_status fill_tiers(seine_passes *self, uint64_t n_main, uint64_t n_o
     return with_overflow ? fill_overflow(self, fpr, n_overflow, err) : SEINE_OK;
 }
 
-/* With a small k some random k-mers really are in the references. Their expected share is taken
- * off, and `doubt` is three standard errors of it. */
-static seine_status measure(seine_passes *self, double target, double *rate, double *doubt,
-                            seine_error *err) {
+static seine_status measure(seine_passes *self, double target, double *rate, seine_error *err) {
     seine_index *index = self->index;
-    const seine_shape *shape = &index->filter.shape;
     uint64_t n_hits;
     index->fpr_probes =
         seine_min(seine_max((uint64_t)(FALSE_HITS_WANTED / target), 1 << 22), 1ULL << 32);
     SEINE_TRY(seine_all_probe(self, &index->fpr_probes, &n_hits, err));
-    double present = (double)index->distinct_kmers / seine_kmer_space(shape, shape->k);
-    if (present > 0.99) present = 0.99;
+    double present = seine_present_share(&index->filter.shape, index->distinct_kmers);
     double false_hits = ((double)n_hits - present * (double)index->fpr_probes) / (1 - present);
     index->fpr_false_hits =
         false_hits > 0 ? seine_min((uint64_t)(false_hits + 0.5), index->fpr_probes) : 0;
     *rate = (double)index->fpr_false_hits / (double)index->fpr_probes;
-    *doubt = 0.012 * present / (1 - present);
     return SEINE_OK;
 }
 
@@ -98,9 +92,9 @@ static seine_status build_to_size(seine_passes *self, seine_error *err) {
     seine_index *index = self->index;
     uint64_t n_blocks = index->params.size_bytes / SEINE_BLOCK_BYTES;
     uint64_t n_overflow = index->params.no_overflow ? 0 : n_blocks / 8;
-    double rate, doubt;
+    double rate;
     SEINE_TRY(fill_tiers(self, n_blocks - n_overflow, n_overflow, 0, err));
-    SEINE_TRY(measure(self, 1e-5, &rate, &doubt, err));
+    SEINE_TRY(measure(self, 1e-5, &rate, err));
     if (rate > 0.01 && seine_is_root(index->context))
         seine_say(index->context, SEINE_WARNING, "at this --size the false-positive rate is %.2g",
                   rate);
@@ -110,12 +104,14 @@ static seine_status build_to_size(seine_passes *self, seine_error *err) {
 static seine_status build_to_rate(seine_passes *self, seine_error *err) {
     seine_index *index = self->index;
     const seine_params *params = &index->params;
-    double bits =
-        seine_forecast_size(&index->filter.shape, params->fpr, !params->no_overflow).main_bits;
-    double planned = params->fpr, rate = 0, doubt = 0, last_rate = 0, growth = 0;
+    double bits = seine_forecast_size(&index->filter.shape, index->distinct_kmers, params->fpr,
+                                      !params->no_overflow)
+                      .main_bits;
+    double doubt = seine_rate_doubt(&index->filter.shape, index->distinct_kmers);
+    double planned = params->fpr, rate = 0, last_rate = 0, growth = 0;
     for (int attempt = 1;; attempt++) {
         SEINE_TRY(fill_tiers(self, seine_blocks_for(index->distinct_kmers, bits), 0, planned, err));
-        SEINE_TRY(measure(self, params->fpr, &rate, &doubt, err));
+        SEINE_TRY(measure(self, params->fpr, &rate, err));
         if (rate <= ACCEPTED_SHARE * params->fpr + doubt) return SEINE_OK;
         /* Saturated blocks and short s-mers set a floor that memory does not lower. */
         bool stalled = attempt > 1 && rate > 2 * params->fpr && rate * growth > last_rate;

@@ -2,7 +2,7 @@
 
 import pytest
 from sequences import bases, fasta, kmers, reverse_complement
-from support import info, seine, table, write
+from support import info, read_json, seine, table, write
 
 
 def random_hit_rate(index, dice, length):
@@ -59,3 +59,12 @@ def test_excluded_kmers_are_not_entered_on_either_strand(dice):
     assert hits[0] == 4000
     assert hits[1] <= 2
     assert hits[2] == 0
+
+
+def test_short_kmers_need_no_second_attempt(dice):
+    write("genome.fa", fasta([("genome", bases(dice, 2_000_000))]))
+    hashed = []
+    for k in (31, 17, 16):
+        seine("build", "-o", "x.seine", "genome.fa", "-k", k, "--fpr", "1e-4", "-s", "s.json")
+        hashed.append(read_json("s.json")["total"]["hashed_kmers"])
+    assert max(hashed) < 1.1 * hashed[0]
