@@ -17,8 +17,8 @@ MORE_RUNS = (31 - 19 + 2) / (31 - 22 + 2)
 MARKER_BYTES_PER_BASE, FILTER_BYTES_PER_KMER, BASES_PER_ROUND = 0.1, 2.65, 17.7e6
 
 # Measured with one GPU, in bases a second; docs/scaling.md says how.
-READING, COUNTING, ROUTING, INSERTING, FINDING_CROWDED = 27.3e9, 1091e9, 65e9, 90e9, 235e9
-WRITTEN_BYTES_PER_SECOND, START_SECONDS = 2.85e9, 1.2
+READING, COUNTING, ROUTING, INSERTING, FINDING_CROWDED = 18.3e9, 1091e9, 63e9, 76e9, 169e9
+WRITTEN_BYTES_PER_SECOND, START_SECONDS = 2.1e9, 1.2
 # Assumed.
 SENT_BYTES_PER_SECOND, ROUND_SECONDS = 25e9, 3e-4
 
@@ -99,7 +99,7 @@ def print_model(run: Run, slow_rate: float) -> None:
 GIB = 1 << 30
 TABLE_BYTES, READ_BASES = 644 * GIB, 300e9
 # Measured with one GPU, in bytes or bases a second; docs/scaling.md says how.
-LOADING, INFLATING, LOOKING_UP = 38e9, 19e9, 25e9
+LOADING, CLASSIFYING = 39e9, 11.2e9
 # For pairs of 150 bases.
 LOOK_UPS_PER_BASE, LINE_BYTES_PER_BASE = 0.26, 114 / 300
 # As src/classify has them: a look-up with its answer, and one that waits for its turn.
@@ -124,8 +124,7 @@ def classify_seconds(ranks: int, sweeps: int, file_system_rate: float) -> dict[s
     return {
         "Start": START_SECONDS,
         "Table": TABLE_BYTES * max(sweeps * ranks, 1) / min(ranks * LOADING, file_system_rate),
-        "Inflate": bases / INFLATING,
-        "Look up": bases / LOOKING_UP,
+        "Classify": bases / CLASSIFYING,
         "Exchange": 0 if sweeps else sending + look_ups / LOOK_UPS_PER_ROUND * ROUND_SECONDS,
         "Write": lines / min(ranks * WRITTEN_BYTES_PER_SECOND, file_system_rate),
     }

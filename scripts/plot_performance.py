@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 PAGE = Path(__file__).resolve().parents[1] / "docs/performance.md"
 PANELS = (
-    ("Whole commands", "Times the peer", "H200 host: times Deacon"),
+    ("Whole commands", "Times the peer", "H100 host: times Deacon"),
     ("Kernels", "Times the peer", "H100 kernels: times cuSBF"),
     ("The CPU backend", "Times the peer", "2 CPU threads: times the peer"),
 )
