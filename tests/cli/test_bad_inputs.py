@@ -8,7 +8,6 @@ import pytest
 from compressed import CODECS, bgzf, need_codec
 from sequences import bases, fasta, fastq, residues
 from support import (
-    BACKEND,
     FIXTURES,
     QUICK,
     command,
@@ -38,8 +37,7 @@ def all_commands_refuse(content, says):
 def test_a_stream_cut_at_any_byte(suffix):
     need_codec(suffix)
     packed = CODECS[suffix](GOOD)
-    # Hundreds of starts of CUDA would take minutes.
-    for size in range(1, len(packed), 1 if BACKEND == "cpu" else 5):
+    for size in range(1, len(packed)):
         if suffix == "bgz" and packed[size:] == bgzf(b""):
             continue  # Only the end block is missing.
         write("cut", packed[:size])
